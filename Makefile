@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+
+.PHONY: demo test lint screenshots bench
+
+demo: $(READY)
+	$(BIN)/ebbscope demo
+
+test: $(READY)
+	$(BIN)/python -m pytest
+
+# mypy needs the four source folders under one package name, as they are once installed.
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/typing/ebbscope
+	for part in app models resources ui; do ln -sfn ../../../$$part build/typing/ebbscope/$$part; done
+	MYPYPATH=build/typing $(BIN)/mypy -p ebbscope
+	$(BIN)/lint-imports --no-cache
+
+screenshots: $(READY)
+	$(BIN)/python docs/make_screenshots.py
+
+bench: $(READY)
+	$(BIN)/python benchmarks/large_store.py
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Ebbscope needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	touch $@

@@ -1,0 +1,13 @@
+"""Data files: the icon, the themes and the demo's content."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+
+def resource_path(name: str) -> Path:
+    return Path(__file__).with_name(name)
+
+
+def load_toml(name: str) -> dict[str, Any]:
+    return tomllib.loads(resource_path(name).read_text(encoding="utf-8"))

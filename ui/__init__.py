@@ -1,0 +1,1 @@
+"""The window: widgets send intents and draw state."""
