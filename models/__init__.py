@@ -1,0 +1,1 @@
+"""Formats, curves, plans and the journal. Free of Qt."""

@@ -1,0 +1,48 @@
+"""The column types."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+NO_ROWS: Ints = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """A column of few distinct words, held as codes."""
+
+    codes: NDArray[np.integer]
+    labels: tuple[str, ...]
+
+    @classmethod
+    def of(cls, words: Iterable[str]) -> "Categories":
+        known: dict[str, int] = {}
+        codes = np.fromiter((known.setdefault(word, len(known)) for word in words), np.int32)
+        return cls(codes, tuple(known))
+
+    def __getitem__(self, row: int) -> str:
+        return self.labels[int(self.codes[row])]
+
+    def matching(self, *words: str) -> Mask:
+        wanted: Mask = np.array([label in words for label in self.labels], np.bool_)[self.codes]
+        return wanted
+
+    def ranks(self) -> Ints:
+        """Each row's place in the alphabet of labels, for sorting."""
+        order = sorted(range(len(self.labels)), key=lambda code: self.labels[code].casefold())
+        ranks: Ints = np.argsort(np.array(order, np.int64))[self.codes]
+        return ranks
+
+
+def in_pages(rows: Ints, size: int) -> Iterator[Ints]:
+    return (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+def evenly_sampled(rows: Ints, most: int) -> Ints:
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(np.int64)]

@@ -1,0 +1,1 @@
+"""Backends own connections, change tokens, locking and compare-and-set."""

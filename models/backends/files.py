@@ -1,0 +1,100 @@
+"""Small files inside a store's folder."""
+
+import os
+import stat
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ..edits import Edit, FileEdit
+from ..errors import Conflict, EbbscopeError, os_cause
+
+
+def write_atomically(path: Path, content: bytes, mode: int) -> None:
+    """Readers see the old file or the new one. The temporary name ends in .tmp, which no host loads."""
+    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".ebbscope-", suffix=".tmp")
+    temporary = Path(name)
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.chmod(mode)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows cannot open a folder, and some file systems cannot sync one
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+
+class FolderBackend:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def refusal(self, relative: str) -> str:
+        """Why a path must not be written, if so. Undo could not bring a link back, and it may lead anywhere."""
+        path = self.root / relative
+        if Path(os.path.realpath(path)) != path or not path.is_relative_to(self.root):
+            return f"{relative} is behind a symbolic link, which Ebbscope does not write through"
+        return ""
+
+    @contextmanager
+    def transaction(self) -> Iterator["_FolderTransaction"]:
+        if not self.root.is_dir():
+            raise EbbscopeError(f"{self.root} is gone.")
+        yield _FolderTransaction(self)
+
+    def settle(self) -> None:
+        """Each commit is complete in itself."""
+
+    def close(self) -> None:
+        """No file is held open."""
+
+
+class _FolderTransaction:
+    def __init__(self, folder: FolderBackend) -> None:
+        self._folder = folder
+        self._staged: dict[Path, bytes | None] = {}
+
+    def is_pending(self, edit: Edit) -> bool:
+        assert isinstance(edit, FileEdit)
+        if refusal := self._folder.refusal(edit.path):
+            raise Conflict(refusal)
+        path = self._folder.root / edit.path
+        try:
+            content = self._staged[path] if path in self._staged else path.read_bytes()
+        except FileNotFoundError:
+            content = None
+        except OSError as error:
+            raise EbbscopeError(f"Cannot read {path}: {os_cause(error)}.") from error
+        if content in (edit.old, edit.new):
+            return content == edit.old
+        happened = "removed" if content is None else "created" if edit.old is None else "changed"
+        raise Conflict(f"{edit.path} has been {happened} since")
+
+    def write(self, edit: Edit) -> None:
+        assert isinstance(edit, FileEdit)
+        self._staged[self._folder.root / edit.path] = edit.new
+
+    def commit(self) -> None:
+        # Removals go last, so that a rename never leaves its content in neither place.
+        for path, content in sorted(self._staged.items(), key=lambda staged: staged[1] is None):
+            try:
+                if content is None:
+                    path.unlink(missing_ok=True)
+                else:
+                    path.parent.mkdir(exist_ok=True)
+                    like = path if path.exists() else path.parent
+                    write_atomically(path, content, stat.S_IMODE(like.stat().st_mode) & 0o666)
+            except OSError as error:
+                raise EbbscopeError(f"Cannot write {path}: {os_cause(error)}.") from error
+        for folder in {path.parent for path in self._staged}:
+            _sync_folder(folder)

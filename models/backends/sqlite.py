@@ -1,0 +1,187 @@
+"""A SQLite file that another program may be writing to.
+
+Never open such a file in any other way: closing a plain handle drops every SQLite lock that this process holds on it.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from ..edits import Row, Value
+from ..errors import EbbscopeError, os_cause
+from .base import fingerprint
+from .sqlite_edits import SqliteTransaction, bound, decode_leniently, quoted
+
+READ_PATIENCE_SECONDS = 2.0
+WRITE_PATIENCE_SECONDS = 5.0
+PAGE_ROWS = 5000
+
+_CAUSES = {
+    "SQLITE_NOTADB": "is not a SQLite database",
+    "SQLITE_CORRUPT": "is damaged",
+    "SQLITE_BUSY": "is locked by another program. Try again when it has finished",
+    "SQLITE_READONLY": "is read-only, or its folder is",
+    "SQLITE_CANTOPEN": "cannot be opened. Check the permissions of the file and its folder",
+    "SQLITE_FULL": "cannot grow: the disk is full",
+}
+
+
+def sqlite_problem(path: Path, error: BaseException) -> EbbscopeError:
+    cause = _CAUSES.get("_".join(getattr(error, "sqlite_errorname", "").split("_")[:2]))
+    return EbbscopeError(f"{path} {cause}." if cause else f"SQLite cannot work with {path}: {error}.")
+
+
+class SqliteBackend:
+    """One read-only connection serves every thread, so queries must be short. Each is drained before it returns."""
+
+    def __init__(self, path: Path, create: Callable[[], Sequence[str]] | None = None) -> None:
+        """With `create`, the file may be missing; the first write makes it, with those statements."""
+        self.path = path
+        self._wal = path.with_name(path.name + "-wal")
+        self._create = create
+        self._mutex = threading.RLock()
+        self._reader: sqlite3.Connection | None = None
+        self._identity: tuple[int, int] | None = None
+        self._openings = 0
+        self._frozen_at: Hashable = None
+        self._last_wal: Hashable = None
+        self._foreign_wal: Hashable = None
+
+    @property
+    def refusal(self) -> str:
+        """Why the file must not be written now, if so."""
+        if self._foreign_wal is None:
+            return ""
+        return (
+            f"{self.path.name} was replaced, but {self._wal.name} still belongs to the old file, and SQLite would "
+            "lay it over the new one. Stop the host, then delete the -wal and -shm files."
+        )
+
+    def _connect(self, options: str, patience: float) -> sqlite3.Connection:
+        uri = f"{self.path.as_uri()}?{options}"
+        return sqlite3.connect(uri, uri=True, timeout=patience, isolation_level=None, check_same_thread=False)
+
+    def _current_reader(self) -> sqlite3.Connection | None:
+        """The connection, opened anew if the file was replaced. None if an optional file is missing."""
+        try:
+            found = self.path.stat()
+        except OSError as error:
+            self.close()
+            if not isinstance(error, FileNotFoundError):
+                raise EbbscopeError(f"Cannot read {self.path}: {os_cause(error)}.") from error
+            if self._create:
+                return None
+            raise EbbscopeError(f"{self.path} is gone.") from error
+        identity, wal = (found.st_dev, found.st_ino), fingerprint(self._wal)
+        state = fingerprint(self.path), wal
+        if identity != self._identity or self._frozen_at not in (None, state):
+            self.close()
+            replaced = self._identity not in (None, identity)
+            left_over = wal is not None and wal == (self._last_wal if replaced else self._foreign_wal)
+            self._foreign_wal = wal if left_over and self._wal.stat().st_size else None
+        self._identity, self._last_wal = identity, wal
+        if self._reader is None:
+            self._reader = None if self._foreign_wal else self._open_live(has_wal=wal is not None)
+            if self._reader is None:
+                self._reader, self._frozen_at = self._connect("immutable=1", 0), state
+            self._openings += 1
+        return self._reader
+
+    def _open_live(self, has_wal: bool) -> sqlite3.Connection | None:
+        """None in a read-only folder, where WAL mode cannot make its side files and no host can be writing."""
+        connection = self._connect("mode=ro", READ_PATIENCE_SECONDS)
+        try:
+            connection.execute("PRAGMA schema_version").fetchall()
+        except sqlite3.Error as error:
+            connection.close()
+            if has_wal or error.sqlite_errorname not in ("SQLITE_READONLY_DIRECTORY", "SQLITE_CANTOPEN"):
+                raise
+            return None
+        return connection
+
+    def _run(self, sql: str, parameters: Sequence[Value]) -> tuple[list[str], list[Any]]:
+        with self._mutex:
+            try:
+                reader = self._current_reader()
+                if reader is None:
+                    return [], []
+                reader.text_factory = str
+                try:
+                    cursor = reader.execute(*bound(sql, parameters))
+                    rows = cursor.fetchall()
+                except sqlite3.OperationalError as error:
+                    if not str(error).startswith("Could not decode"):
+                        raise
+                    reader.text_factory = decode_leniently
+                    cursor = reader.execute(*bound(sql, parameters))
+                    rows = cursor.fetchall()
+                return [column[0] for column in cursor.description or ()], rows
+            except (sqlite3.Error, UnicodeDecodeError) as error:
+                raise sqlite_problem(self.path, error) from error
+
+    def rows(self, sql: str, parameters: Sequence[Value] = ()) -> list[Any]:
+        return self._run(sql, parameters)[1]
+
+    def records(self, sql: str, parameters: Sequence[Value] = ()) -> list[Row]:
+        names, rows = self._run(sql, parameters)
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+    def pages(self, table: str, columns: str, where: str = "1") -> Iterator[list[Any]]:
+        """A whole table, each row led by its rowid. No lock is held between pages."""
+        sql = f"SELECT rowid, {columns} FROM {quoted(table)} WHERE rowid >= ? AND {where} ORDER BY rowid LIMIT ?"
+        start = -(2**63)
+        while page := self.rows(sql, (start, PAGE_ROWS)):
+            yield page
+            start = page[-1][0] + 1
+            if len(page) < PAGE_ROWS:
+                break
+
+    def tables(self) -> set[str]:
+        return {name for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+    def columns(self, table: str) -> set[str]:
+        return {name for (name,) in self.rows("SELECT name FROM pragma_table_info(?)", (table,))}
+
+    def version(self) -> int:
+        return next((int(version) for (version,) in self.rows("PRAGMA user_version")), 0)
+
+    def token(self) -> Hashable:
+        """Changes with every commit of another connection, and when the file is replaced."""
+        with self._mutex:
+            version = self.rows("PRAGMA data_version")
+            return (self._openings, version[0]) if version else None
+
+    @contextmanager
+    def transaction(self) -> Iterator[SqliteTransaction]:
+        self.token()
+        if self.refusal:
+            raise EbbscopeError(self.refusal)
+        statements = self._create() if self._create else ()
+        try:
+            with closing(self._connect("mode=rwc" if self._create else "mode=rw", WRITE_PATIENCE_SECONDS)) as writer:
+                writer.text_factory = decode_leniently
+                writer.execute("PRAGMA trusted_schema = ON")  # hosts keep full-text indexes by triggers
+                writer.execute("BEGIN IMMEDIATE")
+                for statement in statements:
+                    writer.execute(statement)
+                yield SqliteTransaction(writer, lambda error: sqlite_problem(self.path, error))
+        except sqlite3.Error as error:
+            raise sqlite_problem(self.path, error) from error
+
+    def settle(self) -> None:
+        """Move our commits from the -wal file into the database, unless that means waiting for the host.
+
+        Our reader keeps SQLite from doing so on close, and a copy of the database alone would then miss them.
+        """
+        with self._mutex, suppress(sqlite3.Error), closing(self._connect("mode=rw", 0)) as writer:
+            writer.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+            writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+    def close(self) -> None:
+        with self._mutex:
+            if self._reader is not None:
+                self._reader.close()
+            self._reader = self._frozen_at = None

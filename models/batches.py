@@ -1,0 +1,116 @@
+"""Writes batches of whole items, each in one short transaction per backend, and gives the host its turn between."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from enum import Enum, auto
+
+from .backends.base import Backend, Transaction
+from .edits import Edit, FileEdit
+from .errors import Conflict
+from .plan import Change
+from .wording import one_line
+
+PAUSE_SECONDS = 0.15
+TARGET_SECONDS = 0.25
+FIRST_BATCH_COST = 500
+LARGEST_BATCH_COST = 10_000
+FILE_COST = 10
+
+
+class Mode(Enum):
+    APPLY = auto()
+    """One conflict fails the batch."""
+    REDO = auto()
+    """A conflict refuses its item."""
+    UNDO = auto()
+    """As REDO, and edits that already hold are passed over, so that an interrupted step can be taken back."""
+
+
+class BatchWriter:
+    """Serves one apply, undo or redo."""
+
+    def __init__(self, backends: Mapping[str, Backend]) -> None:
+        """Backends commit in their order, so the host's database should come last."""
+        self._backends = backends
+        self._written: set[str] = set()
+        self._free_at = 0.0
+        self._budget = float(FIRST_BATCH_COST)
+        self.in_doubt = False
+        """True if the last batch failed while committing, so that part of it may be in the store."""
+
+    @property
+    def has_written(self) -> bool:
+        return bool(self._written)
+
+    def split(self, changes: Iterator[Change]) -> Iterator[list[Change]]:
+        """Each batch is sized by how long the one before held the lock."""
+        batch: list[Change] = []
+        cost = 0
+        for change in changes:
+            batch.append(change)
+            cost += sum(FILE_COST if isinstance(edit, FileEdit) else 1 for edit in change.edits)
+            if cost >= self._budget:
+                yield batch
+                batch, cost = [], 0
+        if batch:
+            yield batch
+
+    @contextmanager
+    def _transactions(self, changes: Sequence[Change]) -> Iterator[dict[str, Transaction]]:
+        targets = {edit.target for change in changes for edit in change.edits}
+        time.sleep(max(0.0, self._free_at - time.monotonic()))
+        with ExitStack() as stack:
+            stack.callback(lambda: setattr(self, "_free_at", time.monotonic() + PAUSE_SECONDS))
+            yield {
+                name: stack.enter_context(it.transaction()) for name, it in self._backends.items() if name in targets
+            }
+
+    def write(self, changes: Sequence[Change], mode: Mode) -> dict[int, str]:
+        """Returns the reason for each refused change, by its place in the batch."""
+        refused = {}
+        self.in_doubt = False
+        with self._transactions(changes) as transactions:
+            started = time.monotonic()
+            for place, change in enumerate(changes):
+                try:
+                    pending = _pending(change, transactions, mode)
+                except Conflict as conflict:
+                    if mode is Mode.APPLY:
+                        name = one_line(change.text or change.id, 60)
+                        raise Conflict(f"The store changed after the preview. “{name}”: {conflict}.") from None
+                    refused[place] = str(conflict)
+                    continue
+                for edit in pending:
+                    transactions[edit.target].write(edit)
+            if len(refused) < len(changes):
+                self.in_doubt = True
+                self._written.update(transactions)
+                for transaction in transactions.values():
+                    transaction.commit()
+                self.in_doubt = False
+        growth = min(2.0, TARGET_SECONDS / max(time.monotonic() - started, 1e-3))
+        self._budget = min(self._budget * growth, LARGEST_BATCH_COST)
+        return refused
+
+    def overwritten(self, changes: Sequence[Change]) -> list[Change]:
+        """Those of the changes just written that no longer hold."""
+        lost = []
+        with self._transactions(changes) as transactions:
+            for change in changes:
+                try:
+                    _pending(change.inverse(), transactions, Mode.REDO)
+                except Conflict:
+                    lost.append(change)
+        return lost
+
+    def settle(self) -> None:
+        for name in self._written:
+            self._backends[name].settle()
+
+
+def _pending(change: Change, transactions: Mapping[str, Transaction], mode: Mode) -> list[Edit]:
+    pending = [edit for edit in change.edits if transactions[edit.target].is_pending(edit)]
+    if mode is not Mode.UNDO and len(pending) < len(change.edits):
+        raise Conflict("another program has made the same change since")
+    return pending

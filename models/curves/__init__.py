@@ -1,0 +1,1 @@
+"""Strength over time, as pure NumPy functions that take their parameters as arguments."""

@@ -1,0 +1,35 @@
+"""Exponential forgetting that importance slows and recalls lift."""
+
+import numpy as np
+
+from ..arrays import Floats
+
+IMPORTANCE_DAMPING = 0.8
+RECALL_BONUS = 0.2
+
+
+def decay_rate(base_lambda: Floats, importance: Floats, damping: float = IMPORTANCE_DAMPING) -> Floats:
+    """Per day. Negative where importance is above 1 / damping: such an item grows."""
+    with np.errstate(all="ignore"):
+        return base_lambda * (1 - damping * importance)
+
+
+def peak(importance: Floats, recalls: Floats, bonus: float = RECALL_BONUS) -> Floats:
+    """The strength at age 0, before clamping."""
+    with np.errstate(all="ignore"):
+        return np.maximum(importance, 0) * (1 + bonus * recalls)
+
+
+def strength(peak: Floats, rate: Floats, age_days: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        # Capped, so that a peak of 0 stays 0 where the exponential would overflow.
+        values: Floats = np.exp(np.minimum(-rate * age_days, 700.0))
+        values *= peak
+    return np.clip(values, 0.0, 1.0, out=values)
+
+
+def days_until_below(threshold: float, peak: Floats, rate: Floats) -> Floats:
+    """The age from which strength is below a threshold of at most 1: -inf if from the start, inf if never."""
+    with np.errstate(all="ignore"):
+        days = np.where(rate > 0, np.log(peak / threshold) / rate, np.inf)
+    return np.where(peak < threshold, -np.inf, days)

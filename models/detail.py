@@ -1,0 +1,73 @@
+"""All that is known about one item, as plain values for the inspector and for `show`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from .instants import NO_TIME
+
+Tone = Literal["plain", "pass", "fail", "warn"]
+TONE_SIGNS: Mapping[Tone, str] = {"plain": "", "pass": "✓", "fail": "✗", "warn": "!"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file of the store that the user can look into."""
+
+    title: str
+    path: Path
+    near: tuple[str, ...] = ()
+    """In a log: words of the line to show, the most telling first."""
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    tone: Tone = "plain"
+    label: str = ""
+    source: Source | None = None
+
+
+def gate(passed: bool, text: str) -> Line:
+    return Line(text, "pass" if passed else "fail")
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    lines: tuple[Line, ...]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    text: str
+    record: Mapping[str, Any]
+    """The entry as JSON."""
+    at: int = NO_TIME
+    headline: str = ""
+    captions: tuple[str, ...] = ()
+    share: float | None = None
+    """Its part of the strength, from 0 to 1."""
+    event: int | None = None
+    """Its place in `Snapshot.events`."""
+    source: Source | None = None
+
+
+@dataclass(frozen=True)
+class EvidenceGroup:
+    key: str
+    title: str
+    entries: tuple[Evidence, ...]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Detail:
+    id: str
+    title: str
+    tags: tuple[str, ...]
+    body: str = ""
+    sections: tuple[Section, ...] = ()
+    evidence: tuple[EvidenceGroup, ...] = ()
+    facts: Mapping[str, Any] = field(default_factory=dict)

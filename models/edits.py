@@ -1,0 +1,84 @@
+"""The exact writes that a plan is made of. Each names its backend and can be turned round."""
+
+import base64
+import json
+from typing import Any, NamedTuple
+
+Value = str | int | float | bytes | None
+Row = dict[str, Value]
+
+
+class RowEdit(NamedTuple):
+    """Update the columns given, or insert (`old` is None) or delete (`new` is None) a whole row."""
+
+    target: str
+    table: str
+    key: Row
+    old: Row | None
+    new: Row | None
+    guard: Row | None = None
+    """Other columns that the decision rested on. Undo does not look at them."""
+    watched: Row | None = None
+    """For rows that the host rewrites: the only columns whose change is a conflict, and what a missing row means."""
+
+    def inverse(self) -> "RowEdit":
+        return RowEdit(self.target, self.table, self.key, self.new, self.old, None, self.watched)
+
+
+class LinksEdit(NamedTuple):
+    """Remove, or put back, every row that links one item to others. A link that the plan did not see is a conflict.
+
+    Two items of one plan may share a link: it goes with the first of them and returns with the last.
+    """
+
+    target: str
+    table: str
+    ends: list[str]
+    item_table: str
+    item_id: str
+    links: list[Row]
+    dangling: list[Value]
+    """Other ends that were missing already. Their links come back as they were."""
+    remove: bool
+
+    def inverse(self) -> "LinksEdit":
+        return self._replace(remove=not self.remove)
+
+
+class FileEdit(NamedTuple):
+    """None stands for no file. `path` is relative to the store, with forward slashes."""
+
+    target: str
+    path: str
+    old: bytes | None
+    new: bytes | None
+
+    def inverse(self) -> "FileEdit":
+        return FileEdit(self.target, self.path, self.new, self.old)
+
+
+Edit = RowEdit | LinksEdit | FileEdit
+
+# These names and the order of each edit's fields are part of the journal's format.
+_TYPES: dict[str, type[Edit]] = {"row": RowEdit, "links": LinksEdit, "file": FileEdit}
+_NAMES = {kind: name for name, kind in _TYPES.items()}
+_BYTES = "$bytes"
+
+
+def edit_to_list(edit: Edit) -> list[Any]:
+    return [_NAMES[type(edit)], *edit]
+
+
+def edit_from_list(saved: list[Any]) -> Edit:
+    return _TYPES[saved[0]](*saved[1:])
+
+
+def dump_exactly(value: Any) -> str:
+    """JSON that keeps raw values whole: blobs, infinities, and text that is not UTF-8."""
+    return json.dumps(value, separators=(",", ":"), default=lambda blob: {_BYTES: base64.b64encode(blob).decode()})
+
+
+def load_exactly(text: str) -> Any:
+    if _BYTES not in text:
+        return json.loads(text)
+    return json.loads(text, object_hook=lambda found: base64.b64decode(found[_BYTES]) if _BYTES in found else found)

@@ -1,0 +1,187 @@
+"""Applies, undoes and redoes plans. The journal is written first, and makes rows, files and batches one step."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from . import instants
+from .backends.base import Backend
+from .batches import BatchWriter, Mode
+from .errors import EbbscopeError
+from .journal import Journal
+from .outcome import Outcome
+from .plan import Change, Plan, Skipped
+from .progress import Progress
+from .records import Records
+from .steps import History, State, Step
+from .wording import counted, one_line
+
+LOCK_PATIENCE_SECONDS = 2.0
+
+
+@dataclass
+class _Walk:
+    """What an undo or redo has done so far."""
+
+    moved: list[tuple[int, list[int]]] = field(default_factory=list)
+    """Batch numbers, each with the places of its changes that were written."""
+    refused: list[Skipped] = field(default_factory=list)
+
+    @property
+    def count(self) -> int:
+        return sum(len(places) for _, places in self.moved)
+
+
+class Engine:
+    def __init__(self, backends: Mapping[str, Backend], records: Records) -> None:
+        self._backends = backends
+        self._records = records
+        self._journal = Journal(records)
+
+    def history(self) -> History:
+        return self._journal.history()
+
+    @contextmanager
+    def _turn(self) -> Iterator[tuple[History, BatchWriter]]:
+        writer = BatchWriter(self._backends)
+        with self._records.lock(LOCK_PATIENCE_SECONDS):
+            try:
+                yield self._journal.history(), writer
+            finally:
+                writer.settle()
+
+    def apply(self, plan: Plan, progress: Progress) -> Outcome:
+        """All of the plan or none of it: on a conflict, an error or a cancel, finished batches are reversed."""
+        with self._turn() as (history, writer):
+            _require_finished(history)
+            if plan.verify:
+                plan.verify(plan)
+            step = self._journal.begin(plan.action, instants.now())
+            done = 0
+            try:
+                for number, batch in enumerate(writer.split(iter(plan))):
+                    progress.report(done, len(plan))
+                    self._journal.add_batch(step, number, batch)
+                    with self._flags_kept_true(step, number, bytes(len(batch)), writer):
+                        writer.write(batch, Mode.APPLY)
+                    done += len(batch)
+            except EbbscopeError as error:
+                raise type(error)(f"{error} {self._abandon(step, writer)}") from error
+            self._journal.finish(step)
+            warnings = self._read_back(step, writer) if plan.read_back else ()
+        return Outcome(plan.action, "apply", step, len(plan), plan.__iter__, plan.skipped, warnings)
+
+    @contextmanager
+    def _flags_kept_true(self, step: int, number: int, unwritten: bytes, writer: BatchWriter) -> Iterator[None]:
+        """The journal runs ahead of the store. Set it back when a batch is known not to have been written."""
+        try:
+            yield
+        except EbbscopeError:
+            if not writer.in_doubt:
+                self._journal.set_in_effect(step, number, unwritten)
+            raise
+
+    def _abandon(self, step: int, writer: BatchWriter) -> str:
+        try:
+            walk = self._walk(step, writer, Progress(), forward=False)
+            if not walk.refused:
+                self._journal.discard(step)
+                return "Nothing was changed."
+            self._journal.set_state(step, State.UNDONE)
+        except EbbscopeError:
+            return "The step is unfinished; undo takes it back."
+        kept = counted(len(walk.refused), "item")
+        return f"It was taken back, except for {kept} that the host has changed since: see step {step} in the history."
+
+    def _read_back(self, step: int, writer: BatchWriter) -> tuple[str, ...]:
+        lost: list[Change] = []
+        with suppress(EbbscopeError):  # the step is done, whether or not it can be looked at again
+            for number in range(len(self._journal.in_effect(step))):
+                lost += writer.overwritten(self._journal.changes(step, number))
+        return tuple(f"The host at once overwrote the change to “{one_line(it.text, 60)}”. Repeat it." for it in lost)
+
+    def undo(self, progress: Progress, number: int | None = None) -> Outcome:
+        """Take back the latest step, or what is still in effect of step `number`."""
+        with self._turn() as (history, writer):
+            step = history.to_undo if number is None else _numbered(history, number)
+            if step is None:
+                return Outcome.nothing("undo")
+            if not step.is_unfinished:
+                _require_finished(history)
+            with self._marked(step, State.UNDOING, writer):
+                walk = self._walk(step.number, writer, progress, forward=False)
+            # Only the batches that were reached are in the journal, so an interrupted apply cannot be redone.
+            rank = 1 + max(other.redo_rank or 0 for other in history.steps)
+            self._journal.set_state(step.number, State.UNDONE, None if step.state is State.APPLYING else rank)
+        changes = self._moved(step.number, walk, Change.inverse)
+        return Outcome(step.action, "undo", step.number, walk.count, changes, walk.refused)
+
+    def redo(self, progress: Progress) -> Outcome:
+        with self._turn() as (history, writer):
+            _require_finished(history)
+            step = history.to_redo
+            if step is None:
+                return Outcome.nothing("redo")
+            with self._marked(step, State.REDOING, writer):
+                walk = self._walk(step.number, writer, progress, forward=True)
+            self._journal.set_state(step.number, State.DONE if walk.count else State.UNDONE)
+        changes = self._moved(step.number, walk, lambda change: change)
+        return Outcome(step.action, "redo", step.number, walk.count, changes, walk.refused)
+
+    @contextmanager
+    def _marked(self, step: Step, state: State, writer: BatchWriter) -> Iterator[None]:
+        """Leave the step marked as unfinished if the work stops after its first write."""
+        if not step.is_unfinished:
+            self._journal.set_state(step.number, state)
+        try:
+            yield
+        except EbbscopeError as error:
+            if writer.has_written:
+                raise type(error)(f"{error} The step is unfinished; undo takes it back.") from error
+            self._journal.set_state(step.number, step.state, step.redo_rank)
+            raise
+
+    def _walk(self, step: int, writer: BatchWriter, progress: Progress, forward: bool) -> _Walk:
+        """Redo the changes that are not in effect, or undo those that are, refusing item by item."""
+        walk, direction = _Walk(), 1 if forward else -1
+        batches = list(enumerate(self._journal.in_effect(step)))[::direction]
+        total = sum(flags.count(not forward) for _, flags in batches)
+        for number, flags in batches:
+            places = [place for place, flag in enumerate(flags) if flag != forward][::direction]
+            if not places:
+                continue
+            progress.report(walk.count + len(walk.refused), total)
+            saved = self._journal.changes(step, number)
+            changes = [saved[place] if forward else saved[place].inverse() for place in places]
+            if forward:
+                self._journal.set_in_effect(step, number, b"\1" * len(flags))
+            with self._flags_kept_true(step, number, flags, writer):
+                refused = writer.write(changes, Mode.REDO if forward else Mode.UNDO)
+            moved = [place for index, place in enumerate(places) if index not in refused]
+            updated = bytearray(flags)
+            for place in moved:
+                updated[place] = forward
+            self._journal.set_in_effect(step, number, bytes(updated))
+            walk.moved.append((number, moved))
+            walk.refused += [Skipped(changes[index].id, changes[index].text, why) for index, why in refused.items()]
+        return walk
+
+    def _moved(self, step: int, walk: _Walk, turn: Callable[[Change], Change]) -> Callable[[], Iterator[Change]]:
+        def changes() -> Iterator[Change]:
+            for number, places in sorted(walk.moved):
+                saved = self._journal.changes(step, number)
+                yield from (turn(saved[place]) for place in sorted(places))
+
+        return changes
+
+
+def _require_finished(history: History) -> None:
+    if step := history.unfinished:
+        raise EbbscopeError(f"Step {step.number} ({step.title}) was interrupted. Undo it before any other action.")
+
+
+def _numbered(history: History, number: int) -> Step | None:
+    step = next((step for step in history.steps if step.number == number), None)
+    if step is None:
+        raise EbbscopeError(f"The history of this store has no step {number}.")
+    return step if step.in_effect or step.is_unfinished else None

@@ -1,0 +1,20 @@
+"""Errors that the user can act on. Anything else is a bug and keeps its traceback."""
+
+
+class EbbscopeError(Exception):
+    """Says what happened and, where it can, what to do."""
+
+
+class Conflict(EbbscopeError):
+    """The store no longer holds what a plan saw."""
+
+
+class Cancelled(EbbscopeError):
+    """The user stopped the work."""
+
+    def __init__(self, message: str = "Cancelled.") -> None:
+        super().__init__(message)
+
+
+def os_cause(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()

@@ -1,0 +1,1 @@
+"""What Ebbscope knows about each kind of store."""

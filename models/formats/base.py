@@ -1,0 +1,126 @@
+"""The one interface behind which a format lives. Nothing outside its package tests a format's name."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..arrays import Ints
+from ..backends.base import Backend
+from ..detail import Detail
+from ..marks import Marks
+from ..plan import Plan
+from ..progress import Progress
+from ..snapshot import Moment, Snapshot
+
+ACTIONS = ("decay", "prune", "promote", "demote", "restore")
+
+OptionValue = bool | float | str
+
+
+@dataclass(frozen=True)
+class Option:
+    """A setting of an action: a flag on the command line, a control in the preview. Its default gives its type."""
+
+    name: str
+    label: str
+    default: OptionValue
+    most: float = 1.0
+    choices_from: str = ""
+    """The field whose words the option can take; empty stands for all of them."""
+    only_when_due: bool = False
+    """It shapes what is due, so it means nothing for chosen items."""
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    summary: str
+    unchosen: str = ""
+    """What it covers when no item is chosen. Empty if it needs chosen items."""
+    host_does_it: str = ""
+    """When the host takes the action by itself, if it does."""
+    clock_only: bool = False
+    """There is nothing to write, because time alone does it."""
+    options: tuple[Option, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    action: str
+    at: int
+    rows: Ints | None
+    """None for what is due."""
+    options: Mapping[str, Any]
+
+
+class Threshold(NamedTuple):
+    label: str
+    value: float
+
+
+class Label(NamedTuple):
+    id: str
+    text: str
+
+
+class Store(ABC):
+    """An open store. Its methods do I/O and may be called from several threads; none of them writes."""
+
+    backends: Mapping[str, Backend]
+    """By the `target` of edits, in the order in which they commit."""
+
+    @abstractmethod
+    def token(self) -> Hashable:
+        """Cheap. Changes whenever `read` might give another result. Raises if the store is out of reach."""
+
+    @abstractmethod
+    def watched_folders(self) -> Sequence[Path]:
+        """Where file events hint at a change."""
+
+    @abstractmethod
+    def read(self, now: int, progress: Progress, first_rows: Callable[[Snapshot], None] | None = None) -> Snapshot:
+        """A slow read hands an incomplete snapshot to `first_rows` early on."""
+
+    @abstractmethod
+    def labels(self, snapshot: Any, rows: Ints) -> list[Label]: ...
+
+    @abstractmethod
+    def texts(self, snapshot: Any) -> Iterator[tuple[Ints, Sequence[str]]]:
+        """Pages of rows with all that a search looks at, the item's own text first."""
+
+    @abstractmethod
+    def find(self, snapshot: Any, prefix: str, most: int) -> Ints:
+        """Rows whose id starts so. An exact match is among them."""
+
+    @abstractmethod
+    def detail(self, snapshot: Any, row: int, moment: Moment) -> Detail: ...
+
+    @abstractmethod
+    def plan(self, snapshot: Any, request: Request, progress: Progress) -> Plan: ...
+
+    def close(self) -> None:
+        for backend in self.backends.values():
+            backend.close()
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    strength_name: str
+    thresholds: tuple[Threshold, ...]
+    actions: tuple[Action, ...]
+    past: str
+    """What a replay can show, in a sentence."""
+    locate: Callable[[Path], Path | None]
+    """The store that a path stands for, if it is one of this format."""
+    nearby: Callable[[Path], Path | None]
+    """The store that the host would use when started in a folder."""
+    title: Callable[[Path], str]
+    open: Callable[[Path, Marks], Store]
+    write_demo: Callable[[Path, int], Path]
+    """Writes an invented store into an empty folder, dated from an instant, and returns its location."""
+
+    def action(self, name: str) -> Action | None:
+        return next((action for action in self.actions if action.name == name), None)

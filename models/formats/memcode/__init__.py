@@ -1,0 +1,50 @@
+"""memcode's `.memcode` folder: signals, the preferences and lessons that they add up to, and rule files."""
+
+from ..base import Action, Format, Option, Threshold
+from . import demo, locating, rules
+from .store import MemcodeStore
+
+_AT_NEXT_START = "at memcode's next start"
+
+MEMCODE = Format(
+    name="memcode",
+    strength_name="Weight",
+    thresholds=(Threshold("promotion bar", rules.BAR_WEIGHT),),
+    actions=(
+        Action(
+            "decay",
+            "Re-link rules whose id has drifted, and store today's weights.",
+            unchosen="the whole store",
+            options=(Option("rerank", "Also write today's weights into the rule files, which re-ranks them", False),),
+        ),
+        Action(
+            "prune",
+            "Dismiss: remove the rule file and keep memcode from promoting the item. Its signals stay.",
+            unchosen="what has faded",
+            options=(
+                Option("below", "Weight below", rules.FADED_WEIGHT, most=1000.0, only_when_due=True),
+                Option("older-than", "Older than (days)", rules.FADED_DAYS, most=36500.0, only_when_due=True),
+            ),
+        ),
+        Action(
+            "promote",
+            "Make it a rule: write its rule file and confirm it.",
+            unchosen="what memcode would promote",
+            host_does_it=_AT_NEXT_START,
+            options=(Option("into-prompt", "Write a file weight high enough to reach the prompt", False),),
+        ),
+        Action(
+            "demote",
+            "Take the rule out of force: remove its rule file and mark it demoted.",
+            unchosen="what memcode would demote",
+            host_does_it=_AT_NEXT_START,
+        ),
+        Action("restore", "Bring a dismissed item back as it was, with its rule file."),
+    ),
+    past="Weights and evidence count only the signals up to then; statuses and rule files are today's.",
+    locate=locating.locate,
+    nearby=locating.nearby,
+    title=lambda folder: f"{folder.parent.name}/{folder.name}",
+    open=MemcodeStore,
+    write_demo=demo.write,
+)

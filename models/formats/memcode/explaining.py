@@ -1,0 +1,187 @@
+"""Why an item weighs what it does, why it is or is not in the prompt, and what the host does with it next."""
+
+from collections.abc import Iterator
+from pathlib import Path, PurePath
+
+import numpy as np
+
+from ...curves.crossing import falls_below
+from ...detail import Detail, Line, Section, Source, gate
+from ...instants import NEVER, NO_TIME
+from ...snapshot import Moment
+from ...wording import beside, counted, date, number, one_line
+from . import rule_files, rules
+from .evidence import EvidenceLister
+from .items import Orphan, Rule
+from .reading import Plain
+from .recipes import heirloom
+from .rule_files import RuleFile
+from .snapshot import MemcodeSnapshot
+from .weights import Weights
+
+
+class Explainer:
+    def __init__(self, folder: Path, snapshot: MemcodeSnapshot, row: int, moment: Moment) -> None:
+        self._folder = folder
+        self._snapshot = snapshot
+        self._row = row
+        self._moment = moment
+        self._weight = float(moment.strength[row])
+
+    def detail(self, lister: EvidenceLister) -> Detail:
+        item = self._snapshot.items[self._row]
+        if isinstance(item, Plain):
+            return self._plain(item)
+        if isinstance(item, Orphan):
+            return self._orphan(item)
+        weights = Weights([item])
+        parts = weights.parts(self._moment.at, self._moment.is_replay).tolist()
+        sections = [self._in_force(file, item) for file in item.all_files]
+        sections.append(self._weighing(item, parts))
+        if not item.in_force and item.status != rules.PRUNED:
+            sections.append(Section("Gates for promotion", tuple(self._gates(item))))
+        if not self._moment.is_replay:
+            sections.append(Section("What happens next", (*self._next(item, weights), *self._traps(item))))
+        sections.append(Section("Decisions", tuple(self._decisions(item))))
+        tags = (item.status, item.kind, item.cluster.axis, f"in {item.scope}" if item.scope not in ("", ".") else "")
+        return Detail(
+            item.id,
+            item.text,
+            tuple(filter(None, tags)),
+            sections=tuple(section for section in sections if section.lines),
+            evidence=lister.groups(item, parts, self._moment),
+            facts={"former_ids": [remains.id for remains in item.former]},
+        )
+
+    def _count(self, name: str) -> int:
+        values = self._moment.fields.get(name, self._snapshot.fields[name].values)
+        return int(values[self._row])
+
+    def _in_force(self, file: RuleFile, rule: Rule | None) -> Section:
+        source = Source("Open the rule file", self._folder / file.path)
+        link = Line("", source=source)
+        if not file.text:
+            skipped = Line(f"memcode does not load {file.path}: {rule_files.why_skipped(file)}.", "fail")
+            return Section("Not in the prompt", (skipped, link))
+        ranking = rule_files.ranked(self._snapshot.assembly.files, file.family)
+        rank = ranking.index(file) + 1
+        loaded = rank <= rules.PROMPT_PLACES
+        logged = [it.at for it in self._snapshot.assembly.contents.decisions if it.rule_id == file.id]
+        promoted = file.confirmed_at or max(logged, default=NO_TIME)
+        lines = [
+            Line(f"Promoted on {date(promoted)}." if promoted != NO_TIME else "Its file names no date.", "pass"),
+            gate(
+                loaded,
+                f"File weight {file.weight:.2f} ranks {rank} of {counted(len(ranking), file.family.kind)}; the top "
+                f"{rules.PROMPT_PLACES} are loaded. This number does not fade.",
+            ),
+        ]
+        if rule and file.text != rule.text:
+            lines.append(Line(f"The file says: “{file.text}”"))
+        if rule and file.id != rule.id:
+            lines.append(Line(f"The file is under a former id, {file.id}, so memcode will never remove it.", "warn"))
+        return Section("Why it is in the prompt" if loaded else "A rule, but outside the prompt", (*lines, link))
+
+    def _weighing(self, rule: Rule, parts: list[float]) -> Section:
+        count = len(rule.cluster.members)
+        signals, bonus = sum(parts[:count]), sum(parts[count:])
+        terms = [number(part) for part in parts[:count] if part or not self._moment.is_replay]
+        shown = " + ".join(terms) if len(terms) <= 8 else f"{number(signals)} from {len(terms):,} signals"
+        followed = f" + {number(bonus)} for being followed (at most {rules.REINFORCEMENT_CAP:g})" if bonus else ""
+        shape = ", in straight lines between halvings" if rule.family is rules.PREFERENCE else ""
+        lines = (
+            Line(f"= {shown}{followed}" if terms else "It had no signal yet."),
+            Line(f"Each signal's strength halves every {rules.HALF_LIFE_DAYS:g} days{shape}."),
+        )
+        return Section(f"Why it weighs {beside(self._weight, rules.BAR_WEIGHT)}", lines)
+
+    def _gates(self, rule: Rule) -> Iterator[Line]:
+        weight, signals, sessions = self._weight, self._count("signal_count"), self._count("session_count")
+        yield gate(weight >= rules.BAR_WEIGHT, f"weight {beside(weight, rules.BAR_WEIGHT)} of {rules.BAR_WEIGHT:.1f}")
+        yield gate(signals >= rules.BAR_SIGNALS, f"{counted(signals, 'signal')} of {rules.BAR_SIGNALS}")
+        yield gate(sessions >= rules.BAR_SESSIONS, f"{counted(sessions, 'session')} of {rules.BAR_SESSIONS}")
+        if rule.family is rules.PREFERENCE:
+            manual = rule.cluster.axis == rules.MANUAL_AXIS
+            yield gate(not manual, f"its axis is {'' if manual else 'not '}{rules.MANUAL_AXIS}")
+        else:
+            violations = self._count("contradictions")
+            limit = rules.CONTRADICTION_LIMIT
+            yield gate(violations < limit, f"{counted(violations, 'violation')}, where {limit} would block it")
+        if not self._moment.is_replay:
+            candidate = rule.host_status == rules.CANDIDATE
+            yield gate(candidate, "it has not been demoted" if candidate else f"it is {rule.host_status}")
+
+    def _next(self, rule: Rule, weights: Weights) -> Iterator[Line]:
+        due = {action for action, rows in self._moment.due.items() if rows[self._row]}
+        word = "contradiction" if rule.family is rules.PREFERENCE else "violation"
+        against, limit = counted(rule.contradictions, word), rules.CONTRADICTION_LIMIT
+        if "promote" in due:
+            until = int(falls_below(rules.BAR_WEIGHT, weights.total, np.array([self._moment.at]))[0])
+            deadline = f", if that is before {date(until)}" if until != NEVER else ""
+            yield Line(f"memcode promotes it at its next start{deadline}.")
+            if rule.contradictions >= limit:
+                yield Line(f"With {against} it will last one session. Promoting it here pins it.", "warn")
+        elif "demote" in due:
+            yield Line(f"memcode demotes it at its next start: it has {against}, and {limit} are enough.", "warn")
+        elif rule.status == rules.PRUNED:
+            yield Line("Nothing: you dismissed it. Restore brings it back.")
+        elif rule.host_status == rules.PINNED or (rule.own.files and rule.contradictions >= limit):
+            yield Line(f"memcode leaves it alone, though it has {against}." if rule.contradictions else "It stays.")
+        elif rule.host_status == rules.CONFIRMED:
+            yield Line(f"It stays, however light it gets, until it has {limit} {word}s. It has {rule.contradictions}.")
+        elif rule.host_status == rules.DEMOTED:
+            lifted = rule.family is rules.LESSON and rule.own.marker != rule_files.BLOCK_FOR_GOOD
+            yield Line("It stays demoted until a newer signal." if lifted else "memcode will not promote it again.")
+        else:
+            yield Line("It stays a candidate until it passes every gate.")
+        fades = int(self._snapshot.fades_at[self._row])
+        if "prune" in due:
+            yield Line("It has faded, so Ebbscope suggests pruning it. memcode itself never prunes.")
+        elif "promote" not in due and self._moment.at < fades < NEVER:
+            yield Line(f"Without new signals, Ebbscope suggests pruning it from {date(fades)}.")
+
+    def _traps(self, rule: Rule) -> Iterator[Line]:
+        if self._snapshot.assembly.stall and rule.family is rules.PREFERENCE:
+            yield Line(self._snapshot.assembly.stall, "warn")
+        if old := heirloom(rule):
+            yield Line(f"Its id drifted from {old.id}, and its status stayed behind. Decay re-links it.", "warn")
+        if rule.host_status in rules.IN_FORCE and not rule.own.files:
+            yield Line("It has no rule file, so the agent never sees it. Promote writes one.", "warn")
+        if rule.own.files and rule.host_status == rules.DEMOTED:
+            yield Line("It is demoted, yet its file is still loaded. Demote removes the file.", "warn")
+        recorded = rule.own.row and rule.own.row["confirmed_path"]
+        if isinstance(recorded, str) and recorded and PurePath(recorded).parent != self._folder / rule.family.folder:
+            yield Line(f"memcode expects its file at {recorded}, and a demotion would delete that one.", "warn")
+
+    def _decisions(self, rule: Rule) -> Iterator[Line]:
+        ids, texts = {rule.id, *(it.id for it in rule.former)}, {member.text for member in rule.cluster.members}
+        for decision in self._snapshot.assembly.contents.decisions:
+            family, _, verb = decision.kind.partition("_")
+            about = family == rule.kind and (decision.rule_id in ids or decision.text in texts)
+            if about and not (self._moment.is_replay and decision.at > self._moment.at):
+                yield Line(f"memcode {verb} it", label=date(decision.at))
+        for remains in (*rule.former, rule.own):
+            if remains.choice:
+                yield Line(f"you {remains.chosen_status} it", label=date(remains.choice.at))
+
+    def _orphan(self, orphan: Orphan) -> Detail:
+        if orphan.is_removed:
+            sections = [Section("What happens next", (Line("Nothing: its file is removed. Restore brings it back."),))]
+        else:
+            origin = "It was written by hand, or its signals have left memcode's scan."
+            if orphan.successor:
+                origin = f"Its signals now belong to “{one_line(orphan.successor.text, 80)}” ({orphan.successor.id})."
+            lines = (Line(origin), Line("No current item has its id, so memcode will never demote it.", "warn"))
+            sections = [self._in_force(orphan.file, None), Section("An orphan rule file", lines)]
+        successor = orphan.successor.id if orphan.successor else None
+        tags = (orphan.status, orphan.kind, orphan.file.family.kind)
+        return Detail(orphan.id, orphan.text, tags, sections=tuple(sections), facts={"successor": successor})
+
+    def _plain(self, item: Plain) -> Detail:
+        lines = [Line(str(value), label=name.replace("_", " ").capitalize()) for name, value in item.facts.items()]
+        if item.kind == "notes":
+            source = Source("Open the file", self._folder / item.id)
+            lines += [Line("memcode loads this file into every session."), Line("", source=source)]
+        lines.append(Line("It has no strength and does not fade. Ebbscope only lists it."))
+        title = item.id if item.kind == "notes" else item.text
+        return Detail(item.id, title, (item.status, item.kind), item.body, (Section("About", tuple(lines)),))

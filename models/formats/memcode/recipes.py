@@ -1,0 +1,222 @@
+"""What each action writes for one item, so that it holds after the host's next start."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ...plan import Shown
+from ...wording import beside, counted, number
+from ..base import Request
+from . import rule_files, rules
+from .drafts import Draft
+from .items import Orphan, Remains, Rule
+from .rules import CANDIDATE, CONFIRMED, DEMOTED, IN_FORCE, LESSON, PINNED, PREFERENCE, PRUNED
+from .snapshot import host_demotes
+
+_CHOSEN = "Chosen by you"
+
+
+class Unfit(Exception):
+    """The action does not fit the item, for the reason given."""
+
+
+class Told(NamedTuple):
+    reason: str
+    before: Shown
+    after: Shown
+
+
+class Case(NamedTuple):
+    rule: Rule
+    weight: float
+    request: Request
+    least_file_weight: float | None = None
+
+
+def _state(status: str, has_file: bool) -> Shown:
+    return {"status": status, "rule_file": "yes" if has_file else None}
+
+
+def _told(reason: str, rule: Rule, status: str, has_file: bool) -> Told:
+    return Told(reason, _state(rule.status, bool(rule.all_files)), _state(status, has_file))
+
+
+def _against(rule: Rule) -> str:
+    return counted(rule.contradictions, "contradiction" if rule.family is PREFERENCE else "violation")
+
+
+def promote(draft: Draft, case: Case) -> Told:
+    rule, weight = case.rule, case.weight
+    contested = rule.contradictions >= rules.CONTRADICTION_LIMIT
+    status = PINNED if rule.family is PREFERENCE and (contested or rule.host_status == PINNED) else CONFIRMED
+    kept = next(iter(rule.all_files), None)  # a file that is there may have been reworded by hand
+    # The host does not see a lesson file without a slug when it promotes or demotes.
+    with_slug = rule.family is PREFERENCE or not contested
+    path = rule_files.file_path(rule.cluster, rule.id, with_slug)
+    if kept and kept.id == rule.id and (rule.family is PREFERENCE or kept.has_slug == with_slug):
+        path = kept.path
+    content = (
+        kept.content if kept and kept.text else rule_files.render(rule.cluster, rule.scope, weight, case.request.at)
+    )
+    if case.least_file_weight is not None and rule_files.parse(path, content).weight < case.least_file_weight:
+        content = rule_files.with_weight(content, case.least_file_weight)
+    draft.file(path, content)
+    for file in rule.all_files:
+        if file.path != path and (file is kept or (file.id == rule.id and not with_slug)):
+            draft.file(file.path, None)
+    if rule.family is LESSON:
+        draft.file(rule_files.marker_path(rule.id), None)
+    elif draft.edits or rule.host_status != status:
+        draft.row(rule, weight, status, draft.absolute(path))
+    if not draft.edits:
+        raise Unfit("It is a rule already.")
+    draft.remember(rule, {"status": PINNED} if status == PINNED else None)
+    evidence = f"{counted(len(rule.cluster.members), 'signal')} in {counted(rule.sessions, 'session')}"
+    reason = f"Weight {beside(weight, rules.BAR_WEIGHT)}, {evidence}."
+    if contested:
+        how = "pinned" if rule.family is PREFERENCE else f"saved as {rule.id}.md"
+        reason += f" It is {how}, or memcode would demote it for its {_against(rule)}."
+    return _told(f"{'Over the bar' if case.request.rows is None else _CHOSEN}. {reason}", rule, status, True)
+
+
+def _take_out_of_force(draft: Draft, case: Case, marker: bytes) -> None:
+    for file in case.rule.all_files:
+        draft.file(file.path, None)
+    if case.rule.family is PREFERENCE:
+        draft.row(case.rule, case.weight, DEMOTED, None)
+    else:
+        draft.file(rule_files.marker_path(case.rule.id), marker)
+
+
+def demote(draft: Draft, case: Case) -> Told:
+    rule = case.rule
+    if rule.host_status == DEMOTED and not rule.all_files:
+        raise Unfit(f"It is {rule.status} already.")
+    _take_out_of_force(draft, case, rule_files.blocking_marker(case.request.at, rule.cluster.members))
+    draft.remember(rule, {"status": DEMOTED})
+    reason = (
+        f"{_against(rule)}; memcode demotes at {rules.CONTRADICTION_LIMIT}." if host_demotes(rule) else f"{_CHOSEN}."
+    )
+    if rule.family is LESSON:
+        reason += " A new signal lifts a lesson's demotion; prune it to keep it out."
+    return _told(reason, rule, DEMOTED, False)
+
+
+def prune(draft: Draft, case: Case) -> Told:
+    rule = case.rule
+    if rule.status == PRUNED and not rule.all_files:
+        raise Unfit("It is pruned already.")
+    _take_out_of_force(draft, case, rule_files.BLOCK_FOR_GOOD)
+    files = {file.path: file.content for file in rule.all_files}
+    draft.remember(rule, {"status": PRUNED, "was": rule.host_status, "files": files, "marker": rule.own.marker})
+    if case.request.rows is not None:
+        return _told(f"{_CHOSEN}.", rule, PRUNED, False)
+    below, days = case.request.options["below"], case.request.options["older-than"]
+    reason = f"Weight {beside(case.weight, below)} is below {below:g}, and it is more than {days:g} days old."
+    return _told(reason, rule, PRUNED, False)
+
+
+def restore(draft: Draft, case: Case) -> Told:
+    rule, choice = case.rule, case.rule.own.choice
+    if rule.status != PRUNED or choice is None:
+        raise Unfit("It is not pruned.")
+    status, files = choice.data["was"], choice.data["files"]
+    for path, content in files.items():
+        draft.file(path, content)
+    if rule.family is PREFERENCE:
+        own = next((path for path in files if rule_files.parse(path, b"").id == rule.id), None)
+        draft.row(rule, case.weight, status, draft.absolute(own) if own and status in IN_FORCE else None)
+    else:
+        draft.file(rule_files.marker_path(rule.id), choice.data["marker"])
+    draft.remember(rule, {"status": status} if status in (DEMOTED, PINNED) else None)
+    reason = "Back to what it was before you pruned it."
+    if status == CONFIRMED and rule.contradictions >= rules.CONTRADICTION_LIMIT:
+        reason += f" memcode will demote it for its {_against(rule)}; promote it to keep it."
+    return _told(reason, rule, status, bool(files))
+
+
+def heirloom(rule: Rule) -> Remains | None:
+    """The latest decision under a former id, if nothing has been decided under the current one."""
+    if rule.host_status != CANDIDATE or rule.own.files:
+        return None
+    for remains in rule.former[::-1]:
+        lifted = rule.family is LESSON and not rule_files.blocks(remains.marker, rule.cluster.members)
+        if remains.files or (remains.holds_a_decision and not lifted):
+            return remains
+    return None
+
+
+def _inherited_status(remains: Remains) -> str:
+    if remains.row_status != CANDIDATE:
+        return remains.row_status
+    if remains.files:
+        return PINNED if remains.chosen_status == PINNED else CONFIRMED
+    return CANDIDATE if remains.chosen_status == PINNED else DEMOTED
+
+
+def decay(draft: Draft, case: Case) -> Told:
+    rule, weight, rerank = case.rule, case.weight, case.request.options["rerank"]
+    old = heirloom(rule)
+    status, shown = rule.host_status, rule.status
+    confirmed_path = rule.own.row["confirmed_path"] if rule.own.row else None
+    before: dict[str, str | float | None] = {}
+    after: dict[str, str | float | None] = {}
+    reasons = []
+    files = {file.path: file for file in rule.own.files}
+    if old:
+        status = shown = _inherited_status(old)
+        files = {file.path.replace(old.id, rule.id, 1): file for file in old.files}
+        confirmed_path = draft.absolute(next(iter(files))) if files and status in IN_FORCE else None
+        for file in old.files:
+            draft.file(file.path, None)
+        if old.marker is not None:
+            draft.file(rule_files.marker_path(old.id), None)
+            draft.file(rule_files.marker_path(rule.id), old.marker)
+        if old.choice:
+            draft.remember(rule, old.choice.data)
+            shown = PRUNED if old.chosen_status == PRUNED and status == DEMOTED else status
+        before["status"], after["status"] = rule.status, shown
+        reasons.append(f"Re-linked: it was {shown} under its former id {old.id}.")
+    for path, file in files.items():
+        if rerank and file.text and math.isfinite(weight) and f"{file.weight:.2f}" != f"{weight:.2f}":
+            draft.file(path, rule_files.with_weight(file.content, weight))
+            before["file_weight"], after["file_weight"] = file.weight, round(weight, 2)
+        else:
+            draft.file(path, file.content)
+    if "file_weight" in after:
+        reasons.append(f"Its rule file now ranks by today's weight, {number(weight)}.")
+    for remains in rule.former:
+        draft.forget(remains if old else remains._replace(choice=None))
+    if rule.family is PREFERENCE:
+        draft.row(rule, weight, status, confirmed_path)
+        stored = rule.own.row["weight"] if rule.own.row else None
+        before["stored_weight"], after["stored_weight"] = stored if isinstance(stored, float) else None, weight
+    if not draft.edits:
+        raise Unfit("It is up to date." if rule.family is PREFERENCE else "memcode stores no weight for a lesson.")
+    plain = "The stored weight catches up with the clock." if rule.own.row else "It has no row yet."
+    return Told(" ".join(reasons) or plain, before, after)
+
+
+def change_orphan(draft: Draft, orphan: Orphan, action: str) -> Told:
+    """An orphan is only a file, so demoting it is the same as pruning it."""
+    path, content = orphan.file.path, orphan.file.content
+    if action in ("prune", "demote") and not orphan.is_removed:
+        draft.file(path, None)
+        draft.remember(orphan, {"status": PRUNED, "files": {path: content}})
+        return Told(f"{_CHOSEN}. Restore brings the file back.", _state("active", True), _state(PRUNED, False))
+    if action == "restore" and orphan.is_removed:
+        draft.file(path, content)
+        draft.remember(orphan, None)
+        return Told("Its file comes back as it was.", _state(PRUNED, False), _state("active", True))
+    if action == "restore" or orphan.is_removed:
+        raise Unfit("It is pruned; restore brings it back." if orphan.is_removed else "It is not pruned.")
+    raise Unfit("It is a rule file without signals of its own.")
+
+
+RECIPES: dict[str, Callable[[Draft, Case], Told]] = {
+    "decay": decay,
+    "prune": prune,
+    "promote": promote,
+    "demote": demote,
+    "restore": restore,
+}

@@ -1,0 +1,146 @@
+"""Rule files and demotion markers: how the host reads them, ranks them and spells them."""
+
+import codecs
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from ...instants import iso, rfc3339_nanoseconds
+from .clusters import Cluster, words
+from .events import Signal, trimmed
+from .rules import FAMILIES, LESSON, PREFERENCE, PROMPT_PLACES, Family
+
+MARKER_SUFFIX = ".demoted"
+BLOCK_FOR_GOOD = b"9999-12-31T00:00:00Z\n"
+_PREFERENCE_TITLE, _LESSON_TITLE = "# Standing preference: ", "# Lesson: "
+_WEIGHT = "- **weight:**"
+_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+
+
+class RuleFile(NamedTuple):
+    path: str
+    family: Family
+    content: bytes
+    text: str
+    """Empty if the host skips the file."""
+    weight: float
+    confirmed_at: int | None
+
+    @property
+    def stem(self) -> str:
+        return self.path.partition("/")[2].removesuffix(".md")
+
+    @property
+    def id(self) -> str:
+        return self.stem.partition("-")[0]
+
+    @property
+    def has_slug(self) -> bool:
+        return "-" in self.stem
+
+
+def _lines(content: bytes) -> list[str]:
+    return content.decode(errors="surrogateescape").split("\n")
+
+
+def _last(lines: list[str], prefix: str) -> str:
+    return next((trimmed(line.removeprefix(prefix)) for line in reversed(lines) if line.startswith(prefix)), "")
+
+
+def parse(path: str, content: bytes) -> RuleFile:
+    family = next(family for family in FAMILIES if path.startswith(family.folder + "/"))
+    lines = [trimmed(line) for line in _lines(content)]
+    if family is PREFERENCE:
+        text = _last(lines, "# ").removeprefix(_PREFERENCE_TITLE[2:])
+    else:
+        trigger, strategy = _last(lines, _LESSON_TITLE), _last(lines, "- **strategy:**")
+        text = f"{trigger} → {strategy}" if trigger and strategy else ""
+    weight = _NUMBER.match(_last(lines, _WEIGHT))
+    confirmed = rfc3339_nanoseconds(_last(lines, "- **confirmed:**"))
+    return RuleFile(path, family, content, text, float(weight[0]) if weight else 0.0, confirmed and confirmed // 1000)
+
+
+def parse_all(contents: Mapping[str, bytes]) -> list[RuleFile]:
+    """By file name, as the host lists them."""
+    return [parse(path, contents[path]) for path in sorted(contents) if path.endswith(".md")]
+
+
+def ranked(files: Iterable[RuleFile], family: Family) -> list[RuleFile]:
+    loaded = [file for file in files if file.family is family and file.text]
+    return sorted(loaded, key=lambda file: (-file.weight, file.path))
+
+
+def prompt(files: list[RuleFile]) -> list[RuleFile]:
+    return [file for family in FAMILIES for file in ranked(files, family)[:PROMPT_PLACES]]
+
+
+def why_skipped(file: RuleFile) -> str:
+    if file.content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "it is saved as UTF-16. Save it as UTF-8"
+    if file.content.startswith(codecs.BOM_UTF8):
+        return "a byte order mark hides its title. Save it as UTF-8 without one"
+    if b"\r" in file.content and b"\n" not in file.content.rstrip():
+        return "its lines end in carriage returns alone"
+    if file.family is LESSON:
+        return "it needs a “# Lesson:” line and a strategy"
+    return "it has no line that starts with “# ”"
+
+
+def marker_path(lesson_id: str) -> str:
+    return f"{LESSON.folder}/{lesson_id}{MARKER_SUFFIX}"
+
+
+def blocks(marker: bytes | None, members: Iterable[Signal]) -> bool:
+    if marker is None:
+        return False
+    since = rfc3339_nanoseconds(trimmed(marker.decode(errors="replace")))
+    return since is None or all(member.nanoseconds <= since for member in members)
+
+
+def blocking_marker(at: int, members: Iterable[Signal]) -> bytes:
+    """Dated no earlier than the last signal, which would otherwise lift it at once."""
+    last_second = max(-(-member.nanoseconds // 10**9) for member in members)
+    return (iso(max(at, last_second * 10**6), "seconds") + "\n").encode()
+
+
+def file_path(cluster: Cluster, item_id: str, with_slug: bool = True) -> str:
+    slug = "-".join(words(cluster.strongest.trigger or cluster.text)[:4])[:120]
+    return f"{cluster.family.folder}/{item_id}{f'-{slug}' if with_slug else ''}.md"
+
+
+def render(cluster: Cluster, scope: str, weight: float, at: int) -> bytes:
+    members, strongest = cluster.members, cluster.strongest
+    if cluster.family is PREFERENCE:
+        head = [_PREFERENCE_TITLE + strongest.text, "", f"- **axis:** {cluster.axis}", f"- **scope:** {scope}"]
+    else:
+        head = [_LESSON_TITLE + strongest.trigger, "", f"- **strategy:** {strongest.strategy}"]
+    lines = [
+        *head,
+        f"{_WEIGHT} {weight:.2f}",
+        f"- **confirmed:** {iso(at, 'seconds')}",
+        f"- **signals:** {len(members)} across {len({member.session for member in members})} session(s)",
+        "",
+        "## Evidence",
+    ]
+    for member in members:
+        commit = f" @ {member.commit[:7]}" if cluster.family is LESSON and member.commit else ""
+        facts = f"strength {member.strength:.2f}, {iso(member.at)[:10]}"
+        lines.append(f"- [{member.session}{commit}] {member.text} ({facts})")
+    lines += ["", "<!-- Promoted with Ebbscope. Demote it there to take it out of force for good. -->"]
+    # A line break in a signal would cut the title short, or start a line that the host parses.
+    return "".join(" ".join(line.splitlines()) + "\n" for line in lines).encode()
+
+
+def with_weight(content: bytes, weight: float) -> bytes:
+    """The same bytes but for the number that the host reads."""
+    lines = _lines(content)
+    place = next((at for at in reversed(range(len(lines))) if trimmed(lines[at]).startswith(_WEIGHT)), None)
+    if place is None:
+        end = "\r\n" if b"\r\n" in content else "\n"
+        return content + f"{'' if content.endswith(end.encode()) else end}{_WEIGHT} {weight:.2f}{end}".encode()
+    before, _, value = lines[place].partition(_WEIGHT)
+    value = value.lstrip(" \t")
+    old = _NUMBER.match(value)
+    rest = value[old.end() :] if old else f" {value}" if trimmed(value) else value
+    lines[place] = f"{before}{_WEIGHT} {weight:.2f}{rest}"
+    return "\n".join(lines).encode(errors="surrogateescape")

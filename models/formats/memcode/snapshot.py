@@ -1,0 +1,200 @@
+"""A memcode store as columns, with the host's gates."""
+
+import bisect
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...arrays import NO_ROWS, Categories, Floats, Ints, Mask
+from ...curves.crossing import falls_below
+from ...instants import DAY, NEVER, NO_TIME
+from ...snapshot import Field, Moment, Snapshot, Upcoming, View
+from . import rule_files, rules
+from .items import Assembly, Item, Orphan, Rule, lifetime
+from .weights import Weights
+
+
+def host_may_promote(rule: Rule) -> bool:
+    """Every gate but the weight."""
+    if len(rule.cluster.members) < rules.BAR_SIGNALS or rule.sessions < rules.BAR_SESSIONS:
+        return False
+    if rule.family is rules.PREFERENCE:
+        return rule.host_status == rules.CANDIDATE and rule.cluster.axis != rules.MANUAL_AXIS
+    return rule.contradictions < rules.CONTRADICTION_LIMIT and not rule.has_slugged_file and not rule.is_blocked
+
+
+def host_demotes(rule: Rule) -> bool:
+    exposed = rule.host_status == rules.CONFIRMED if rule.family is rules.PREFERENCE else rule.has_slugged_file
+    return exposed and rule.contradictions >= rules.CONTRADICTION_LIMIT
+
+
+def _of_rules(items: Sequence[Item], value: Callable[[Rule], Any], otherwise: Any) -> NDArray[Any]:
+    return np.array([value(item) if isinstance(item, Rule) else otherwise for item in items], type(otherwise))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MemcodeSnapshot(Snapshot):
+    """Preferences and lessons come first, so a row below `len(assembly.rules)` is one of them."""
+
+    assembly: Assembly
+    items: Sequence[Item]
+    weights: Weights
+    promotable: Mask
+    demotable: Mask
+    dismissible: Mask
+
+    def _padded(self, values: NDArray[Any]) -> Floats:
+        return np.concatenate([values, np.full(len(self) - len(values), np.nan)])
+
+    def rows_named(self, names: Iterable[tuple[str, str]]) -> Ints:
+        wanted = set(names)
+        return np.flatnonzero([(item.kind, item.id) in wanted for item in self.items])
+
+    def faded(self, strength: Floats, at: int, below: float, days: float) -> Mask:
+        return self.dismissible & (strength < below) & (self.created < at - days * DAY)
+
+    def moment(self, at: int) -> Moment:
+        strength = self._padded(self.weights.total(at))
+        due = {
+            "promote": self.promotable & (strength >= rules.BAR_WEIGHT),
+            "demote": self.demotable,
+            "prune": self.faded(strength, at, rules.FADED_WEIGHT, rules.FADED_DAYS),
+        }
+        return Moment(at, strength, due)
+
+    @cached_property
+    def _counted_times(self) -> dict[str, list[list[int]]]:
+        """By field and rule, when the count went up."""
+        opposing = {id(rule.opposing): sorted(it.at for it in rule.opposing) for rule in self.assembly.rules}
+        times: dict[str, list[list[int]]] = {"sessions": [], "violations": [], "opposing": []}
+        for rule in self.assembly.rules:
+            latest_first = sorted(rule.cluster.members, key=lambda member: -member.at)
+            times["sessions"].append(sorted({member.session: member.at for member in latest_first}.values()))
+            times["violations"].append(sorted(verdict.at for verdict in rule.verdicts if verdict.is_violation))
+            times["opposing"].append(opposing[id(rule.opposing)])
+        return times
+
+    def replay(self, at: int) -> Moment:
+        counts = {
+            name: self._padded(np.array([bisect.bisect_right(times, at) for times in each]))
+            for name, each in self._counted_times.items()
+        }
+        signals = self._padded(self.weights.signals.counts(at))
+        fields = {
+            "signal_count": signals,
+            "session_count": counts["sessions"],
+            "contradictions": counts["violations"] + counts["opposing"],
+        }
+        exists = np.where(np.isnan(signals), self.created <= at, signals > 0)
+        return Moment(at, self._padded(self.weights.total(at, replay=True)), {}, exists, fields)
+
+    def _weights_of(self, rows: Iterable[int]) -> Weights:
+        return Weights([self.assembly.rules[row] for row in rows])
+
+    def trace(self, rows: Ints, times: Ints, replay: bool) -> Floats:
+        values = np.full((len(rows), len(times)), np.nan)
+        weighted = rows < len(self.assembly.rules)
+        weights = self._weights_of(rows[weighted])
+        for column, at in enumerate(times.tolist()):
+            values[weighted, column] = weights.total(at, replay)
+        return values
+
+    def events(self, row: int) -> Ints:
+        if row >= len(self.assembly.rules):
+            return NO_ROWS
+        weights = self._weights_of([row])
+        return np.concatenate([weights.signals.at, weights.reinforcements.at])
+
+    def parts(self, row: int, times: Ints, replay: bool) -> Floats | None:
+        if row >= len(self.assembly.rules) or not len(times):
+            return None
+        weights = self._weights_of([row])
+        return np.stack([weights.parts(at, replay) for at in times.tolist()], axis=1)
+
+    @cached_property
+    def fades_at(self) -> Ints:
+        """When each item will be suggested for pruning, if no signal comes."""
+        count = len(self.assembly.rules)
+        old = np.maximum(self.created[:count] + int(rules.FADED_DAYS * DAY) + 1, 0)
+        when = np.full(len(self), NEVER)
+        when[:count] = falls_below(rules.FADED_WEIGHT, self.weights.total, old)
+        return np.where(self.dismissible, when, NEVER)
+
+    def upcoming(self, moment: Moment, rows: Ints) -> Upcoming:
+        if moment.is_replay:
+            return Upcoming(Categories(np.zeros(len(rows), np.int8), ("",)), np.full(len(rows), NEVER))
+        what = np.select([moment.due["promote"][rows], moment.due["demote"][rows]], [1, 2], 0)
+        fades = self.fades_at[rows]
+        later = np.where(fades > moment.at, fades, NEVER)
+        when = np.where((what > 0) | moment.due["prune"][rows], moment.at, later)
+        return Upcoming(Categories(what, ("prune", "promote", "demote")), when)
+
+
+def _identity(item: Item) -> tuple[Any, ...]:
+    """A rule's id drifts with its wording, so it is known by its first signal."""
+    if isinstance(item, Rule):
+        first = item.cluster.members[0]
+        return item.kind, first.nanoseconds, first.session, first.text
+    return item.kind, item.file.path if isinstance(item, Orphan) else item.id
+
+
+def _keys(items: Sequence[Item]) -> Ints:
+    repeats: Counter[tuple[Any, ...]] = Counter()
+    keys = []
+    for identity in map(_identity, items):
+        repeats[identity] += 1
+        keys.append(hash((identity, repeats[identity])))
+    return np.array(keys, np.int64)
+
+
+def _own_files(item: Item) -> Sequence[rule_files.RuleFile]:
+    if isinstance(item, Orphan):
+        return () if item.is_removed else (item.file,)
+    return item.own.files if isinstance(item, Rule) else ()
+
+
+def build_snapshot(assembly: Assembly) -> MemcodeSnapshot:
+    items: list[Item] = [*assembly.rules, *assembly.orphans, *assembly.contents.plain]
+    status = Categories.of(item.status for item in items)
+    loaded = {file.path for file in rule_files.prompt(assembly.files)}
+    in_prompt = np.array([any(file.path in loaded for file in _own_files(item)) for item in items], np.bool_)
+    files = Categories.of(next((file.path for file in _own_files(item)), "") for item in items)
+    lifetimes = np.array([lifetime(item) for item in items] or np.full((0, 2), NO_TIME), np.int64)
+
+    def count(title: str, value: Callable[[Rule], int], in_table: bool) -> Field:
+        return Field(title, _of_rules(items, value, np.nan), "count", in_table)
+
+    def word(title: str, value: Callable[[Rule], str]) -> Field:
+        return Field(title, Categories.of(value(item) if isinstance(item, Rule) else "" for item in items), "word")
+
+    return MemcodeSnapshot(
+        keys=_keys(items),
+        kind=Categories.of(item.kind for item in items),
+        status=status,
+        pruned=status.matching(rules.PRUNED),
+        created=lifetimes[:, 0],
+        seen=lifetimes[:, 1],
+        fields={
+            "in_prompt": Field("Prompt", in_prompt, "flag", in_table=True),
+            "signal_count": count("Signals", lambda rule: len(rule.cluster.members), in_table=True),
+            "session_count": count("Sessions", lambda rule: rule.sessions, in_table=False),
+            "contradictions": count("Against", lambda rule: rule.contradictions, in_table=False),
+            "axis": word("Axis", lambda rule: rule.cluster.axis),
+            "scope": word("Scope", lambda rule: rule.scope),
+            "rule_file": Field("Rule file", files, "word"),
+        },
+        views=(View("prompt", "In the prompt", in_prompt, "No rule is in the prompt. Promote one to put it there."),),
+        problems=tuple(assembly.problems()),
+        read_only=assembly.contents.read_only,
+        assembly=assembly,
+        items=items,
+        weights=Weights(assembly.rules),
+        promotable=_of_rules(items, host_may_promote, False),
+        demotable=_of_rules(items, host_demotes, False),
+        dismissible=_of_rules(items, lambda rule: not rule.in_force and rule.status != rules.PRUNED, False),
+    )

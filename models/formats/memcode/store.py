@@ -1,0 +1,96 @@
+"""An open `.memcode` folder."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ... import marks as marks_module
+from ...arrays import Ints
+from ...backends.base import fingerprint
+from ...backends.files import FolderBackend
+from ...backends.sqlite import SqliteBackend
+from ...detail import Detail
+from ...errors import Conflict, EbbscopeError
+from ...instants import now as clock
+from ...marks import Marks
+from ...plan import Plan
+from ...progress import Progress
+from ...snapshot import Moment, Snapshot
+from ...wording import one_line
+from ..base import Label, Request, Store
+from . import drafts, rules
+from .evidence import EvidenceLister
+from .explaining import Explainer
+from .items import Assembly, Item, Orphan, Rule
+from .planning import Planner
+from .reading import NOTES_FILE, Reader, rule_folder_entries
+from .session_logs import all_logs
+from .snapshot import MemcodeSnapshot, build_snapshot
+
+
+class MemcodeStore(Store):
+    def __init__(self, folder: Path, marks: Marks) -> None:
+        self._folder = folder
+        self._marks = marks
+        self._files = FolderBackend(folder)
+        self._database = SqliteBackend(folder / rules.DATABASE, lambda: [drafts.CREATE_CANDIDATES])
+        self._reader = Reader(folder, self._database)
+        self._evidence = EvidenceLister(folder)
+        self.backends = {drafts.FILES: self._files, marks_module.TARGET: marks.backend, drafts.DATABASE: self._database}
+
+    def _reads_logs(self) -> bool:
+        if "events" not in self._database.tables():
+            return True
+        sql = "SELECT 1 FROM events WHERE kind = ? LIMIT 1"
+        return not all(self._database.rows(sql, (family.signal_kind,)) for family in rules.FAMILIES)
+
+    def token(self) -> Hashable:
+        if not self._folder.is_dir():
+            self._database.close()
+            raise EbbscopeError(f"{self._folder} is gone.")
+        paths = [self._folder / name for name in (NOTES_FILE, *rule_folder_entries(self._folder))]
+        paths += all_logs(self._folder) if self._reads_logs() else []
+        return self._database.token(), self._marks.token(), tuple((path, fingerprint(path)) for path in paths)
+
+    def watched_folders(self) -> Sequence[Path]:
+        # Session logs are left to polling: a project has thousands, and each would take a watch.
+        return [self._folder, *(self._folder / family.folder for family in rules.FAMILIES)]
+
+    def read(
+        self, now: int, progress: Progress, first_rows: Callable[[Snapshot], None] | None = None
+    ) -> MemcodeSnapshot:
+        choices = dict(self._marks.each(rules.CHOICE_MARK))
+        return build_snapshot(Assembly(self._reader.read(now, progress), choices))
+
+    def labels(self, snapshot: MemcodeSnapshot, rows: Ints) -> list[Label]:
+        return [Label(snapshot.items[row].id, snapshot.items[row].text) for row in rows]
+
+    def texts(self, snapshot: MemcodeSnapshot) -> Iterator[tuple[Ints, Sequence[str]]]:
+        yield np.arange(len(snapshot)), ["\n".join([item.text, item.id, *_wordings(item)]) for item in snapshot.items]
+
+    def find(self, snapshot: MemcodeSnapshot, prefix: str, most: int) -> Ints:
+        rows = [row for row, item in enumerate(snapshot.items) if item.id.startswith(prefix)]
+        return np.array(sorted(rows, key=lambda row: snapshot.items[row].id)[:most], np.int64)
+
+    def detail(self, snapshot: MemcodeSnapshot, row: int, moment: Moment) -> Detail:
+        return Explainer(self._folder, snapshot, row, moment).detail(self._evidence)
+
+    def plan(self, snapshot: MemcodeSnapshot, request: Request, progress: Progress) -> Plan:
+        return replace(Planner(self._files, snapshot, request).plan(), verify=self._require_same_ids)
+
+    def _require_same_ids(self, plan: Plan) -> None:
+        """A signal that came after the preview may have changed an id, and a write under the old one would not hold."""
+        current = {rule.id for rule in self.read(clock(), Progress()).assembly.rules}
+        kinds = {family.kind for family in rules.FAMILIES}
+        if drifted := next((change for change in plan if change.kind in kinds and change.id not in current), None):
+            name = one_line(drifted.text, 60)
+            raise Conflict(f"The store changed after the preview. “{name}” has a new signal. Nothing was changed.")
+
+
+def _wordings(item: Item) -> list[str]:
+    if isinstance(item, Rule):
+        said = dict.fromkeys(member.text for member in item.cluster.members)
+        return [item.cluster.axis, *said, *(file.text for file in item.own.files)]
+    return [] if isinstance(item, Orphan) else [item.body]

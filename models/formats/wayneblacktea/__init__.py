@@ -1,0 +1,36 @@
+"""wayneblacktea: knowledge and concepts on an Ebbinghaus curve, atoms that expire, and decisions that stay."""
+
+from ..base import Action, Format, Option, Threshold
+from . import demo, locating, schema
+from .store import WayneblackteaStore
+
+_STEP = Option("step", "Change of importance", 0.2)
+
+WAYNEBLACKTEA = Format(
+    name="wayneblacktea",
+    strength_name="Strength",
+    thresholds=(Threshold("prune below", schema.THRESHOLD),),
+    actions=(
+        Action("decay", "wayneblacktea stores no strength: it comes from the clock alone.", clock_only=True),
+        Action(
+            "prune",
+            "Archive knowledge and concepts; delete atoms with their links.",
+            unchosen="what the daily job would take",
+            host_does_it="at the next daily job",
+            options=(Option("workspace", "Workspace", "", choices_from="workspace", only_when_due=True),),
+        ),
+        Action("promote", "Count one recall, raise the importance, and un-archive.", options=(_STEP,)),
+        Action("demote", "Lower the importance, so that it ranks lower and fades faster.", options=(_STEP,)),
+        Action(
+            "restore",
+            "Un-archive, or put a deleted atom back with its links.",
+            options=(Option("no-recall", "Add no recall, even where the daily job will archive it again", False),),
+        ),
+    ),
+    past="The store keeps only the last recall, so a strength from before it is unknown; statuses are today's.",
+    locate=locating.locate,
+    nearby=locating.nearby,
+    title=lambda path: path.name,
+    open=WayneblackteaStore,
+    write_demo=demo.write,
+)

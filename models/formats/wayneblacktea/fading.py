@@ -1,0 +1,93 @@
+"""The host's strength and its daily job, over columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from ...arrays import Floats, Ints, Mask
+from ...curves import ebbinghaus
+from ...edits import Value
+from ...instants import DAY, NEVER, NO_TIME, YEAR
+from .schema import DEFAULT_LAMBDA, MINIMUM_AGE, THRESHOLD
+from .timestamps import read_creation, read_times
+
+
+def _numbers(values: Sequence[Value]) -> Floats:
+    """NaN for whatever is not a number."""
+    if not set(map(type, values)) <= {float, int}:
+        values = [value if isinstance(value, int | float) else np.nan for value in values]
+    return np.array(values, np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Fading:
+    """Rows without a curve have NaN for their numbers."""
+
+    created: Ints
+    old_from: Ints
+    """From when the daily job counts the row as old enough; NEVER for a row that it does not take."""
+    anchor: Ints
+    importance: Floats
+    recalls: Floats
+    rate: Floats
+    peak: Floats
+    archived: Mask
+    expires: Mask
+    """Age alone decides: an atom."""
+
+    @classmethod
+    def of_curves(
+        cls,
+        created_at: Sequence[Value],
+        importance: Sequence[Value],
+        base_lambda: Sequence[Value],
+        recall_count: Sequence[Value],
+        last_recalled_at: Sequence[Value],
+        archived_at: Sequence[Value],
+    ) -> "Fading":
+        (created, cutoffs), recalled = read_creation(created_at), read_times(last_recalled_at)
+        weight, lambdas, recalls = _numbers(importance), _numbers(base_lambda), _numbers(recall_count)
+        rate = ebbinghaus.decay_rate(np.where(lambdas <= 0, DEFAULT_LAMBDA, lambdas), weight)
+        archived = np.array([value is not None for value in archived_at], np.bool_)
+        old_from = np.where(archived, NEVER, cutoffs + MINIMUM_AGE)
+        anchor = np.where(recalled != NO_TIME, recalled, created)
+        peak = ebbinghaus.peak(weight, recalls)
+        return cls(created, old_from, anchor, weight, recalls, rate, peak, archived, np.zeros(len(created), np.bool_))
+
+    @classmethod
+    def of_dates(cls, created_at: Sequence[Value], expires: bool, archived: bool = False) -> "Fading":
+        created, cutoffs = read_creation(created_at)
+        size = len(created)
+        old_from, none = cutoffs + MINIMUM_AGE if expires else np.full(size, NEVER), np.full(size, np.nan)
+        return cls(created, old_from, created, none, none, none, none, np.full(size, archived), np.full(size, expires))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Fading"]) -> "Fading":
+        parts = parts or [cls.of_dates([], expires=False)]
+        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
+
+    def __getitem__(self, rows: Ints) -> "Fading":
+        return Fading(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def age_days(self, at: int | Ints) -> Floats:
+        """For a column of instants, by instant and row. The host takes no readable anchor as age 0."""
+        age: Floats = np.maximum(at - self.anchor, 0) / DAY
+        age[..., self.anchor == NO_TIME] = 0
+        return age
+
+    def strength(self, at: int | Ints) -> Floats:
+        return ebbinghaus.strength(self.peak, self.rate, self.age_days(at))
+
+    def due(self, at: int, strength: Floats) -> Mask:
+        return (self.old_from <= at) & (self.expires | (strength < THRESHOLD))
+
+    def faint_from(self) -> Ints:
+        """From when strength is below the threshold."""
+        days = ebbinghaus.days_until_below(THRESHOLD, self.peak, self.rate)
+        soon = (days * DAY < 5000 * YEAR) & (self.anchor != NO_TIME)
+        crossing = self.anchor + (np.where(soon & (days > 0), days, 0) * DAY).astype(np.int64) + 1
+        return np.where(days < 0, NO_TIME, np.where(soon, crossing, NEVER))
+
+    def due_from(self) -> Ints:
+        return np.minimum(np.where(self.expires, self.old_from, np.maximum(self.old_from, self.faint_from())), NEVER)

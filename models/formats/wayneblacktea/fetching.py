@@ -1,0 +1,62 @@
+"""Fetches the columns that a snapshot does not hold, for rows that it names."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...arrays import Ints, in_pages
+from ...backends.sqlite import SqliteBackend
+from ...backends.sqlite_edits import quoted
+from ...edits import Row, Value
+from .schema import LINK_ENDS, LINKS, Table
+from .snapshot import WayneblackteaSnapshot, keys_of
+
+_ROWS_PER_QUERY = 900
+
+
+def as_text(value: Value) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else "" if value is None else str(value)
+
+
+class Fetcher:
+    def __init__(self, database: SqliteBackend, snapshot: WayneblackteaSnapshot) -> None:
+        self.database = database
+        self.snapshot = snapshot
+
+    def rows(self, table: Table, rows: Ints, columns: Sequence[str]) -> dict[int, Row]:
+        """By row of the snapshot, always with `id`. Leaves out a row whose rowid now holds another item, or none."""
+        snapshot, found = self.snapshot, {}
+        for row in rows[rows >= snapshot.first_deleted].tolist():
+            found[row] = snapshot.deleted_atom(row) or {}
+        names = ", ".join(map(quoted, {"id", *columns} & snapshot.schema.columns[table]))
+        for page in in_pages(rows[rows < snapshot.first_deleted], _ROWS_PER_QUERY):
+            row_at = dict(zip(snapshot.rowids[page].tolist(), page.tolist(), strict=True))
+            sql = f"SELECT rowid AS _rowid, {names} FROM {quoted(table.name)} WHERE rowid IN ({_marks(len(row_at))})"
+            records = self.database.records(sql, list(row_at))
+            places = [row_at[record.pop("_rowid")] for record in records]
+            same = keys_of(table, [record["id"] for record in records]) == snapshot.keys[np.array(places, np.int64)]
+            for row, record, is_same in zip(places, records, same.tolist(), strict=True):
+                if is_same or not isinstance(record["id"], str):
+                    found[row] = record
+        return found
+
+    def where_in(self, table: str, columns: str, column: str, values: Sequence[Value]) -> list[Row]:
+        found = []
+        for start in range(0, len(values), _ROWS_PER_QUERY):
+            page = values[start : start + _ROWS_PER_QUERY]
+            sql = f"SELECT {columns} FROM {quoted(table)} WHERE {quoted(column)} IN ({_marks(len(page))})"
+            found += self.database.records(sql, page)
+        return found
+
+    def links(self, atom_ids: Sequence[Value]) -> dict[Value, list[Row]]:
+        """Each atom's links, in both directions."""
+        found: dict[Value, list[Row]] = {atom_id: [] for atom_id in atom_ids}
+        for end in LINK_ENDS if self.snapshot.schema.has_links else ():
+            for link in self.where_in(LINKS, "*", end, atom_ids):
+                if end == LINK_ENDS[0] or link[LINK_ENDS[0]] != link[end]:
+                    found[link[end]].append(link)
+        return found
+
+
+def _marks(count: int) -> str:
+    return ",".join("?" * count)

@@ -1,0 +1,140 @@
+"""Reads the four tables, a page at a time, straight into columns."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ...arrays import NO_ROWS, Categories, Ints, Mask
+from ...backends.sqlite import PAGE_ROWS, SqliteBackend
+from ...backends.sqlite_edits import quoted
+from ...edits import Value
+from ...instants import NEVER, NO_TIME
+from ...marks import Mark, Marks
+from ...progress import Progress
+from ...snapshot import Field, Snapshot
+from ...wording import counted, one_line
+from .fading import Fading
+from .schema import ATOM, CONCEPT, DECAY_COLUMNS, DELETED_MARK, KNOWLEDGE, TABLES, Schema, Table
+from .snapshot import WayneblackteaSnapshot, keys_of
+
+_BEFORE_DECAY = "This store is from before wayneblacktea had decay, so its items have no strength and it is read-only."
+_STOPS_THE_JOB = "and one such old row makes the daily job skip the whole table"
+
+
+class Loader:
+    """Serves one read."""
+
+    def __init__(self, database: SqliteBackend) -> None:
+        self._database = database
+        self._schema = Schema.probe(database)
+        self._workspaces: dict[Value, int] = {None: 0, "": 0}
+        self._fadings: list[Fading] = []
+        self._columns: dict[str, list[Ints]] = {name: [NO_ROWS] for name in ("key", "rowid", "kind", "workspace")}
+        self._deleted: list[Mark] = []
+        self._faults: defaultdict[tuple[Table, str], list[Value]] = defaultdict(list)
+
+    def load(
+        self, marks: Marks, progress: Progress, first_rows: Callable[[Snapshot], None] | None
+    ) -> WayneblackteaSnapshot:
+        tables, done = list(self._schema.columns), 0
+        total = sum(self._database.rows(f"SELECT max(rowid) FROM {quoted(it.name)}")[0][0] or 0 for it in tables)
+        for table in tables:
+            wanted = ["id", self._schema.column(table, "workspace_id"), "created_at"]
+            if self._schema.fades(table):
+                wanted += [*DECAY_COLUMNS, f"json_valid({self._schema.column(table, 'tags')}) IS 0"]
+            for page in self._database.pages(table.name, ", ".join(wanted)):
+                progress.report(done, total)
+                self._add_page(table, *zip(*page, strict=True))
+                done += len(page)
+                if first_rows and done >= PAGE_ROWS:
+                    first_rows(self._snapshot(complete=False))
+                    first_rows = None
+        self._add_deleted_atoms(marks)
+        return self._snapshot(complete=True)
+
+    def _add_page(self, table: Table, rowids: Sequence[int], ids: Sequence[Value], *rest: Sequence[Value]) -> None:
+        workspaces, created, *decay = rest
+        fading = Fading.of_curves(created, *decay[:-1]) if decay else Fading.of_dates(created, expires=table is ATOM)
+        keys = keys_of(table, ids)
+        if set(map(type, ids)) != {str}:
+            nameless = np.array([not isinstance(item_id, str) for item_id in ids])
+            keys[nameless] = np.array(rowids)[nameless] * len(TABLES) + TABLES.index(table)
+            fading.old_from[nameless] = NEVER
+            self._note(table, "no id in text, so Ebbscope cannot change it", nameless, [f"rowid {it}" for it in rowids])
+            ids = [item_id if isinstance(item_id, str) else "" for item_id in ids]
+        self._note(table, "a created_at that the host cannot read", fading.created == NO_TIME, ids)
+        if decay:
+            self._check_curves(table, fading, np.array(decay[-1], np.bool_), ids)
+        self._append(table, keys, np.array(rowids, np.int64), workspaces, fading)
+
+    def _check_curves(self, table: Table, fading: Fading, bad_tags: Mask, ids: Sequence[Value]) -> None:
+        unreadable = np.isnan(fading.peak) | np.isnan(fading.rate)
+        self._note(table, "no number in importance, base_lambda or recall_count, so no strength", unreadable, ids)
+        self._note(
+            table, f"a fractional recall_count, {_STOPS_THE_JOB}", fading.recalls > np.floor(fading.recalls), ids
+        )
+        self._note(table, f"tags that are not JSON, {_STOPS_THE_JOB}", bad_tags, ids)
+        if (joined := "".join(ids)) != joined.lower():  # type: ignore[arg-type]
+            upper = np.array([item_id != str(item_id).lower() for item_id in ids])
+            fading.old_from[upper] = NEVER
+            self._note(table, "an upper-case id, which the host never archives", upper, ids)
+
+    def _note(self, table: Table, fault: str, rows: Mask, ids: Sequence[Value]) -> None:
+        if rows.any():
+            self._faults[table, fault] += [ids[row] for row in np.flatnonzero(rows).tolist()]
+
+    def _append(self, table: Table, keys: Ints, rowids: Ints, workspaces: Sequence[Value], fading: Fading) -> None:
+        for workspace in dict.fromkeys(workspaces):
+            self._workspaces.setdefault(workspace, len(self._workspaces) - 1)
+        self._columns["key"].append(keys)
+        self._columns["rowid"].append(rowids)
+        self._columns["kind"].append(np.full(len(keys), TABLES.index(table), np.int8))
+        self._columns["workspace"].append(np.fromiter(map(self._workspaces.__getitem__, workspaces), np.int32))
+        self._fadings.append(fading)
+
+    def _add_deleted_atoms(self, marks: Marks) -> None:
+        deleted = [mark for _, mark in marks.each(DELETED_MARK)] if ATOM in self._schema.columns else []
+        if not deleted:
+            return
+        keys = keys_of(ATOM, [mark.data["row"]["id"] for mark in deleted])
+        gone = ~np.isin(keys, np.concatenate(self._columns["key"]))
+        self._deleted = [mark for mark, is_gone in zip(deleted, gone, strict=True) if is_gone]
+        rows = [mark.data["row"] for mark in self._deleted]
+        fading = Fading.of_dates([row["created_at"] for row in rows], expires=False, archived=True)
+        self._append(ATOM, keys[gone], np.zeros(len(rows), np.int64), [row.get("workspace_id") for row in rows], fading)
+
+    def _problems(self) -> tuple[str, ...]:
+        return tuple(
+            f"{counted(len(ids), 'row')} of {table.name} with {fault}: "
+            + ", ".join(one_line(str(item_id), 40) for item_id in ids[:3])
+            + (", …" if len(ids) > 3 else ".")
+            for (table, fault), ids in self._faults.items()
+        )
+
+    def _snapshot(self, complete: bool) -> WayneblackteaSnapshot:
+        fading = Fading.joined(self._fadings)
+        keys, rowids, kinds, workspaces = (np.concatenate(parts) for parts in self._columns.values())
+        workspace = Categories(workspaces.astype(np.int32), ("", *map(str, list(self._workspaces)[2:])))
+        has_decay = self._schema.fades(KNOWLEDGE) or self._schema.fades(CONCEPT)
+        return WayneblackteaSnapshot(
+            keys=keys,
+            kind=Categories(kinds.astype(np.int8), tuple(table.kind for table in TABLES)),
+            status=Categories(fading.archived.view(np.int8), ("active", "pruned")),
+            pruned=fading.archived,
+            created=fading.created,
+            seen=fading.anchor,
+            fields={
+                "importance": Field("Importance", fading.importance, "number", in_table=True),
+                "recall_count": Field("Recalls", fading.recalls, "count", in_table=True),
+                "workspace": Field("Workspace", workspace, "word", facet="Workspaces"),
+            },
+            problems=self._problems(),
+            read_only=self._database.refusal or ("" if has_decay else _BEFORE_DECAY),
+            complete=complete,
+            schema=self._schema,
+            rowids=rowids,
+            fading=fading,
+            workspace=workspace,
+            deleted=self._deleted,
+        )

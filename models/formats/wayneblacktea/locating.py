@@ -1,0 +1,26 @@
+"""Finding a wayneblacktea database."""
+
+from contextlib import closing
+from pathlib import Path
+
+from ...backends.sqlite import SqliteBackend
+from .schema import SIGNATURE
+
+_IN_WORKING_FOLDER = "wayneblacktea.db"
+_IN_A_FOLDER = (_IN_WORKING_FOLDER, "data.db", ".wayneblacktea/data.db")
+
+
+def _is_store(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with closing(SqliteBackend(path)) as database:
+        return database.tables() >= SIGNATURE
+
+
+def locate(path: Path) -> Path | None:
+    return next(filter(_is_store, [path / name for name in _IN_A_FOLDER] if path.is_dir() else [path]), None)
+
+
+def nearby(folder: Path) -> Path | None:
+    path = folder / _IN_WORKING_FOLDER
+    return path if path.is_file() else None

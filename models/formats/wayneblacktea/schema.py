@@ -1,0 +1,59 @@
+"""The host's tables and constants, and which of them a store's generation has."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...backends.sqlite import SqliteBackend
+from ...backends.sqlite_edits import quoted
+from ...errors import EbbscopeError
+from ...instants import DAY
+
+THRESHOLD = 0.05
+MINIMUM_AGE = 90 * DAY
+DEFAULT_LAMBDA = 0.1
+
+SIGNATURE = {"knowledge_items", "concepts", "review_schedule", "decisions"}
+DECAY_COLUMNS = ("importance", "base_lambda", "recall_count", "last_recalled_at", "archived_at")
+LINKS = "memory_links"
+LINK_ENDS = ["from_atom_id", "to_atom_id"]
+DELETED_MARK = "deleted"
+DATABASE = "database"
+
+
+class Table(NamedTuple):
+    kind: str
+    name: str
+    title: str
+    body: tuple[str, ...]
+
+
+KNOWLEDGE = Table("knowledge", "knowledge_items", "title", ("content",))
+CONCEPT = Table("concept", "concepts", "title", ("content",))
+ATOM = Table("atom", "memory_atoms", "content", ())
+DECISION = Table("decision", "decisions", "title", ("context", "decision", "rationale", "alternatives"))
+TABLES = (KNOWLEDGE, CONCEPT, ATOM, DECISION)
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: dict[Table, set[str]]
+    """Only the tables that are there."""
+    has_links: bool
+
+    @classmethod
+    def probe(cls, database: SqliteBackend) -> "Schema":
+        names = database.tables()
+        if missing := sorted(SIGNATURE - names):
+            raise EbbscopeError(f"{database.path} is no longer a wayneblacktea store: it has no table {missing[0]}.")
+        columns = {table: database.columns(table.name) for table in TABLES if table.name in names}
+        for table, found in columns.items():
+            if missing := sorted({"id", "created_at", table.title} - found):
+                raise EbbscopeError(f"The table {table.name} in {database.path} has no column {missing[0]}.")
+        return cls(columns, LINKS in names)
+
+    def fades(self, table: Table) -> bool:
+        return table in (KNOWLEDGE, CONCEPT) and self.columns[table].issuperset(DECAY_COLUMNS)
+
+    def column(self, table: Table, name: str) -> str:
+        """SQL for a column that this generation may lack."""
+        return quoted(name) if name in self.columns[table] else "NULL"

@@ -1,0 +1,76 @@
+"""A wayneblacktea store as columns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import NO_ROWS, Categories, Floats, Ints
+from ...edits import Row, Value
+from ...instants import NEVER, NO_TIME
+from ...marks import Mark
+from ...snapshot import Moment, Snapshot, Upcoming
+from .fading import Fading
+from .schema import ATOM, TABLES, Schema, Table
+
+
+def keys_of(table: Table, ids: Sequence[Value]) -> Ints:
+    """From the id, not the rowid: SQLite reuses and renumbers those."""
+    return np.fromiter(map(hash, ids), np.int64, len(ids)) ^ TABLES.index(table)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class WayneblackteaSnapshot(Snapshot):
+    """`kind` has the codes of TABLES. Atoms that were deleted here come last."""
+
+    schema: Schema
+    rowids: Ints
+    """Where each row was found: a hint, to be checked against its key."""
+    fading: Fading
+    workspace: Categories
+    deleted: Sequence[Mark]
+
+    @property
+    def first_deleted(self) -> int:
+        return len(self) - len(self.deleted)
+
+    def deleted_atom(self, row: int) -> Row | None:
+        saved: Row | None = self.deleted[row - self.first_deleted].data["row"] if row >= self.first_deleted else None
+        return saved
+
+    def table(self, row: int) -> Table:
+        return TABLES[int(self.kind.codes[row])]
+
+    def rows_named(self, names: Iterable[tuple[str, str]]) -> Ints:
+        names = list(names)
+        keys = [keys_of(table, [item_id for kind, item_id in names if kind == table.kind]) for table in TABLES]
+        rows = self.rows_of(np.concatenate(keys))
+        return rows[rows >= 0]
+
+    def moment(self, at: int) -> Moment:
+        strength = self.fading.strength(at)
+        return Moment(at, strength, {"prune": self.fading.due(at, strength)})
+
+    def replay(self, at: int) -> Moment:
+        unknown = (self.fading.anchor > at) | (self.fading.anchor == NO_TIME)
+        recalls = np.where(unknown, np.nan, self.fading.recalls)
+        strength = np.where(unknown, np.nan, self.fading.strength(at))
+        return Moment(at, strength, {}, self.created <= at, {"recall_count": recalls})
+
+    def trace(self, rows: Ints, times: Ints, replay: bool) -> Floats:
+        fading = self.fading[rows]
+        values = fading.strength(times[:, None])
+        if replay:
+            values[(times[:, None] < fading.anchor) | (fading.anchor == NO_TIME)] = np.nan
+        return values.T
+
+    def events(self, row: int) -> Ints:
+        anchor = self.fading.anchor[row : row + 1]
+        return NO_ROWS if anchor[0] == NO_TIME or np.isnan(self.fading.peak[row]) else anchor
+
+    def upcoming(self, moment: Moment, rows: Ints) -> Upcoming:
+        what = Categories(self.kind.codes[rows], tuple("delete" if it is ATOM else "archive" for it in TABLES))
+        if moment.is_replay:
+            return Upcoming(what, np.full(len(rows), NEVER))
+        when = self.fading[rows].due_from()
+        return Upcoming(what, np.where(moment.due["prune"][rows], moment.at, np.where(when > moment.at, when, NEVER)))

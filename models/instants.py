@@ -1,0 +1,81 @@
+"""Instants are whole microseconds since 1970, in UTC."""
+
+import re
+import time
+from datetime import UTC, datetime, timedelta
+
+from .errors import EbbscopeError
+
+MILLISECOND = 1_000
+SECOND = 1_000_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+YEAR = 365 * DAY
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_RFC3339 = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d+))?(Z|[+-]\d\d:\d\d)", re.ASCII)
+_OFFSET = re.compile(r"([+-]\d+(?:\.\d+)?)\s*(h|d|w|mo|y)", re.ASCII | re.IGNORECASE)
+_UNITS = {"h": HOUR, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "y": YEAR}
+
+
+def from_datetime(moment: datetime) -> int:
+    return (moment - _EPOCH) // _MICROSECOND
+
+
+EARLIEST = from_datetime(datetime.min.replace(tzinfo=UTC))
+LATEST = from_datetime(datetime.max.replace(tzinfo=UTC))
+# Far outside the calendar, yet safe to add a span to.
+NO_TIME = -(2**61)
+NEVER = 2**61
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def to_datetime(instant: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=min(max(int(instant), EARLIEST), LATEST))
+
+
+def iso(instant: int, timespec: str = "auto") -> str:
+    """ISO 8601 with `Z`. A shorter `timespec` cuts the fraction; it does not round."""
+    return to_datetime(instant).isoformat(timespec=timespec).replace("+00:00", "Z")
+
+
+def iso_or_none(instant: int) -> str | None:
+    return iso(instant) if EARLIEST <= instant <= LATEST else None
+
+
+def rfc3339_nanoseconds(text: str) -> int | None:
+    """Read a timestamp as strictly as the Go hosts do: with `T`, seconds and a zone."""
+    match = _RFC3339.fullmatch(text)
+    if match is None or match[1][11:13] == "24":
+        return None
+    try:
+        whole = from_datetime(datetime.fromisoformat(match[1] + match[3]))
+    except ValueError:
+        return None
+    return whole * 1000 + int((match[2] or "")[:9].ljust(9, "0"))
+
+
+def parse_when(text: str, clock: int) -> int:
+    """Read a time that the user typed: ISO 8601 (UTC unless it names a zone), `now`, or an offset such as `+30d`."""
+    text = text.strip()
+    if text.lower() == "now":
+        return clock
+    if offset := _OFFSET.fullmatch(text):
+        instant = clock + float(offset[1]) * _UNITS[offset[2].lower()]
+    else:
+        try:
+            moment = datetime.fromisoformat(text.upper())
+        except ValueError:
+            raise EbbscopeError(
+                f"Cannot read the time “{text}”. Give a date such as 2027-01-31 or 2027-01-31T15:00:00Z, "
+                "or an offset such as +30d (h, d, w, mo or y)."
+            ) from None
+        instant = from_datetime(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    if not 0 <= instant <= LATEST:
+        raise EbbscopeError(f"The time “{text}” is outside the years 1970 to 9999.")
+    return int(instant)

@@ -1,0 +1,110 @@
+"""Ebbscope's record of applied plans. Every call is on disk before it returns."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from sqlalchemy import URL, NullPool
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session, col, create_engine, delete, func, select, update
+
+from .backends.sqlite import sqlite_problem
+from .edits import dump_exactly, edit_from_list, edit_to_list, load_exactly
+from .errors import EbbscopeError
+from .own_tables import BatchRow, StepRow
+from .plan import Change
+from .records import JOURNAL_FILE, Records, require_known_version
+from .steps import History, State, Step
+
+VERSION = 1
+
+
+class Journal:
+    def __init__(self, records: Records) -> None:
+        self._path = records.private_file(JOURNAL_FILE)
+        self._engine = create_engine(URL.create("sqlite", database=str(self._path)), poolclass=NullPool)
+        with self._session() as session:
+            connection = session.connection()
+            version = connection.exec_driver_sql("PRAGMA user_version").scalar_one()
+            require_known_version(self._path, version, VERSION)
+            if not version:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                StepRow.metadata.create_all(connection, [StepRow.metadata.tables[n] for n in ("steps", "batches")])
+                connection.exec_driver_sql(f"PRAGMA user_version = {VERSION}")
+
+    @contextmanager
+    def _session(self) -> Iterator[Session]:
+        try:
+            with Session(self._engine) as session:
+                # EXTRA also syncs the folder, without which a power cut could take a commit back.
+                session.connection().exec_driver_sql("PRAGMA synchronous = EXTRA")
+                yield session
+                session.commit()
+        except DBAPIError as error:
+            raise EbbscopeError(f"The journal {sqlite_problem(self._path, error.orig or error)}") from error
+
+    def history(self) -> History:
+        sums = select(BatchRow.step_id, func.sum(BatchRow.size), func.sum(BatchRow.in_effect_count))
+        with self._session() as session:
+            sizes = {step: (size, live) for step, size, live in session.exec(sums.group_by(col(BatchRow.step_id)))}
+            rows = session.exec(select(StepRow).order_by(col(StepRow.id).desc()))
+            return History(
+                tuple(
+                    Step(row.id, row.action, row.at, State(row.state), *sizes.get(row.id, (0, 0)), row.redo_rank)
+                    for row in rows
+                    if row.id is not None
+                )
+            )
+
+    def begin(self, action: str, at: int) -> int:
+        with self._session() as session:
+            row = StepRow(action=action, at=at, state=State.APPLYING)
+            session.add(row)
+            session.flush()
+            assert row.id is not None
+            return row.id
+
+    def finish(self, step: int) -> None:
+        """A new step is done, which ends the chance to redo older ones."""
+        with self._session() as session:
+            session.exec(update(StepRow).values(redo_rank=None))
+            session.get_one(StepRow, step).state = State.DONE
+
+    def set_state(self, step: int, state: State, redo_rank: int | None = None) -> None:
+        with self._session() as session:
+            session.exec(update(StepRow).where(col(StepRow.id) == step).values(state=state, redo_rank=redo_rank))
+
+    def discard(self, step: int) -> None:
+        with self._session() as session:
+            session.exec(delete(BatchRow).where(col(BatchRow.step_id) == step))
+            session.exec(delete(StepRow).where(col(StepRow.id) == step))
+
+    def add_batch(self, step: int, number: int, changes: Sequence[Change]) -> None:
+        saved = [[*change[:-1], [edit_to_list(edit) for edit in change.edits]] for change in changes]
+        packed, size = zlib.compress(dump_exactly(saved).encode(), 1), len(changes)
+        with self._session() as session:
+            session.add(
+                BatchRow(
+                    step_id=step, number=number, size=size, in_effect_count=size, in_effect=b"\1" * size, changes=packed
+                )
+            )
+
+    def in_effect(self, step: int) -> list[bytes]:
+        """For each batch of a step, one flag per change."""
+        query = select(BatchRow.in_effect).where(BatchRow.step_id == step).order_by(col(BatchRow.number))
+        with self._session() as session:
+            return list(session.exec(query))
+
+    def set_in_effect(self, step: int, number: int, flags: bytes) -> None:
+        batch = update(BatchRow).where(col(BatchRow.step_id) == step, col(BatchRow.number) == number)
+        with self._session() as session:
+            session.exec(batch.values(in_effect=flags, in_effect_count=sum(flags)))
+
+    def changes(self, step: int, number: int) -> list[Change]:
+        with self._session() as session:
+            packed = session.get_one(BatchRow, (step, number)).changes
+        try:
+            saved = load_exactly(zlib.decompress(packed).decode())
+        except (zlib.error, ValueError) as error:
+            raise EbbscopeError(f"The journal {self._path} is damaged: step {step} cannot be read.") from error
+        return [Change._make([*fields, [edit_from_list(edit) for edit in edits]]) for *fields, edits in saved]

@@ -1,0 +1,57 @@
+"""Decisions that the host has no place for: dismissed rules and deleted items. They change only through plans."""
+
+from collections.abc import Hashable, Iterator
+from typing import Any, NamedTuple
+
+from .backends.base import fingerprint
+from .backends.sqlite import SqliteBackend
+from .edits import Row, RowEdit, dump_exactly, load_exactly
+from .records import Records, require_known_version
+
+TARGET = "marks"
+VERSION = 1
+
+
+class Mark(NamedTuple):
+    at: int
+    data: Any
+
+
+class Marks:
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        self.backend = SqliteBackend(records.folder / "marks.db", self._schema)
+
+    def _schema(self) -> list[str]:
+        from sqlalchemy.dialects import sqlite
+        from sqlalchemy.schema import CreateTable
+
+        from .own_tables import MarkRow
+
+        self._records.private_file(self.backend.path.name)
+        table = CreateTable(MarkRow.metadata.tables["marks"], if_not_exists=True)
+        return [str(table.compile(dialect=sqlite.dialect())), f"PRAGMA user_version = {VERSION}"]
+
+    def _has_file(self) -> bool:
+        return fingerprint(self.backend.path) is not None
+
+    def _exist(self) -> bool:
+        if not self._has_file():
+            return False
+        version = self.backend.version()
+        require_known_version(self.backend.path, version, VERSION)
+        return version > 0
+
+    def token(self) -> Hashable:
+        return self.backend.token() if self._has_file() else None
+
+    def each(self, mark: str) -> Iterator[tuple[str, Mark]]:
+        for page in self.backend.pages("marks", "mark, item_id, at, data") if self._exist() else ():
+            yield from ((item_id, Mark(at, load_exactly(data))) for _, name, item_id, at, data in page if name == mark)
+
+
+def mark_edit(mark: str, item_id: str, old: Mark | None, new: Mark | None) -> RowEdit:
+    def row(value: Mark | None) -> Row | None:
+        return {"at": value.at, "data": dump_exactly(value.data)} if value else None
+
+    return RowEdit(TARGET, "marks", {"mark": mark, "item_id": item_id}, row(old), row(new))

@@ -1,0 +1,38 @@
+"""What an apply, undo or redo did."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from .plan import Change, Skipped
+from .wording import counted
+
+Direction = Literal["apply", "undo", "redo"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    action: str
+    direction: Direction
+    step: int | None
+    count: int
+    changes: Callable[[], Iterator[Change]]
+    skipped: Sequence[Skipped] = ()
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def nothing(cls, direction: Direction) -> "Outcome":
+        return cls(direction, direction, None, 0, lambda: iter(()))
+
+    @property
+    def summary(self) -> str:
+        if self.step is None:
+            return f"There is nothing to {self.direction}."
+        items = counted(self.count, "item")
+        if self.direction == "apply":
+            return f"{self.action.capitalize().removesuffix('e')}ed {items}."
+        done = f"{'Undid' if self.direction == 'undo' else 'Redid'} the {self.action} of {items}."
+        if not self.skipped:
+            return done
+        refused = f"{counted(len(self.skipped), 'item')} changed since, and stayed as the host left it."
+        return f"{done} {refused}" if self.count else f"Could not {self.direction} the {self.action}: {refused}"

@@ -1,0 +1,127 @@
+"""What one action would do, item by item. The preview shows a plan, and that same plan is applied."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from . import wording
+from .arrays import Ints, Mask
+from .edits import Edit
+
+Shown = Mapping[str, str | int | float | None]
+
+
+class Change(NamedTuple):
+    """One item's part of a plan. It is applied and undone whole."""
+
+    id: str
+    kind: str
+    text: str
+    reason: str
+    before: Shown
+    after: Shown
+    edits: Sequence[Edit]
+
+    def inverse(self) -> "Change":
+        edits = [edit.inverse() for edit in reversed(self.edits)]
+        return Change(self.id, self.kind, self.text, self.reason, self.after, self.before, edits)
+
+
+def describe(values: Shown) -> str:
+    """A change's `before` or `after` in a few words."""
+    words = []
+    for name, value in values.items():
+        shown = wording.number(value) if isinstance(value, float) else "none" if value is None else str(value)
+        words.append(shown if name == "status" else f"{name.replace('_', ' ')} {shown}")
+    return wording.one_line(", ".join(words))
+
+
+class Skipped(NamedTuple):
+    id: str
+    text: str
+    reason: str
+
+
+class Group(NamedTuple):
+    title: str
+    deletes: bool = False
+
+
+class Effect(NamedTuple):
+    """A consequence of a plan as a whole, such as a rule leaving the prompt."""
+
+    label: str
+    id: str
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Changes are made on demand from the planner's columns, so a large plan holds few objects."""
+
+    action: str
+    at: int
+    make_change: Callable[[int], Change]
+    """Pure. Takes a value of `order`."""
+    order: Ints
+    """The changes that are in the plan, group after group."""
+    keys: Ints
+    """Name each change's item, so that ticks carry over to a fresh plan."""
+    group_of: Ints
+    groups: tuple[Group, ...]
+    skipped: Sequence[Skipped] = ()
+    warnings: tuple[str, ...] = ()
+    find_effects: Callable[["Plan"], Sequence[Effect]] | None = None
+    verify: Callable[["Plan"], None] | None = None
+    """Raises Conflict for what no edit can guard. Runs just before the first write."""
+    read_back: bool = False
+    """The host may overwrite a write that it races with, so look again afterwards."""
+
+    @classmethod
+    def grouped(
+        cls,
+        action: str,
+        at: int,
+        make_change: Callable[[int], Change],
+        keys: Ints,
+        group_of: Ints,
+        groups: Sequence[Group],
+    ) -> "Plan":
+        """Changes keep their order within a group. Groups that delete come last."""
+        deletes = np.array([group.deletes for group in groups], np.bool_)[group_of]
+        order = np.lexsort((group_of, deletes))
+        return cls(action, at, make_change, order, keys[order], group_of[order], tuple(groups))
+
+    @classmethod
+    def of(cls, action: str, at: int, changes: Sequence[tuple[Group, Change]]) -> "Plan":
+        codes = {group: code for code, group in enumerate(dict.fromkeys(group for group, _ in changes))}
+        group_of = np.array([codes[group] for group, _ in changes], np.int64)
+        keys = np.array([hash((change.kind, change.id)) for _, change in changes], np.int64)
+        return cls.grouped(action, at, lambda index: changes[index][1], keys, group_of, list(codes))
+
+    @classmethod
+    def empty(cls, action: str, at: int, why: str) -> "Plan":
+        return replace(cls.of(action, at, ()), warnings=(why,))
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    def __getitem__(self, index: int) -> Change:
+        return self.make_change(int(self.order[index]))
+
+    def __iter__(self) -> Iterator[Change]:
+        return map(self.make_change, map(int, self.order))
+
+    def only(self, ticked: Mask) -> "Plan":
+        return replace(self, order=self.order[ticked], keys=self.keys[ticked], group_of=self.group_of[ticked])
+
+    def effects(self) -> Sequence[Effect]:
+        return self.find_effects(self) if self.find_effects else ()
+
+    def runs(self) -> list[tuple[Group, int, int]]:
+        """Each group with the start and end of its changes."""
+        starts = np.flatnonzero(np.diff(self.group_of, prepend=-1)).tolist()
+        ends = [*starts[1:], len(self)]
+        return [(self.groups[self.group_of[start]], start, end) for start, end in zip(starts, ends, strict=False)]

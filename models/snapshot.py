@@ -1,0 +1,130 @@
+"""A store's items at one moment, as immutable columns. Long text stays in the store."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import NO_ROWS, Categories, Floats, Ints, Mask
+
+_generations = itertools.count(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """One of a format's own columns. Its key in `Snapshot.fields` is its key in JSON."""
+
+    title: str
+    values: NDArray[Any] | Categories
+    style: Literal["number", "count", "flag", "word"]
+    in_table: bool = False
+    facet: str = ""
+    """The heading under which each of its words becomes a view, if any."""
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    key: str
+    title: str
+    rows: Mask
+    when_empty: str
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """What depends on the clock."""
+
+    at: int
+    strength: Floats
+    """NaN where an item has none."""
+    due: Mapping[str, Mask]
+    """By action. Empty in a replay, since no store records its past statuses."""
+    exists: Mask | None = None
+    """Only in a replay: the items that were there at the time."""
+    fields: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """Only in a replay: the past values of fields."""
+
+    @property
+    def is_replay(self) -> bool:
+        return self.exists is not None
+
+
+@dataclass(frozen=True, eq=False)
+class Upcoming:
+    """Per row, the next thing that becomes due and when; NEVER if nothing does."""
+
+    what: Categories
+    when: Ints
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Snapshot(ABC):
+    """A format's subclass adds the columns that its curve needs. Every method is pure and safe on any thread."""
+
+    keys: Ints
+    """Stay with an item across reloads, within one process."""
+    kind: Categories
+    status: Categories
+    pruned: Mask
+    created: Ints
+    seen: Ints
+    fields: Mapping[str, Field]
+    views: tuple[View, ...] = ()
+    problems: tuple[str, ...] = ()
+    read_only: str = ""
+    """Why this store must not be written, if so."""
+    complete: bool = True
+    generation: int = field(default_factory=lambda: next(_generations))
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def _key_order(self) -> Ints:
+        return np.argsort(self.keys)
+
+    def rows_of(self, keys: Ints) -> Ints:
+        """The row of each key, or -1 where it is gone."""
+        if not len(self) or not len(keys):
+            return np.full(len(keys), -1, np.int64)
+        places = np.searchsorted(self.keys, keys, sorter=self._key_order)
+        rows = self._key_order[np.minimum(places, len(self) - 1)]
+        return np.where(self.keys[rows] == keys, rows, -1)
+
+    def rows_since(self, earlier: "Snapshot") -> Ints:
+        """The diff of a reload: where each row of an earlier snapshot is now, or -1."""
+        if np.array_equal(self.keys[: len(earlier)], earlier.keys):
+            return np.arange(len(earlier))
+        return self.rows_of(earlier.keys)
+
+    @abstractmethod
+    def rows_named(self, names: Iterable[tuple[str, str]]) -> Ints:
+        """The rows of those (kind, id) pairs that are there."""
+
+    @abstractmethod
+    def moment(self, at: int) -> Moment:
+        """The store as it stands, with the host's clock set to `at`."""
+
+    @abstractmethod
+    def replay(self, at: int) -> Moment:
+        """The store as it was at a past instant, as far as it records that."""
+
+    @abstractmethod
+    def trace(self, rows: Ints, times: Ints, replay: bool) -> Floats:
+        """Strengths by row and time, as `moment` or `replay` would give them."""
+
+    @abstractmethod
+    def upcoming(self, moment: Moment, rows: Ints) -> Upcoming: ...
+
+    def events(self, row: int) -> Ints:
+        """When an item's curve jumps: its signals or recalls."""
+        return NO_ROWS
+
+    def parts(self, row: int, times: Ints, replay: bool) -> Floats | None:
+        """What each of `events` adds to the strength, by event and time, where the strength is a sum."""
+        return None

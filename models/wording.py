@@ -1,0 +1,74 @@
+"""Numbers, dates and store text as people read them. Nothing here depends on the locale or the time zone."""
+
+import math
+import re
+
+from .instants import DAY, EARLIEST, HOUR, LATEST, MINUTE, YEAR, to_datetime
+
+NOTHING = "–"
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+# Control characters, overrides of the writing direction, and bytes that were not UTF-8.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal or a label. Line breaks and tabs stay."""
+    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, most: int = 300) -> str:
+    line = printable(" ".join(text[: most * 4].split()))
+    return line if len(line) <= most else line[: most - 1] + "…"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def number(value: float) -> str:
+    """A strength: two decimals, and more where it is faint."""
+    if math.isnan(value):
+        return NOTHING
+    if abs(value) >= 1e6:
+        return f"{value:.1e}"
+    if 0 < value < 0.001:
+        return "<0.001"
+    return f"{value:.3f}" if 0 < abs(value) < 0.1 else f"{value:.2f}"
+
+
+def beside(value: float, limit: float) -> str:
+    """A strength with enough digits to tell it from a limit: 1.998 must not read as 2.00 of 2.0."""
+    shown = number(value)
+    for digits in range(3, 13):
+        if value == limit or shown not in (f"{limit:.{places}f}" for places in range(digits + 1)):
+            break
+        shown = f"{value:.{digits}f}"
+    return shown
+
+
+def date(instant: int) -> str:
+    if not EARLIEST < instant <= LATEST:
+        return "an unknown date"
+    day = to_datetime(instant)
+    return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
+
+
+def date_and_time(instant: int) -> str:
+    return f"{date(instant)}, {to_datetime(instant):%H:%M} UTC" if EARLIEST < instant <= LATEST else date(instant)
+
+
+def span(length: int) -> str:
+    length = abs(length)
+    for least, unit, name in ((2 * YEAR, YEAR, "y"), (100 * DAY, 30 * DAY, "mo"), (DAY, DAY, "d"), (HOUR, HOUR, "h")):
+        if length >= least:
+            return f"{round(length / unit)} {name}"
+    return f"{length // MINUTE} min"
+
+
+def relative(instant: int, at: int) -> str:
+    if not EARLIEST < instant <= LATEST:
+        return NOTHING
+    if abs(instant - at) < MINUTE:
+        return "just now"
+    return f"in {span(instant - at)}" if instant > at else f"{span(at - instant)} ago"
