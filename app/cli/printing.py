@@ -1,0 +1,106 @@
+"""Writes results to the terminal, as JSON or as CSV. Text from a store stays text in each."""
+
+import csv
+import io
+import json
+import shutil
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from ...models.detail import TONE_SIGNS, Detail
+from ...models.plan import Change, Skipped, describe
+from ...models.wording import number, one_line, printable
+from .records import Record, plain
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def warn(text: str) -> None:
+    sys.stdout.flush()
+    print(printable(text), file=sys.stderr)
+
+
+def print_json(record: Record) -> None:
+    """Iterators are written as they come, so that a million items need no more memory than a thousand."""
+    for place, (key, value) in enumerate(record.items()):
+        sys.stdout.write(f'{"," if place else "{"}\n  "{key}": ')
+        if isinstance(value, Iterator):
+            sys.stdout.write("[")
+            for index, element in enumerate(value):
+                sys.stdout.write(f"{',' if index else ''}\n    {json.dumps(plain(element))}")
+            sys.stdout.write("]")
+        else:
+            sys.stdout.write(json.dumps(plain(value)))
+    sys.stdout.write("\n}\n")
+
+
+def _cell(value: Any) -> Any:
+    if not isinstance(value, str):
+        return plain(value)
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith("\t") else text
+
+
+def print_csv(keys: Sequence[str], records: Iterable[Record]) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    writer = csv.writer(sys.stdout)
+    writer.writerow(keys)
+    writer.writerows([_cell(record[key]) for key in keys] for record in records)
+
+
+def _fitted(line: str) -> str:
+    """Cut to the terminal's width. A pipe gets the whole line."""
+    if not sys.stdout.isatty():
+        return line
+    room = max(shutil.get_terminal_size().columns, 100) - 1
+    for place, letter in enumerate(line):
+        room -= 2 if unicodedata.east_asian_width(letter) in "WF" else 1
+        if room < 0:
+            return line[: place - 1] + "…"
+    return line
+
+
+def print_items(records: Iterable[Record], id_width: int) -> None:
+    def line(strength: str, status: str, kind: str, item_id: str, text: str) -> None:
+        say(_fitted(f"{strength:>8}  {one_line(status):<10} {kind:<10} {one_line(item_id):<{id_width}}  {text}"))
+
+    line("STRENGTH", "STATUS", "KIND", "ID", "TEXT")
+    for it in records:
+        line(number(it["strength"]), it["status"], it["kind"], it["id"], one_line(it["text"]))
+
+
+def print_detail(detail: Detail) -> None:
+    say(f"{detail.title}\n{' · '.join((*detail.tags, detail.id))}")
+    if detail.body:
+        say(f"\n{detail.body}")
+    for section in detail.sections:
+        say(f"\n{section.title.upper()}")
+        for line in section.lines:
+            parts = TONE_SIGNS[line.tone], line.label and f"{line.label}:", line.text, line.source and line.source.path
+            say("  " + " ".join(str(part) for part in parts if part))
+    for group in detail.evidence:
+        if group.entries:
+            say(f"\n{group.title.upper()}")
+        for entry in group.entries:
+            say(f"  {entry.headline}  {one_line(entry.text, 1000)}\n      {one_line(' · '.join(entry.captions))}")
+    say()
+
+
+def print_changes(changes: Iterable[Change]) -> None:
+    for change in changes:
+        say(_fitted(f"  {one_line(change.id)}  {one_line(change.text)}"))
+        say(f"      {describe(change.before)} → {describe(change.after)}. {change.reason}")
+
+
+def print_skipped(title: str, skipped: Sequence[Skipped]) -> None:
+    if skipped:
+        say(f"{title} ({len(skipped):,})")
+    for item in skipped:
+        say(f"  {one_line(item.id)}  {one_line(item.text, 60)}: {item.reason}")

@@ -1,0 +1,54 @@
+"""Where Ebbscope keeps its own files, and what it remembers between runs."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_data_path
+
+from ..models.backends.files import write_atomically
+
+VERSION = 1
+MOST_RECENT = 8
+
+
+def home() -> Path:
+    chosen = os.environ.get("EBBSCOPE_HOME")
+    return Path(chosen).expanduser().resolve() if chosen else user_data_path("ebbscope", appauthor=False)
+
+
+class Settings:
+    """Conveniences only: a file that cannot be read or saved never stops the app, and a newer one is left alone."""
+
+    def __init__(self) -> None:
+        self._path = home() / "settings.json"
+
+    def _load(self) -> dict[str, Any]:
+        try:
+            values = json.loads(self._path.read_bytes())
+        except (OSError, ValueError, RecursionError):
+            return {}
+        return values if isinstance(values, dict) else {}
+
+    def text(self, key: str, default: str = "") -> str:
+        value = self._load().get(key)
+        return value if isinstance(value, str) else default
+
+    def update(self, **values: str | list[str]) -> None:
+        saved = self._load()
+        if saved.get("version", VERSION) == VERSION:
+            with suppress(OSError):
+                self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+                write_atomically(
+                    self._path, json.dumps(saved | values | {"version": VERSION}, indent=2).encode(), 0o600
+                )
+
+    @property
+    def recent(self) -> list[str]:
+        value = self._load().get("recent")
+        return [entry for entry in value if isinstance(entry, str)] if isinstance(value, list) else []
+
+    def add_recent(self, location: str) -> None:
+        self.update(recent=list(dict.fromkeys([location, *self.recent]))[:MOST_RECENT])
