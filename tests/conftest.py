@@ -1,0 +1,29 @@
+import os
+
+import pytest
+
+os.environ["QT_QPA_PLATFORM"] = os.environ.get("EBBSCOPE_TEST_PLATFORM", "offscreen")
+
+try:
+    import PySide6.QtWidgets  # noqa: F401
+except ImportError as error:
+    if os.environ.get("CI"):
+        raise
+    QT_PROBLEM = str(error)
+    collect_ignore = ["ui"]
+else:
+    QT_PROBLEM = ""
+    pytest_plugins = ["pytestqt.plugin"]
+
+
+def pytest_terminal_summary(terminalreporter):
+    if QT_PROBLEM:
+        terminalreporter.write_line(f"The window's tests were skipped, because Qt cannot load: {QT_PROBLEM}", yellow=True)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Each test has its own journal and settings."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("EBBSCOPE_HOME", str(folder))
+    return folder
