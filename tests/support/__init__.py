@@ -1,0 +1,1 @@
+"""Builders of real stores, and other things that several tests share."""
