@@ -1,0 +1,190 @@
+"""Takes an action from intent to preview to result."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+from ...models import instants
+from ...models.arrays import Categories, Ints
+from ...models.errors import Cancelled, Conflict, EbbscopeError
+from ...models.formats.base import Action, OptionValue
+from ...models.outcome import Outcome
+from ...models.plan import Plan, describe
+from ...models.progress import Progress
+from ...models.steps import Step
+from ...models.wording import one_line
+from ..session import Session
+from .events import Event
+from .lanes import Lane
+from .live_store import LiveStore
+from .notices import Notice, notice_of
+from .view_state import ViewState
+
+FAST_FORWARD_DAYS = 30
+MOST_LISTED = 500
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    action: Action
+    keys: Ints | None
+    """The chosen items, or None for what is due."""
+    options: Mapping[str, OptionValue]
+    plan: Plan
+    choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By option, the words that it can take."""
+    conflict: str = ""
+    """Why the plan before this one could not be applied."""
+
+
+class StepListing(NamedTuple):
+    step: Step
+    lines: list[str]
+
+
+class ActionRunner:
+    def __init__(self, session: Session, live: LiveStore, view: ViewState, lane: Lane) -> None:
+        self._session = session
+        self._live = live
+        self._view = view
+        self._lane = lane
+        self._job: Progress | None = None
+        self.doing = ""
+        self.done_share: float | None = None
+        self.previewed: Event[[Preview]] = Event()
+        self.step_listed: Event[[StepListing]] = Event()
+        self.noticed: Event[[Notice]] = Event()
+        self.changed: Event[[]] = Event()
+
+    def _why_not_write(self) -> str:
+        if self._live.fault or self._live.journal_fault:
+            return self._live.fault or self._live.journal_fault
+        if self._live.snapshot is None or self._live.is_loading:
+            return "The store is still loading."
+        if self.doing:
+            return f"{self.doing} is under way."
+        away = "The time slider is away from now. Press Now first." if self._view.lens.at is not None else ""
+        return self._session.why_read_only(self._live.snapshot) or away
+
+    def why_not(self, name: str) -> str:
+        """Why an action, undo or redo cannot run now; empty if it can."""
+        action, history = self._session.format.action(name), self._live.history
+        if action and action.clock_only:
+            return ""
+        if reason := self._why_not_write():
+            return reason
+        if name in ("undo", "redo"):
+            return "" if (history.to_undo if name == "undo" else history.to_redo) else f"There is nothing to {name}."
+        if action is None:
+            return f"A {self._session.format.name} store has no {name}."
+        if history.unfinished:
+            return "An action was interrupted. Undo it first."
+        selection, frame = self._view.selection, self._view.frame
+        if name == "restore" and not (frame and frame.snapshot.pruned[selection].any()):
+            return "Select items in the Pruned view first."
+        return "" if action.unchosen or len(selection) else f"Select the items to {name} first."
+
+    def start(self, name: str) -> None:
+        action, frame, selection = self._session.format.action(name), self._view.frame, self._view.selection
+        if reason := self.why_not(name):
+            self.noticed.fire(Notice(reason))
+        elif action and action.clock_only:
+            self._view.look(at=max(self._view.lens.at or 0, instants.now()) + FAST_FORWARD_DAYS * instants.DAY)
+            self.noticed.fire(Notice(f"{action.summary} The time slider has moved {FAST_FORWARD_DAYS} days on."))
+        elif action and frame:
+            self.preview(action, frame.snapshot.keys[selection] if len(selection) else None, {})
+
+    def preview(
+        self, action: Action, keys: Ints | None, options: Mapping[str, OptionValue], conflict: str = ""
+    ) -> None:
+        fields = self._live.snapshot.fields if self._live.snapshot is not None else {}
+
+        def make(progress: Progress) -> Preview:
+            plan = self._session.plan(action.name, instants.now(), keys, options, progress)
+            columns = {it.name: fields[it.choices_from].values for it in action.options if it.choices_from}
+            choices = {
+                name: tuple(filter(None, it.labels)) for name, it in columns.items() if isinstance(it, Categories)
+            }
+            return Preview(action, keys, options, plan, choices, conflict)
+
+        self._run("Preparing the preview", make, self.previewed.fire)
+
+    def apply(self, preview: Preview, plan: Plan) -> None:
+        """`plan` is the ticked part of the preview's."""
+
+        def start_over(conflict: Conflict) -> None:
+            self.preview(preview.action, preview.keys, preview.options, str(conflict))
+
+        self._run("Applying", lambda progress: self._session.apply(plan, progress), self._finish, start_over)
+
+    def undo(self, step: int | None = None) -> None:
+        self._retrace("Undoing", lambda progress: self._session.undo(progress, step))
+
+    def redo(self) -> None:
+        self._retrace("Redoing", self._session.redo)
+
+    def _retrace(self, doing: str, work: Callable[[Progress], Outcome]) -> None:
+        if reason := self._why_not_write():
+            self.noticed.fire(Notice(reason))
+        else:
+            self._run(doing, work, self._finish)
+
+    def _finish(self, outcome: Outcome) -> None:
+        self._live.refresh()
+        self.noticed.fire(notice_of(outcome))
+
+    def list_step(self, step: Step) -> None:
+        def read(_: Progress) -> StepListing:
+            lines = [
+                f"{one_line(it.text or it.id, 120)}\n    {describe(it.before)} → {describe(it.after)}. {it.reason}"
+                for it in islice(self._session.changes_of(step.number), MOST_LISTED)
+            ]
+            return StepListing(step, lines + [f"… and {step.size - len(lines):,} more."] * (step.size > len(lines)))
+
+        if not self.doing:
+            self._run("Reading the journal", read, self.step_listed.fire)
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+
+    def abandon(self) -> None:
+        """Drop a preview that is still being made."""
+        self.cancel()
+        self._job, self.doing, self.done_share = None, "", None
+        self.changed.fire()
+
+    def _run(
+        self,
+        doing: str,
+        work: Callable[[Progress], Result],
+        done: Callable[[Result], object],
+        on_conflict: Callable[[Conflict], None] | None = None,
+    ) -> None:
+        def state(text: str, share: float | None) -> None:
+            self.doing, self.done_share = text, share
+            self.changed.fire()
+
+        def succeeded(result: Result) -> None:
+            if self._job is job:
+                state("", None)
+                done(result)
+
+        def failed(error: EbbscopeError) -> None:
+            if self._job is not job:  # a newer preview has overtaken it
+                return
+            state("", None)
+            if on_conflict and isinstance(error, Conflict):
+                on_conflict(error)
+            else:
+                self.noticed.fire(Notice(str(error), "info" if isinstance(error, Cancelled) else "error"))
+
+        def advanced(count: int, total: int) -> None:
+            if self._job is job:
+                state(doing, count / max(total, 1))
+
+        self.cancel()
+        job = self._job = self._lane.run(work, succeeded, failed, advanced)
+        state(doing, None)

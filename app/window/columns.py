@@ -1,0 +1,91 @@
+"""The table's columns: what each cell says, and what each column sorts by."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...models.arrays import Categories
+from ...models.formats.base import Format
+from ...models.instants import NEVER, NO_TIME
+from ...models.snapshot import Moment, Snapshot
+from ...models.wording import NOTHING, number, one_line, relative
+
+STRENGTH, TEXT, STATUS, KIND, SEEN, NEXT = "strength", "text", "status", "kind", "seen", "next"
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    title: str
+    typical: str
+    """Content that the column should be wide enough for."""
+    is_numeric: bool = False
+    usual: bool = True
+    """Shown unless the user hides it."""
+
+    @property
+    def starts_descending(self) -> bool:
+        return self.is_numeric or self.key == SEEN
+
+
+def columns_of(store_format: Format, snapshot: Snapshot) -> tuple[Column, ...]:
+    """In order of importance: where room is short, the last ones give way."""
+    own = [
+        Column(key, it.title, "0.000" if it.style != "word" else "a few words", it.style != "word", it.in_table)
+        for key, it in snapshot.fields.items()
+    ]
+    return (
+        Column(STRENGTH, store_format.strength_name, "<0.001 and a bar", is_numeric=True),
+        Column(TEXT, "Text", ""),
+        Column(STATUS, "Status", "confirmed"),
+        Column(NEXT, "Next", "archive in 10 mo"),
+        Column(KIND, "Kind", "knowledge"),
+        Column(SEEN, "Seen", "10 min ago"),
+        *own,
+    )
+
+
+def _field_values(snapshot: Snapshot, moment: Moment, key: str) -> NDArray[Any] | Categories:
+    return moment.fields.get(key, snapshot.fields[key].values)
+
+
+def cell_text(snapshot: Snapshot, moment: Moment, key: str, row: int) -> str:
+    """For every column but the text, which is fetched from the store."""
+    if key == STRENGTH:
+        return number(float(moment.strength[row]))
+    if key in (STATUS, KIND):
+        return one_line((snapshot.status if key == STATUS else snapshot.kind)[row])
+    if key == SEEN:
+        seen = int(snapshot.seen[row])
+        return NOTHING if moment.is_replay and seen > moment.at else relative(seen, moment.at)
+    if key == NEXT:
+        upcoming = snapshot.upcoming(moment, np.array([row]))
+        when = int(upcoming.when[0])
+        if when >= NEVER:
+            return NOTHING
+        return f"{upcoming.what[0]} {'due' if when <= moment.at else relative(when, moment.at)}"
+    values, style = _field_values(snapshot, moment, key), snapshot.fields[key].style
+    if isinstance(values, Categories):
+        return one_line(values[row]) or NOTHING
+    if style == "flag":
+        return "yes" if values[row] else NOTHING
+    value = float(values[row])
+    return f"{value:,.0f}" if style == "count" and math.isfinite(value) and value.is_integer() else number(value)
+
+
+def sort_values(snapshot: Snapshot, moment: Moment, key: str) -> NDArray[Any]:
+    """NaN where there is no value, which sorts last in either direction."""
+    if key == STRENGTH:
+        return moment.strength
+    if key in (STATUS, KIND):
+        return (snapshot.status if key == STATUS else snapshot.kind).ranks()
+    if key == SEEN:
+        return np.where(snapshot.seen == NO_TIME, np.nan, snapshot.seen)
+    if key == NEXT:
+        when = snapshot.upcoming(moment, np.arange(len(snapshot))).when
+        return np.where(when >= NEVER, np.nan, when)
+    values = _field_values(snapshot, moment, key)
+    return values.ranks() if isinstance(values, Categories) else values.astype(np.float64)

@@ -1,0 +1,180 @@
+"""The numbers behind the forgetting-curve plot."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...models.arrays import NO_ROWS, Floats, Ints, evenly_sampled
+from ...models.instants import YEAR
+from ...models.snapshot import Snapshot
+from .frame import Frame
+
+MOST_HIGHLIGHTED = 5
+LEADING_HIGHLIGHTED = 3
+MOST_FAINT = 60
+BAND_FROM = 200
+BAND_SAMPLE = 10_000
+MOST_EVENTS = 300
+MOST_LAYERS = 24
+LARGEST_DRAWN = 1e6
+_POINTS = 120
+
+
+class Trace(NamedTuple):
+    """Strengths by row and time. Up to now they are replayed from the record; after that they are a forecast."""
+
+    past_times: Ints
+    past: Floats
+    future_times: Ints
+    future: Floats
+
+
+class Highlight(NamedTuple):
+    row: int
+    trace: Trace
+    events: Ints
+    """Places in `Snapshot.events` of the markers."""
+    event_times: Ints
+    event_values: Floats
+
+
+class Band(NamedTuple):
+    times: Ints
+    percentiles: Floats
+    """10, 50 and 90."""
+    sample: int
+    population: int
+
+
+class Layers(NamedTuple):
+    times: Ints
+    tops: Floats
+    """Running sums of the parts, by layer and time. The last is the curve."""
+    of_event: Ints
+    """Each event's layer. The oldest events share the first where there are many."""
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    snapshot: Snapshot
+    now: int
+    span: tuple[int, int]
+    extent: tuple[float, float]
+    """The least and the greatest strength to make room for."""
+    population: int
+    faint_rows: Ints
+    faint: Trace
+    highlights: tuple[Highlight, ...]
+    band: Band | None
+    layers: Layers | None
+    crossing: tuple[int, float, str] | None
+    """When the first highlight next falls through a threshold, its value and its label."""
+
+
+def _times(start: int, end: int, now: int, jumps: Ints = NO_ROWS) -> tuple[Ints, Ints]:
+    """A sample on either side of each jump keeps it upright."""
+    steps = np.concatenate([np.linspace(start, end, 2 * _POINTS).astype(np.int64), jumps - 1, jumps, [now]])
+    times = np.unique(steps[(steps >= start) & (steps <= end)])
+    return times[times <= now], times[times >= now]
+
+
+def _trace(snapshot: Snapshot, rows: Ints, past: Ints, future: Ints) -> Trace:
+    return Trace(past, snapshot.trace(rows, past, replay=True), future, snapshot.trace(rows, future, replay=False))
+
+
+def _highlight(snapshot: Snapshot, row: int, start: int, end: int, now: int) -> Highlight:
+    rows, times = np.array([row]), snapshot.events(row)
+    events = evenly_sampled(np.flatnonzero((times >= start) & (times <= end)), MOST_EVENTS)
+    times = times[events]
+    values = np.where(times <= now, snapshot.trace(rows, times, True)[0], snapshot.trace(rows, times, False)[0])
+    return Highlight(row, _trace(snapshot, rows, *_times(start, end, now, times)), events, times, values)
+
+
+def _layers(snapshot: Snapshot, highlight: Highlight) -> Layers | None:
+    past, future = highlight.trace.past_times, highlight.trace.future_times
+    sides = [snapshot.parts(highlight.row, past, True), snapshot.parts(highlight.row, future, False)]
+    known = [side for side in sides if side is not None]
+    if not known:
+        return None
+    by_age = np.argsort(snapshot.events(highlight.row), kind="stable")
+    tops = np.cumsum(np.concatenate(known, axis=1)[by_age], axis=0)[-MOST_LAYERS:]
+    of_event = np.maximum(np.argsort(by_age) - (len(by_age) - len(tops)), 0)
+    return Layers(np.concatenate([past, future]), tops, of_event)
+
+
+def _band(snapshot: Snapshot, rows: Ints, times: Ints) -> Band | None:
+    """Forward only: few items have a recorded past, and a band of those would misstate the rest."""
+    if len(rows) <= BAND_FROM or len(times) < 2:
+        return None
+    sample, times = evenly_sampled(rows, BAND_SAMPLE), evenly_sampled(times, 48)
+    values = np.nan_to_num(snapshot.trace(sample, times, replay=False), posinf=1e9, neginf=-1e9)
+    return Band(times, np.percentile(values, [10, 50, 90], axis=0), len(sample), len(rows))
+
+
+def _crossing(snapshot: Snapshot, row: int, now: int, thresholds: dict[str, float]) -> tuple[int, float, str] | None:
+    crossings = []
+    for label, value in thresholds.items():
+        start, end = now, now + 5 * YEAR
+        for _ in range(4):  # each round narrows the first fall to a hundredth
+            times = np.linspace(start, end, 101).astype(np.int64)
+            below = snapshot.trace(np.array([row]), times, replay=False)[0] < value
+            falls = np.flatnonzero(~below[:-1] & below[1:])
+            if not len(falls):
+                break
+            start, end = int(times[falls[0]]), int(times[falls[0] + 1])
+        else:
+            crossings.append((end, value, label))
+    return min(crossings, default=None)
+
+
+def _extent(least_top: float, traces: list[Trace]) -> tuple[float, float]:
+    values = np.concatenate([side.ravel() for trace in traces for side in (trace.past, trace.future)])
+    values = np.clip(values[np.isfinite(values)], -LARGEST_DRAWN, LARGEST_DRAWN)
+    return float(values.min(initial=0.0)), float(values.max(initial=min(least_top, LARGEST_DRAWN)))
+
+
+def nearest_curve(curves: Curves, at: int, strength: float, reach: float, with_faint: bool) -> tuple[int, float] | None:
+    """The row and the strength of the drawn curve that passes closest to a point. A highlighted one wins."""
+    highlighted = np.array([highlight.row for highlight in curves.highlights], np.int64)
+    for rows in (highlighted, curves.faint_rows if with_faint else NO_ROWS):
+        values = curves.snapshot.trace(rows, np.array([at]), replay=at < curves.now)[:, 0]
+        distances = np.abs(values - strength)
+        if np.any(distances <= reach):
+            nearest = int(np.nanargmin(distances))
+            return int(rows[nearest]), float(values[nearest])
+    return None
+
+
+def compute_curves(
+    frame: Frame, selection: Ints, current: int | None, span: tuple[int, int], thresholds: dict[str, float]
+) -> Curves:
+    """The selected curves stand out, the current one first. With no selection, the top of the table does."""
+    snapshot, now = frame.snapshot, frame.now
+    has_curve = frame.shown & ~np.isnan(
+        snapshot.moment(now).strength if frame.moment.is_replay else frame.moment.strength
+    )
+    rows = np.flatnonzero(has_curve)
+    if current is None:
+        chosen = frame.order[has_curve[frame.order]][:LEADING_HIGHLIGHTED].tolist()
+    else:
+        others = selection[has_curve[selection]][:MOST_HIGHLIGHTED].tolist()
+        chosen = [row for row in dict.fromkeys([current, *others]) if has_curve[row]][:MOST_HIGHLIGHTED]
+    past, future = _times(*span, now)
+    faint_rows = np.setdiff1d(evenly_sampled(rows, MOST_FAINT), chosen).astype(np.int64)
+    highlights = tuple(_highlight(snapshot, row, *span, now) for row in chosen)
+    leads = bool(chosen) and chosen[0] == current
+    faint = _trace(snapshot, faint_rows, past, future)
+    return Curves(
+        snapshot,
+        now,
+        span,
+        _extent(frame.scale, [faint, *(highlight.trace for highlight in highlights)]),
+        len(rows),
+        faint_rows,
+        faint,
+        highlights,
+        _band(snapshot, rows, future),
+        _layers(snapshot, highlights[0]) if leads else None,
+        _crossing(snapshot, chosen[0], now, thresholds) if leads else None,
+    )

@@ -1,0 +1,70 @@
+"""The stores that are open in the window."""
+
+from collections.abc import Callable
+
+from .. import demo
+from ..session import Session
+from ..settings import Settings
+from .document import Document
+from .events import Event
+from .lanes import Lane, Post
+from .notices import Notice
+
+
+class Desk:
+    def __init__(self, post: Post, settings: Settings, read_only: bool = False) -> None:
+        self._post = post
+        self._lane = Lane("open", post)
+        self._read_only = read_only
+        self.settings = settings
+        self.documents: list[Document] = []
+        self.added: Event[[Document]] = Event()
+        self.raised: Event[[Document]] = Event()
+        self.noticed: Event[[Notice]] = Event()
+
+    @property
+    def is_settled(self) -> bool:
+        return self._lane.is_idle and all(document.is_settled for document in self.documents)
+
+    def _open_all(self, find: Callable[[], list[str]]) -> None:
+        self._lane.run(
+            lambda _: [Session(address, self._read_only) for address in find()],
+            self.adopt,
+            lambda error: self.noticed.fire(Notice(str(error), "error")),
+        )
+
+    def open(self, address: str) -> None:
+        self._open_all(lambda: [address])
+
+    def open_demo(self) -> None:
+        folder = demo.default_folder()
+        if shown := [it for it in self.documents if it.session.location.is_relative_to(folder)]:
+            self.raised.fire(shown[0])
+        else:
+            self._open_all(lambda: list(map(str, demo.write_demo(folder))))
+
+    def adopt(self, sessions: list[Session], at: int | None = None, remember: bool = True) -> None:
+        """Give each a tab, unless its store has one, and bring the first to the front."""
+        tabs = []
+        for session in sessions:
+            document = next((it for it in self.documents if it.session.location == session.location), None)
+            if document is None:
+                document = Document(session, self._post, at)
+                self.documents.append(document)
+                self.added.fire(document)
+            else:
+                session.close()
+            if remember:
+                self.settings.add_recent(str(session.location))
+            tabs.append(document)
+        if tabs:
+            self.raised.fire(tabs[0])
+
+    def close_document(self, document: Document) -> None:
+        self.documents.remove(document)
+        document.close()
+
+    def close(self) -> None:
+        self._lane.close()
+        for document in tuple(self.documents):
+            self.close_document(document)

@@ -1,0 +1,72 @@
+"""The services of one tab, wired together."""
+
+from ...models.wording import date
+from ..session import Session
+from .action_runner import ActionRunner
+from .events import Event
+from .inspection import Inspection
+from .labels import Labels
+from .lanes import Lane, Post
+from .live_store import LiveStore
+from .notices import Notice
+from .plotting import Plotting
+from .view_state import ViewState
+
+
+class Document:
+    def __init__(self, session: Session, post: Post, at: int | None = None) -> None:
+        self.session = session
+        # Apart, so that neither a long reload nor a long search holds up the text of the rows in sight.
+        self._lanes = [Lane(name, post) for name in ("store", "frames", "lookups", "plots")]
+        store_lane, frame_lane, lookup_lane, plot_lane = self._lanes
+        self.view = ViewState(session, frame_lane, at)
+        self.labels = Labels(session.store, lookup_lane)
+        self.inspection = Inspection(session.store, self.view, lookup_lane)
+        self.plotting = Plotting(session.format, self.view, plot_lane)
+        self.live = LiveStore(session, store_lane)
+        self.actions = ActionRunner(session, self.live, self.view, store_lane)
+        self.changed: Event[[]] = Event()
+        self.live.reloaded.connect(self.view.show)
+        for part in (self.live, self.view, self.actions):
+            part.changed.connect(self.changed.fire)
+
+    @property
+    def is_settled(self) -> bool:
+        """Loaded, or known not to load, with no work under way."""
+        return not self.live.is_loading and self.labels.is_idle and all(lane.is_idle for lane in self._lanes)
+
+    @property
+    def work(self) -> tuple[str, float | None] | None:
+        """The long work that is under way, and how much of it is done."""
+        if self.actions.doing:
+            return self.actions.doing, self.actions.done_share
+        if self.live.is_loading:
+            return "Loading", self.live.loaded_share or None
+        return None if self.view.searched_share is None else ("Searching", self.view.searched_share)
+
+    @property
+    def condition(self) -> Notice | None:
+        """What the user must know for as long as it lasts."""
+        frame, at = self.view.frame, self.view.lens.at
+        if self.live.fault:
+            seen = "This is what it last held. " if frame else ""
+            return Notice(f"{self.live.fault} {seen}Ebbscope keeps looking, and carries on by itself.", "error")
+        if fault := self.live.journal_fault or self.view.fault:
+            return Notice(fault, "error")
+        if (step := self.live.history.unfinished) and not self.actions.doing:
+            return Notice(
+                f"The {step.title} was interrupted. Undo takes it back; nothing else can run first.", "warn", "undo"
+            )
+        if frame and at is not None:
+            if at < frame.now:
+                return Notice(
+                    f"Replaying {date(at)}. {self.session.format.past} Nothing can be applied.", "warn", "now"
+                )
+            return Notice(f"Forecast for {date(at)}, if nothing new happens. Nothing can be applied.", "warn", "now")
+        return Notice(frame.snapshot.read_only, "warn") if frame and frame.snapshot.read_only else None
+
+    def close(self) -> None:
+        self.live.close()
+        for lane in self._lanes:
+            lane.close()
+        self.session.close()

@@ -1,0 +1,102 @@
+"""Pure values derived from a snapshot and what the user asks to see."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...models import instants
+from ...models.arrays import Ints, Mask
+from ...models.progress import Progress
+from ...models.query import alphabetical_ranks, search
+from ...models.snapshot import Moment, Snapshot
+from ..session import Session
+from .columns import STRENGTH, TEXT, sort_values
+from .views import ALL, ViewEntry, Views
+
+
+@dataclass(frozen=True)
+class Lens:
+    view: str = ALL
+    query: str = ""
+    sort: str = STRENGTH
+    descending: bool = True
+    at: int | None = None
+    """None follows the clock."""
+    scrubbing: bool = False
+    """The slider is held: rows keep their order until it is let go."""
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    snapshot: Snapshot
+    lens: Lens
+    now: int
+    moment: Moment
+    views: tuple[ViewEntry, ...]
+    view: ViewEntry
+    shown: Mask
+    order: Ints
+    """The rows that are shown, as the table lists them."""
+    scale: float
+    """The strength of a full bar. It does not follow the slider, so bars shrink as time passes."""
+    earliest: int
+    moved: Ints | None
+    """After a reload: where each row of the frame before is now, or -1."""
+
+
+class Framer:
+    """Lives on one lane, and keeps what the next frame is likely to need again."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._last: Frame | None = None
+        self._found: tuple[tuple[int, str], Mask] | None = None
+        self._ranks: tuple[int, Ints] | None = None
+        self._sorted: tuple[tuple[int, str, bool], Ints] | None = None
+
+    def frame(self, snapshot: Snapshot, lens: Lens, progress: Progress) -> Frame:
+        now, last = instants.now(), self._last
+        at = now if lens.at is None else lens.at
+        moment = snapshot.replay(at) if at < now else snapshot.moment(at)
+        candidates = self._search(snapshot, lens.query, progress)
+        views = Views(
+            self._session.format, snapshot, moment, candidates if moment.exists is None else candidates & moment.exists
+        )
+        view = views.entry(lens.view)
+        shown, every_row = views.rows(view), self._sort(snapshot, moment, lens, progress)
+        if last and last.snapshot is snapshot:
+            scale, earliest, moved = last.scale, last.earliest, None
+        else:
+            scale, earliest = self._extent(snapshot, now)
+            moved = snapshot.rows_since(last.snapshot) if last else None
+        order = every_row[shown[every_row]]
+        self._last = Frame(
+            snapshot, lens, now, moment, tuple(views.entries), view, shown, order, scale, earliest, moved
+        )
+        return self._last
+
+    def _extent(self, snapshot: Snapshot, now: int) -> tuple[float, int]:
+        strength = snapshot.moment(now).strength
+        limits = [1.0, *(1.25 * threshold.value for threshold in self._session.format.thresholds)]
+        scale = float(strength.max(where=np.isfinite(strength), initial=max(limits)))
+        return scale, int(snapshot.created.min(where=snapshot.created > 0, initial=now))
+
+    def _search(self, snapshot: Snapshot, query: str, progress: Progress) -> Mask:
+        if not query.strip():
+            return np.ones(len(snapshot), np.bool_)
+        if self._found is None or self._found[0] != (snapshot.generation, query):
+            self._found = (snapshot.generation, query), search(self._session.store, snapshot, query, progress)
+        return self._found[1]
+
+    def _sort(self, snapshot: Snapshot, moment: Moment, lens: Lens, progress: Progress) -> Ints:
+        wanted = snapshot.generation, lens.sort, lens.descending
+        if self._sorted and self._sorted[0] == wanted and (lens.scrubbing or lens.sort == TEXT):
+            return self._sorted[1]
+        if lens.sort != TEXT:
+            values = sort_values(snapshot, moment, lens.sort)
+        else:
+            if self._ranks is None or self._ranks[0] != snapshot.generation:
+                self._ranks = snapshot.generation, alphabetical_ranks(self._session.store, snapshot, progress)
+            values = self._ranks[1]
+        self._sorted = wanted, np.argsort(-values if lens.descending else values, kind="stable")
+        return self._sorted[1]

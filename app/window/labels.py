@@ -1,0 +1,62 @@
+"""The text of the rows in sight, fetched off the GUI thread."""
+
+import numpy as np
+
+from ...models.formats.base import Store
+from ...models.progress import Progress
+from ...models.snapshot import Snapshot
+from ...models.wording import one_line
+from .events import Event
+from .lanes import Lane
+
+MOST_KEPT = 5000
+
+
+class Labels:
+    def __init__(self, store: Store, lane: Lane) -> None:
+        self._store = store
+        self._lane = lane
+        self._texts: dict[int, tuple[int, str]] = {}
+        """By key: the generation that it was asked for in, and the text."""
+        self._snapshot: Snapshot | None = None
+        self._wanted: list[int] = []
+        self._is_fetching = False
+        self.arrived: Event[[]] = Event()
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._is_fetching
+
+    def text(self, snapshot: Snapshot, row: int) -> str:
+        """Until it arrives: its text from before the reload, or nothing."""
+        key = int(snapshot.keys[row])
+        generation, text = self._texts.get(key, (0, ""))
+        if generation < snapshot.generation:
+            if snapshot is not self._snapshot:
+                self._snapshot, self._wanted = snapshot, []
+            self._texts[key] = snapshot.generation, text
+            self._wanted.append(row)
+            if not self._is_fetching:
+                self._is_fetching = True
+                self._lane.deliver(self._fetch)  # after this paint, when all its rows have asked
+        return text
+
+    def _fetch(self) -> None:
+        snapshot, rows, self._wanted = self._snapshot, np.array(self._wanted, np.int64), []
+        self._is_fetching = snapshot is not None and len(rows) > 0
+        if snapshot is None or not len(rows):
+            return
+
+        def read(_: Progress) -> list[str]:
+            return [one_line(label.text) or "(no text)" for label in self._store.labels(snapshot, rows)]
+
+        def take(texts: list[str]) -> None:
+            if len(self._texts) > MOST_KEPT:
+                self._texts = dict(list(self._texts.items())[-MOST_KEPT // 2 :])
+            for key, text in zip(snapshot.keys[rows].tolist(), texts, strict=True):
+                self._texts[key] = snapshot.generation, text
+            self._fetch()
+            self.arrived.fire()
+
+        # A failure means that the store is out of reach, which is reported; its return brings a new snapshot.
+        self._lane.run(read, take, lambda _: self._fetch())

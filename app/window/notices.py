@@ -1,0 +1,29 @@
+"""Short messages for the user, each with at most one thing to do about it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ...models.outcome import Outcome
+from ...models.wording import one_line
+
+MOST_DETAILS = 500
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    tone: Literal["info", "done", "warn", "error"] = "info"
+    offer: str = ""
+    """The name of a command to offer beside it."""
+    details: tuple[str, ...] = ()
+
+
+def notice_of(outcome: Outcome) -> Notice:
+    refused = outcome.skipped if outcome.direction != "apply" else ()
+    details = [f"{one_line(item.text or item.id, 80)}: {item.reason}" for item in refused[:MOST_DETAILS]]
+    if len(refused) > MOST_DETAILS:
+        details.append(f"… and {len(refused) - MOST_DETAILS:,} more.")
+    if refused and outcome.direction == "undo":
+        details += ["", "Activate the step in History to try these again."]
+    offer = "" if not outcome.count else "redo" if outcome.direction == "undo" else "undo"
+    return Notice(" ".join([outcome.summary, *outcome.warnings]), "warn" if refused else "done", offer, tuple(details))

@@ -1,0 +1,81 @@
+"""The views of a store, each with its count."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...models.arrays import Categories, Mask
+from ...models.formats.base import Format
+from ...models.snapshot import Moment, Snapshot
+
+ALL = "all"
+PRUNED = "pruned"
+MOST_FACETS = 40
+_DUE_ORDER = ("promote", "demote", "prune")
+
+
+class ViewEntry(NamedTuple):
+    section: str
+    key: str
+    title: str
+    count_shown: int | None
+    """None where it cannot be known."""
+    when_empty: str
+
+
+class Views:
+    """`candidates` are the rows that match the search and existed at the time."""
+
+    def __init__(self, store_format: Format, snapshot: Snapshot, moment: Moment, candidates: Mask) -> None:
+        self._snapshot = snapshot
+        self._live = candidates & ~snapshot.pruned
+        self._masks: dict[str, Mask] = {}
+        self._facets = {"Kinds": snapshot.kind}
+        self._facets |= {
+            it.facet: it.values for it in snapshot.fields.values() if it.facet and isinstance(it.values, Categories)
+        }
+        self.entries: list[ViewEntry] = []
+        self._add(ALL, "All", self._live, "There are no items yet. They appear here as the agent adds them.")
+        for view in snapshot.views:
+            self._add(view.key, view.title, view.rows & self._live, view.when_empty)
+        for name in _DUE_ORDER:
+            if (action := store_format.action(name)) and action.unchosen:
+                self._add_due(name, moment, candidates)
+        self._add(
+            PRUNED, "Pruned", candidates & snapshot.pruned, "Nothing is pruned. Pruned items are restored from here."
+        )
+        for section, column in self._facets.items():
+            self.entries += self._facet_entries(section, column)
+
+    def _add(self, key: str, title: str, rows: Mask, when_empty: str, known: bool = True) -> None:
+        self._masks[key] = rows
+        self.entries.append(ViewEntry("Views", key, title, int(np.count_nonzero(rows)) if known else None, when_empty))
+
+    def _add_due(self, action: str, moment: Moment, candidates: Mask) -> None:
+        key, title = f"due:{action}", f"{action.capitalize()} due"
+        if moment.is_replay:
+            why = "The store does not record what was due in the past. Press Now."
+            self._add(key, title, np.zeros_like(candidates), why, known=False)
+        else:
+            hint = f"Nothing is due to be {action}d. Drag the time slider to look ahead."
+            self._add(key, title, moment.due[action] & candidates, hint)
+
+    def _facet_entries(self, section: str, column: Categories) -> Iterator[ViewEntry]:
+        """Words that some item has, whatever the search, so that the list holds still while the user types."""
+        totals = np.bincount(column.codes, minlength=len(column.labels))
+        counts = np.bincount(column.codes[self._live], minlength=len(column.labels))
+        largest = [code for code in np.argsort(-totals, kind="stable")[:MOST_FACETS].tolist() if totals[code]]
+        for code in sorted(largest) if len(largest) > 1 else ():
+            label = column.labels[code]
+            title = label.capitalize() if column is self._snapshot.kind else label or "(none)"
+            yield ViewEntry(section, f"{section}:{label}", title, int(counts[code]), "Every item here is pruned.")
+
+    def entry(self, key: str) -> ViewEntry:
+        """All, if the view has gone."""
+        return next((entry for entry in self.entries if entry.key == key), self.entries[0])
+
+    def rows(self, entry: ViewEntry) -> Mask:
+        if entry.key in self._masks:
+            return self._masks[entry.key]
+        return self._live & self._facets[entry.section].matching(entry.key.partition(":")[2])

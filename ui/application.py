@@ -1,0 +1,109 @@
+"""The Qt application around the window."""
+
+import gc
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QTimer, qInstallMessageHandler
+from PySide6.QtGui import QFontDatabase, QIcon
+from PySide6.QtWidgets import QApplication
+
+from ..app.opening import WindowRequest
+from ..models.errors import EbbscopeError
+from ..resources import resource_path
+from . import display
+from .main_window import MainWindow
+
+PICTURE_SIZE = (1440, 860)
+_COLLECT_MILLISECONDS = 500
+_SWITCH_SECONDS = 0.001
+
+
+def start(offscreen: bool) -> bool:
+    """Create the application. False if there is no screen to show a window on."""
+    if QApplication.instance() is None:
+        platform = "offscreen" if offscreen else display.platforms() if display.NEEDS_DISPLAY_SERVER else ""
+        qInstallMessageHandler(lambda *_: None)  # a failed platform is explained in plain words instead
+        QApplication(["ebbscope", *(["-platform", platform] if platform else [])])
+        if QApplication.platformName() != "offscreen":  # which only complains of what it lacks
+            qInstallMessageHandler(None)  # type: ignore[arg-type]
+    QApplication.setApplicationName("Ebbscope")
+    QApplication.setStyle("Fusion")  # the one style that follows a palette on every system
+    QApplication.setWindowIcon(QIcon(str(resource_path("icon.svg"))))
+    return QApplication.platformName() != "offscreen" or display.wants_offscreen()
+
+
+def _collect_garbage() -> None:
+    counts, limits = gc.get_count(), gc.get_threshold()
+    if counts[0] > limits[0]:
+        gc.collect(max(generation for generation in range(3) if counts[generation] > limits[generation]))
+
+
+@contextmanager
+def open_window(request: WindowRequest, remember: bool) -> Iterator[MainWindow]:
+    # A collection on a worker thread could destroy a widget there, so garbage is collected on this one alone.
+    was_collecting, interval = gc.isenabled(), sys.getswitchinterval()
+    gc.disable()
+    sys.setswitchinterval(_SWITCH_SECONDS)  # each call into Python from Qt waits this long for a busy worker
+    collector = QTimer(interval=_COLLECT_MILLISECONDS)
+    collector.timeout.connect(_collect_garbage)
+    collector.start()
+    window = MainWindow(request.read_only, remember, expects_stores=bool(request.sessions))
+    try:
+        if not remember:
+            window.resize(*PICTURE_SIZE)
+        window.show()
+        QApplication.processEvents()  # paint the shell before the plots are imported
+        window.desk.adopt(request.sessions, request.at, remember)
+        yield window
+    finally:
+        window.close()
+        collector.stop()
+        sys.setswitchinterval(interval)
+        if was_collecting:
+            gc.enable()
+
+
+def run(request: WindowRequest) -> None:
+    with open_window(request, remember=True) as window:
+        gc.freeze()  # what is loaded by now stays, and need not be walked by every full collection
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, lambda *_: QTimer.singleShot(0, window.close))
+        if window.isVisible():
+            QApplication.exec()
+
+
+def wait_until_settled(window: MainWindow) -> None:
+    """Painting asks for the text of the rows in sight, so it takes a few rounds."""
+    quiet_rounds = 0
+    while quiet_rounds < 3:
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
+        if window.desk.is_settled:
+            window.grab()
+        quiet_rounds = quiet_rounds + 1 if window.desk.is_settled else 0
+        time.sleep(0.005)
+
+
+def save_picture(request: WindowRequest, path: Path) -> None:
+    if not QFontDatabase.families():
+        raise EbbscopeError(
+            "There is no font to draw a picture with. On Debian or Ubuntu: sudo apt install fonts-dejavu-core"
+        )
+    with open_window(request, remember=False) as window:
+        wait_until_settled(window)
+        if fault := next(filter(None, (document.live.fault for document in window.desk.documents)), None):
+            raise EbbscopeError(fault)
+        if not window.grab().save(str(path), "PNG"):
+            raise EbbscopeError(f"Cannot write {path}. Check that its folder exists and can be written to.")
+
+
+def try_picture(request: WindowRequest, path: Path) -> str:
+    try:
+        save_picture(request, path)
+    except EbbscopeError as error:
+        return str(error)
+    return f"A picture of the window is in {path.resolve()}"

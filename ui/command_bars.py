@@ -1,0 +1,119 @@
+"""The menus and the toolbar, built from the table of commands."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QLineEdit, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
+
+from .commands import COMMANDS, TOOLBAR_GROUPS, Command
+from .widgets import menu_text, tooltip
+
+if TYPE_CHECKING:
+    from .main_window import MainWindow
+
+_TYPING_PAUSE_MILLISECONDS = 120
+
+
+class CommandBars(QToolBar):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__("Actions", window)
+        self._window = window
+        self.named = {command.name: self._make_action(command) for command in COMMANDS}
+        self._recent = QMenu("Open recent", self)
+        self._recent.aboutToShow.connect(self._list_recent)
+        self._build_menus()
+        self._build_toolbar()
+        window.theme.changed.connect(self._draw_icons)
+        self._draw_icons()
+
+    def _make_action(self, command: Command) -> QAction:
+        action = QAction(command.title, self._window)
+        action.setShortcuts([QKeySequence(keys) for keys in command.shortcuts])
+        action.setCheckable(command.is_checked is not None)
+        action.triggered.connect(lambda: command.run(self._window))
+        return action
+
+    def _build_menus(self) -> None:
+        self._menus = {
+            title: self._window.menuBar().addMenu(title) for title in dict.fromkeys(it.menu for it in COMMANDS)
+        }
+        for command in COMMANDS:
+            menu = self._menus[command.menu]
+            menu.setToolTipsVisible(True)
+            if command.starts_group:
+                menu.addSeparator()
+            if command.name == "demo":
+                menu.addMenu(self._recent)
+            menu.addAction(self.named[command.name])
+
+    def _build_toolbar(self) -> None:
+        self.setObjectName("actions")
+        self.setMovable(False)
+        self.setIconSize(QSize(18, 18))
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.toggleViewAction().setVisible(False)
+        self._open = QToolButton(self, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._open.setText("Open ▾")
+        self._open.setToolButtonStyle(self.toolButtonStyle())
+        menu = QMenu(self._open)
+        menu.addActions(
+            [self.named["open-folder"], self.named["open-file"], self._recent.menuAction(), self.named["demo"]]
+        )
+        self._open.setMenu(menu)
+        self.addWidget(self._open)
+        for group in TOOLBAR_GROUPS:
+            self.addSeparator()
+            self.addActions([self.named[name] for name in group])
+        gap = QWidget(self)
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.addWidget(gap)
+        self.search = QLineEdit(self, placeholderText="Search", clearButtonEnabled=True)
+        self.search.setObjectName("search")
+        self.search.setAccessibleName("Search the items' text")
+        self.search.setMinimumWidth(130)
+        self.search.setMaximumWidth(340)
+        self._magnifier = QAction(self.search)
+        self.search.addAction(self._magnifier, QLineEdit.ActionPosition.LeadingPosition)
+        self.addWidget(self.search)
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MILLISECONDS)
+        self._typing.timeout.connect(self._send_query)
+        self.search.textChanged.connect(lambda: self._typing.start())
+        self.search.returnPressed.connect(self._window.focus_next_pane)
+
+    def _send_query(self) -> None:
+        document = self._window.document
+        if document and document.view.lens.query != self.search.text():
+            document.view.look(query=self.search.text())
+
+    def show_query(self) -> None:
+        document = self._window.document
+        self.search.setText(document.view.lens.query if document else "")
+        self.search.setEnabled(document is not None)
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for location in self._window.desk.settings.recent:
+            self._recent.addAction(menu_text(location), partial(self._window.desk.open, location))
+        if self._recent.isEmpty():
+            self._recent.addAction("No store has been opened yet").setEnabled(False)
+
+    def _draw_icons(self) -> None:
+        theme = self._window.theme
+        self._open.setIcon(theme.icon("folder-open"))
+        self._magnifier.setIcon(theme.icon("magnifying-glass", theme.colors.muted))
+        for command in COMMANDS:
+            if command.icon:
+                self.named[command.name].setIcon(theme.icon(command.icon))
+
+    def refresh(self) -> None:
+        """A disabled command says why in its tooltip."""
+        for command in COMMANDS:
+            action, reason = self.named[command.name], command.why_not(self._window)
+            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            about = command.about(self._window)
+            action.setEnabled(not reason)
+            action.setToolTip(tooltip(reason or (f"{about} ({keys})" if about else "")))
+            if command.is_checked:
+                action.setChecked(command.is_checked(self._window))

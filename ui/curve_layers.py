@@ -1,0 +1,104 @@
+"""The items of the forgetting-curve plot. They are made once and given new data, never replaced."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+
+from ..app.window.curves import LARGEST_DRAWN, MOST_LAYERS, Band, Highlight, Layers, Trace
+from ..models.arrays import Floats, Ints
+from ..models.instants import SECOND
+from .plot_parts import add
+from .theme import Colors, blended, translucent
+
+SYMBOLS = (("o", "●"), ("s", "■"), ("t1", "▲"), ("d", "◆"), ("t", "▼"))
+
+
+def _drawable(values: Floats) -> Floats:
+    return np.clip(values, -LARGEST_DRAWN, LARGEST_DRAWN)
+
+
+def _set_lines(item: Any, times: Ints, values: Floats) -> None:
+    """Many curves as one path, broken between them and wherever a strength is unknown."""
+    known = ~np.isnan(values)
+    joined = np.zeros_like(known)
+    joined[:, :-1] = known[:, :-1] & known[:, 1:]
+    x = np.broadcast_to(times / SECOND, values.shape)
+    item.setData(x[known], _drawable(values[known]), connect=joined[known])
+
+
+class Lines:
+    """Solid up to now, dashed after it."""
+
+    def __init__(self, plot: Any, depth: int) -> None:
+        self.past, self.future = (add(plot, pg.PlotCurveItem(), depth) for _ in range(2))
+
+    def style(self, color: Any, width: float) -> None:
+        self.past.setPen(pg.mkPen(color, width=width))
+        self.future.setPen(pg.mkPen(color, width=width, dash=[4, 3]))
+
+    def show(self, trace: Trace | None) -> None:
+        for item in (self.past, self.future):
+            item.setVisible(trace is not None)
+        if trace is not None:
+            _set_lines(self.past, trace.past_times, trace.past)
+            _set_lines(self.future, trace.future_times, trace.future)
+
+
+class HighlightedCurve:
+    def __init__(self, plot: Any, place: int) -> None:
+        self._place = place
+        self.lines = Lines(plot, 30 - place)
+        self.markers = add(plot, pg.ScatterPlotItem(symbol=SYMBOLS[place][0], size=8), 40 - place)
+
+    def style(self, colors: Colors) -> None:
+        self.lines.style(colors.series[self._place], 2)
+        self.markers.setBrush(colors.series[self._place])
+        self.markers.setPen(colors.surface)
+
+    def show(self, highlight: Highlight | None) -> None:
+        self.lines.show(highlight.trace if highlight else None)
+        self.markers.setVisible(highlight is not None)
+        if highlight:
+            self.markers.setData(highlight.event_times / SECOND, _drawable(np.nan_to_num(highlight.event_values)))
+
+
+class PercentileBand:
+    def __init__(self, plot: Any) -> None:
+        self._area = add(plot, pg.PlotCurveItem(fillLevel="enclosed"), 1)
+        self.median = add(plot, pg.PlotCurveItem(), 12)
+
+    def style(self, colors: Colors) -> None:
+        self._area.setPen(None)
+        self._area.setBrush(translucent(colors.accent, 0.16))
+        self.median.setPen(pg.mkPen(colors.text, width=1.5, style=Qt.PenStyle.DotLine))
+
+    def show(self, band: Band | None) -> None:
+        for item in (self._area, self.median):
+            item.setVisible(band is not None)
+        if band:
+            x, (low, middle, high) = band.times / SECOND, _drawable(band.percentiles)
+            self._area.setData(np.concatenate([x, x[::-1]]), np.concatenate([high, low[::-1]]))
+            self.median.setData(x, middle)
+
+
+class Stack:
+    """Each signal's part of a curve. Upper layers lie behind lower ones, so each shows as a strip."""
+
+    def __init__(self, plot: Any) -> None:
+        self.areas = [add(plot, pg.PlotCurveItem(fillLevel=0), -place) for place in range(MOST_LAYERS)]
+
+    def show(self, layers: Layers | None, marked_event: int | None, colors: Colors) -> None:
+        known = layers is not None and marked_event is not None and marked_event < len(layers.of_event)
+        marked = layers.of_event[marked_event] if layers and known else None
+        for place, area in enumerate(self.areas):
+            area.setVisible(layers is not None and place < len(layers.tops))
+            if layers and place < len(layers.tops):
+                color, share = (
+                    (colors.series[1], 0.75) if place == marked else (colors.series[0], (0.5, 0.32, 0.18)[place % 3])
+                )
+                tops = _drawable(np.nan_to_num(layers.tops[place]))
+                area.setData(
+                    layers.times / SECOND, tops, brush=blended(color, colors.surface, share), pen=colors.surface
+                )

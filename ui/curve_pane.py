@@ -1,0 +1,185 @@
+"""The forgetting curves."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtWidgets import QCheckBox
+
+from ..app.window.curves import MOST_HIGHLIGHTED, Curves, Highlight, nearest_curve
+from ..app.window.document import Document
+from ..models.instants import DAY, SECOND, YEAR
+from ..models.wording import date, number
+from .curve_layers import SYMBOLS, HighlightedCurve, Lines, PercentileBand, Stack
+from .plot_parts import Caption, Guide, ThresholdGuides, add, make_plot, style_plot
+from .theme import Theme, translucent
+from .widgets import Pane, button, column, label, row
+
+_REACH_PIXELS = 8
+_ZOOM_PAUSE_MILLISECONDS = 40
+
+
+class CurvePane(Pane):
+    def __init__(self, document: Document, theme: Theme) -> None:
+        super().__init__()
+        self._document = document
+        self._theme = theme
+        self.curves: Curves | None = None
+        self.plot = make_plot("Forgetting curves", axisItems={"bottom": pg.DateAxisItem(utcOffset=0)})
+        self.plot.setMouseEnabled(x=True, y=False)
+        self.plot.setLimits(xMin=0, xMax=8000 * YEAR / SECOND, minXRange=DAY / SECOND / 4)
+        self.plot.setLabel("left", document.session.format.strength_name)
+        self._faint = Lines(self.plot, 10)
+        self.band = PercentileBand(self.plot)
+        self.stack = Stack(self.plot)
+        self.highlighted = [HighlightedCurve(self.plot, place) for place in range(MOST_HIGHLIGHTED)]
+        self._thresholds = ThresholdGuides(self.plot, document.session.format.thresholds)
+        self._now = Guide(self.plot, 90, "now", 1, (1, 0))
+        self.cursor = Guide(self.plot, 90, "", 0.9, (1, 0))
+        self.ring = add(self.plot, pg.ScatterPlotItem(size=17, brush=None), 50)
+        self._crossing_point = add(self.plot, pg.ScatterPlotItem(symbol="x", size=10, pen=None), 45)
+        self.crossing = add(self.plot, pg.TextItem(anchor=(0, 1)), 45)
+        self.caption = Caption(theme)
+        self.stacked = QCheckBox("Stack signals", toolTip="Show what each signal adds to the selected item's curve.")
+        self.reset_zoom = button("Reset zoom", "link")
+        title = label("Forgetting curves", "title")
+        title.setMinimumHeight(self.stacked.sizeHint().height() + 2)
+        head = row(title, None, self.reset_zoom, self.stacked, margins=(12, 6, 8, 0))
+        self.setLayout(column(head, self.caption, self.plot))
+        self.reset_zoom.hide()
+        self.stacked.hide()
+        self._zooming = QTimer(self, singleShot=True, interval=_ZOOM_PAUSE_MILLISECONDS)
+        self._connect()
+        self._restyle()
+
+    def _connect(self) -> None:
+        document = self._document
+        self._zooming.timeout.connect(self._send_zoom)
+        self.plot.getViewBox().sigRangeChangedManually.connect(lambda _: self._zooming.start())
+        self.plot.scene().sigMouseMoved.connect(self._hover)
+        self.plot.scene().sigMouseClicked.connect(self._click)
+        self.reset_zoom.clicked.connect(lambda: document.plotting.zoom(None))
+        self.stacked.toggled.connect(self._draw)
+        self._theme.changed.connect(self._restyle)
+        document.plotting.curves_ready.connect(self._take)
+        document.labels.arrived.connect(self._show_legend)
+        document.view.framed.connect(lambda _: self._show_cursor())
+        document.view.event_marked.connect(self._draw)
+
+    def _restyle(self) -> None:
+        colors = self._theme.colors
+        style_plot(self.plot, colors)
+        self._faint.style(translucent(colors.faint, 0.75), 1)
+        for part in (self.band, self._thresholds, *self.highlighted):
+            part.style(colors)
+        self._now.style(colors.muted, colors)
+        self.cursor.style(colors.warn, colors)
+        self.ring.setPen(pg.mkPen(colors.series[1], width=2.5))
+        self._crossing_point.setBrush(colors.text)
+        self.crossing.setColor(colors.text)
+        self.crossing.fill = pg.mkBrush(translucent(colors.surface, 0.8))
+        self._show_cursor()
+        self._draw()
+
+    def _take(self, curves: Curves) -> None:
+        self.curves = curves
+        self.reset_zoom.setVisible(self._document.plotting.is_zoomed)
+        self.stacked.setVisible(curves.layers is not None)
+        if not self._document.plotting.is_zoomed and not self._zooming.isActive():
+            self.plot.setXRange(*(instant / SECOND for instant in curves.span), padding=0)
+        low, high = curves.extent
+        self.plot.setYRange(low - 0.02 * (high - low), high + 0.1 * (high - low), padding=0)
+        self._now.line.setValue(curves.now / SECOND)
+        self._draw()
+
+    def _draw(self) -> None:
+        if (curves := self.curves) is None:
+            return
+        layers = curves.layers if self.stacked.isChecked() else None
+        marked = self._document.view.marked_event
+        self._faint.show(None if layers else curves.faint)
+        self.band.show(None if layers else curves.band)
+        self.stack.show(layers, marked, self._theme.colors)
+        for place, item in enumerate(self.highlighted):
+            item.show(curves.highlights[place] if place < len(curves.highlights) else None)
+        self._show_ring(curves.highlights[0] if curves.highlights and marked is not None else None, marked)
+        self._show_crossing(curves)
+        self._show_legend()
+
+    def _show_ring(self, highlight: Highlight | None, event: int | None) -> None:
+        at = highlight.events == event if highlight else None
+        self.ring.setData(
+            *((highlight.event_times[at] / SECOND, highlight.event_values[at]) if highlight else ([], []))
+        )
+
+    def _show_crossing(self, curves: Curves) -> None:
+        for item in (self.crossing, self._crossing_point):
+            item.setVisible(curves.crossing is not None and curves.crossing[0] <= curves.span[1])
+        if curves.crossing:
+            at, value, _ = curves.crossing
+            self._crossing_point.setData([at / SECOND], [value])
+            self.crossing.setText(f"below {value:g} on {date(at)}")
+            # Clear of the threshold's own label, which sits on the line at the right edge.
+            self.crossing.setAnchor((min(1.0, max(0.0, (at - curves.span[0]) / (curves.span[1] - curves.span[0]))), 2))
+            self.crossing.setPos(at / SECOND, value)
+
+    def _show_cursor(self) -> None:
+        frame = self._document.view.frame
+        self.cursor.line.setVisible(bool(frame and frame.lens.at is not None))
+        if frame and frame.lens.at is not None:
+            anchor = (0, 0) if frame.moment.is_replay else (1, 0)
+            self.cursor.line.label.anchors = [anchor, anchor]
+            self.cursor.line.setValue(frame.moment.at / SECOND)
+            self.cursor.line.label.setFormat(date(frame.moment.at))
+
+    def _show_legend(self) -> None:
+        if (curves := self.curves) is None:
+            return
+        series, text = self._theme.colors.series, self._document.labels.text
+        entries = [
+            (SYMBOLS[at][1], series[at], text(curves.snapshot, it.row)) for at, it in enumerate(curves.highlights)
+        ]
+        if band := curves.band:
+            sample = f"a sample of {band.sample:,}" if band.sample < band.population else f"all {band.population:,}"
+            entries = [("▒", self._theme.colors.accent, f"10–50–90% of {sample}"), *entries]
+        nothing = "The selected item has no curve." if curves.population else "No item here has a curve."
+        self.caption.show_entries(entries or [("", "", nothing)])
+
+    def _curve_at(self, position: QPointF) -> tuple[int, int, float] | None:
+        """The row, time and strength of the curve under the mouse."""
+        box = self.plot.getViewBox()
+        if self.curves is None or not box.sceneBoundingRect().contains(position):
+            return None
+        point, (_, pixel) = box.mapSceneToView(position), box.viewPixelSize()
+        at, with_faint = int(point.x() * SECOND), not (self.curves.layers and self.stacked.isChecked())
+        found = nearest_curve(self.curves, at, point.y(), _REACH_PIXELS * pixel, with_faint)
+        return found and (found[0], at, found[1])
+
+    def _hover(self, position: QPointF) -> None:
+        if self.curves and (found := self._curve_at(position)):
+            item_row, at, value = found
+            text = self._document.labels.text(self.curves.snapshot, item_row)
+            self.caption.show_entries([(f"{number(value)} on {date(at)} ", self._theme.colors.text, text)])
+        else:
+            self._show_legend()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._show_legend()
+
+    def _click(self, event: Any) -> None:
+        view, curves = self._document.view, self.curves
+        if curves is None or view.frame is None or view.frame.snapshot is not curves.snapshot:
+            return
+        for item, highlight in zip(self.highlighted, curves.highlights, strict=False):
+            if len(spots := item.markers.pointsAt(item.markers.mapFromScene(event.scenePos()))):
+                if highlight.row != view.current:
+                    view.select(np.array([highlight.row]))
+                view.mark_event(int(highlight.events[spots[0].index()]))
+                return
+        if found := self._curve_at(event.scenePos()):
+            view.select(np.array([found[0]]), add=bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier))
+
+    def _send_zoom(self) -> None:
+        start, end = self.plot.viewRange()[0]
+        self._document.plotting.zoom((int(start * SECOND), int(end * SECOND)))

@@ -1,0 +1,145 @@
+"""The inspector's content as rich text. Every word from a store is escaped here."""
+
+from collections.abc import Callable, Iterable
+from itertools import groupby
+
+from ..app.window.frame import Frame
+from ..models.detail import TONE_SIGNS, Detail, Evidence, EvidenceGroup, Line, Section, Source
+from ..models.formats.base import Format
+from .theme import Colors
+from .widgets import escaped
+
+LONGEST_TEXT = 20_000
+LONGEST_QUOTE = 600
+FIRST_SHOWN = 20
+Intent = tuple[str, Source | int | str]
+"""What a link asks for: to open a source, mark an event, see more of a group or go to a view."""
+
+
+def _cut(text: str, most: int) -> str:
+    return escaped(text if len(text) <= most else f"{text[:most]}… ({len(text) - most:,} more characters)")
+
+
+class Page:
+    """A link's address is its place in `intents`, so nothing from a store is ever part of one."""
+
+    def __init__(self, colors: Colors) -> None:
+        self._colors = colors
+        self._parts: list[str] = []
+        self.intents: list[Intent] = []
+
+    @property
+    def html(self) -> str:
+        return "".join(self._parts)
+
+    def _link(self, content: str, intent: Intent, color: str = "") -> str:
+        self.intents.append(intent)
+        style = f"color:{color or self._colors.accent}; text-decoration:none"
+        return f'<a href="intent:{len(self.intents) - 1}" style="{style}">{content}</a>'
+
+    def _muted(self, content: str) -> str:
+        return f'<span style="color:{self._colors.muted}">{content}</span>'
+
+    def _paragraph(self, content: str, above: int = 3) -> None:
+        self._parts.append(f'<p style="margin:{above}px 0 0 0">{content}</p>')
+
+    def _title(self, title: str, subtitle: str) -> None:
+        self._paragraph(f'<span style="font-size:large; font-weight:600">{_cut(title, LONGEST_TEXT)}</span>', 0)
+        self._paragraph(self._muted(escaped(subtitle)))
+
+    def _heading(self, title: str) -> None:
+        self._paragraph(f"<b>{escaped(title)}</b>", 14)
+
+    def _table(self, rows: Iterable[tuple[str, str]]) -> None:
+        cell = '<tr><td style="padding:2px 8px 0 0; white-space:nowrap">{}</td><td style="padding-top:2px">{}</td></tr>'
+        self._parts.append(f'<table cellspacing="0">{"".join(cell.format(*pair) for pair in rows)}</table>')
+
+    def _line(self, line: Line) -> tuple[str, str]:
+        colors = {"pass": self._colors.good, "fail": self._colors.bad, "warn": self._colors.warn}
+        sign = f'<b style="color:{colors[line.tone]}">{TONE_SIGNS[line.tone]}</b>' if line.tone in colors else ""
+        link = self._link(escaped(line.source.title), ("open", line.source)) if line.source else ""
+        return sign or self._muted(escaped(line.label)), f"{_cut(line.text, LONGEST_QUOTE)} {link}".strip()
+
+    def _section(self, section: Section) -> None:
+        self._heading(section.title)
+        for has_lead, lines in groupby(section.lines, lambda line: line.tone != "plain" or bool(line.label)):
+            if has_lead:
+                self._table(map(self._line, lines))
+            else:
+                for line in lines:
+                    self._paragraph(self._line(line)[1])
+
+    def _card(self, entry: Evidence, is_marked: bool) -> None:
+        colors, text = self._colors, _cut(entry.text, LONGEST_QUOTE)
+        if entry.event is not None:
+            text = self._link(text, ("mark", entry.event), colors.text)
+        share = "" if entry.share is None else self._muted(f" · {entry.share:.0%} of the total")
+        link = self._link(escaped(entry.source.title), ("open", entry.source)) if entry.source else ""
+        anchor = '<a name="marked"></a>' * is_marked
+        captions = "".join(f"<br>{self._muted(_cut(caption, 200))}" for caption in entry.captions)
+        ground, edge = (colors.selected, colors.series[1]) if is_marked else (colors.window, colors.faint)
+        side = f'<td rowspan="2" width="3" bgcolor="{edge}" style="font-size:1px"></td>'
+        self._parts.append(
+            f'<table width="100%" cellspacing="0" bgcolor="{ground}" style="margin-top:6px">'
+            f'<tr>{side}<td style="padding:5px 0 0 8px">{anchor}<b>{escaped(entry.headline)}</b>{share}</td>'
+            f'<td align="right" style="padding:5px 8px 0 0">{link}</td></tr>'
+            f'<tr><td colspan="2" style="padding:1px 8px 5px 8px">{text}{captions}</td></tr></table>'
+        )
+
+    def _evidence(self, group: EvidenceGroup, most: int, marked_event: int | None) -> None:
+        self._heading(f"{group.title} ({len(group.entries):,})")
+        if group.note:
+            self._paragraph(self._muted(escaped(group.note)))
+        for place, entry in enumerate(sorted(group.entries, key=lambda entry: -entry.at)):
+            is_marked = entry.event is not None and entry.event == marked_event
+            if place < most or is_marked:
+                self._card(entry, is_marked)
+        if len(group.entries) > most:
+            self._paragraph(self._link(f"Show older ones ({len(group.entries) - most:,} more)", ("more", group.key)), 6)
+
+    def describe_item(
+        self, detail: Detail, selected: int, marked_event: int | None, most: Callable[[str], int]
+    ) -> None:
+        self._title(detail.title or "(no text)", " · ".join(detail.tags))
+        if selected > 1:
+            self._paragraph(self._muted(f"One of {selected:,} selected items"))
+        if detail.body:
+            self._paragraph(_cut(detail.body, LONGEST_TEXT), 8)
+        for section in detail.sections:
+            self._section(section)
+        for group in detail.evidence:
+            if group.entries:
+                self._evidence(group, most(group.key), marked_event)
+        self._paragraph(self._muted(f"Id: {_cut(detail.id, 200)}"), 14)
+
+    def describe_store(self, title: str, store_format: Format, frame: Frame | None, fault: str) -> None:
+        self._title(title, f"a {store_format.name} store")
+        self._paragraph(escaped(fault) or "Select an item to see why it is as strong as it is, and its evidence.", 10)
+        if frame is None:
+            return
+        due = {entry.key.removeprefix("due:"): entry for entry in frame.views if entry.key.startswith("due:")}
+        if due and not frame.moment.is_replay:
+            self._heading("What is due")
+            rows = []
+            for name, entry in due.items():
+                action = store_format.action(name)
+                who = (
+                    f"The host does this {action.host_does_it}."
+                    if action and action.host_does_it
+                    else "A suggestion; the host never does this."
+                )
+                rows.append(
+                    (
+                        f"<b>{entry.count_shown:,}</b>",
+                        f"{self._link(f'to {name}', ('view', entry.key))}<br>{self._muted(escaped(who))}",
+                    )
+                )
+            self._table(rows)
+        self._heading("Actions")
+        self._table((self._muted(it.name.capitalize()), escaped(it.summary)) for it in store_format.actions)
+        self._paragraph(
+            self._muted("Each works on the selection, or else on what is due. You see a preview first, and can undo."),
+            6,
+        )
+        if problems := frame.snapshot.problems:
+            self._section(Section("Warnings", tuple(Line(problem, "warn") for problem in problems[:FIRST_SHOWN])))

@@ -1,0 +1,103 @@
+"""The table's model: an index array over a snapshot, with cells worded on demand."""
+
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+
+from ..app.window.columns import NEXT, TEXT, Column, cell_text, columns_of
+from ..app.window.document import Document
+from ..app.window.frame import Frame
+from .theme import Theme
+from .widgets import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+
+# Plain integers: looking an enum up in every call makes a repaint several times slower.
+DISPLAY = Qt.ItemDataRole.DisplayRole.value
+TOOLTIP = Qt.ItemDataRole.ToolTipRole.value
+ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole.value
+BACKGROUND = Qt.ItemDataRole.BackgroundRole.value
+FOREGROUND = Qt.ItemDataRole.ForegroundRole.value
+_DESCRIPTION = Qt.ItemDataRole.AccessibleDescriptionRole.value
+_ANSWERED = frozenset((DISPLAY, TOOLTIP, ALIGNMENT, BACKGROUND, FOREGROUND, _DESCRIPTION))
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_MOST_CACHED = 5000
+
+
+class ItemModel(QAbstractTableModel):
+    def __init__(self, document: Document, theme: Theme, parent: QObject) -> None:
+        super().__init__(parent)
+        self._document = document
+        self._theme = theme
+        self.frame: Frame | None = None
+        self.columns: tuple[Column, ...] = ()
+        self._count = 0
+        self._cells: dict[tuple[int, str], str] = {}
+
+    def show(self, frame: Frame) -> None:
+        """Rows come and go at the end only, so that the view keeps its scroll position and column widths."""
+        columns, count = columns_of(self._document.session.format, frame.snapshot), len(frame.order)
+        if columns != self.columns:
+            self.beginResetModel()
+            finish = self.endResetModel
+        elif count > self._count:
+            self.beginInsertRows(ROOT, self._count, count - 1)
+            finish = self.endInsertRows
+        elif count < self._count:
+            self.beginRemoveRows(ROOT, count, self._count - 1)
+            finish = self.endRemoveRows
+        else:
+            finish = None
+        self.frame, self.columns, self._count, self._cells = frame, columns, count, {}
+        if finish:
+            finish()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else self._count
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        if role not in (DISPLAY, ALIGNMENT) or orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
+            return None
+        if role == ALIGNMENT:
+            return self._alignment(section)
+        # Not Qt's indicator, which points the other way on Linux.
+        lens, column = self.frame.lens if self.frame else None, self.columns[section]
+        return column.title + (f" {'▾' if lens.descending else '▴'}" if lens and lens.sort == column.key else "")
+
+    def _alignment(self, section: int) -> Qt.AlignmentFlag:
+        return _RIGHT if section and self.columns[section].is_numeric else _LEFT
+
+    def _text(self, frame: Frame, row: int, key: str) -> str:
+        if key == TEXT:
+            return self._document.labels.text(frame.snapshot, row)
+        if (row, key) not in self._cells:
+            if len(self._cells) > _MOST_CACHED:
+                self._cells.clear()
+            self._cells[row, key] = cell_text(frame.snapshot, frame.moment, key, row)
+        return self._cells[row, key]
+
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        frame = self.frame
+        if role not in _ANSWERED or frame is None or not index.isValid():
+            return None
+        if role == ALIGNMENT:
+            return self._alignment(index.column())
+        row, key = int(frame.order[index.row()]), self.columns[index.column()].key
+        if role == DISPLAY:
+            return self._text(frame, row, key)
+        if role == TOOLTIP:
+            return tooltip(self._text(frame, row, key)) if key == TEXT else None
+        if role == FOREGROUND:
+            if key == NEXT and any(due[row] for due in frame.moment.due.values()):
+                return QColor(self._theme.colors.warn)
+            return None if index.column() < 2 else QColor(self._theme.colors.muted)
+        # While rows are being inserted or removed, the marks already belong to the next frame.
+        if frame is not self._document.view.frame or not self._document.view.marked[row]:
+            return None
+        return QColor(self._theme.colors.selected) if role == BACKGROUND else "selected"

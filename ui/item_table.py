@@ -1,0 +1,231 @@
+"""The table of items. The selection is a mask in the view state: Qt's own takes seconds for a million rows."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QItemSelectionModel, QPoint, QRectF, Qt
+from PySide6.QtGui import QAction, QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+
+from ..app.window.columns import STRENGTH, TEXT
+from ..app.window.document import Document
+from ..app.window.frame import Frame
+from ..models.formats.base import ACTIONS
+from .item_model import Index, ItemModel
+from .theme import Theme
+
+_LEAST_TEXT_WIDTH = 270
+_Modifier = Qt.KeyboardModifier
+_MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown, Qt.Key.Key_Home, Qt.Key.Key_End)
+
+
+class _StrengthBar(QStyledItemDelegate):
+    def __init__(self, model: ItemModel, theme: Theme) -> None:
+        super().__init__(model)
+        self._model = model
+        self._theme = theme
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        painter.fillRect(option.rect, index.data(Qt.ItemDataRole.BackgroundRole) or Qt.GlobalColor.transparent)
+        inset = QStyleOptionViewItem(option)
+        inset.rect = option.rect.adjusted(8, 0, 0, 0)
+        super().paint(painter, inset, index)
+        frame = self._model.frame
+        share = float(frame.moment.strength[frame.order[index.row()]]) / frame.scale if frame else math.nan
+        if not math.isnan(share):
+            start = option.fontMetrics.horizontalAdvance("<0.001") + 14
+            track = QRectF(option.rect.left() + start, option.rect.center().y() - 2, option.rect.width() - start - 8, 6)
+            painter.fillRect(track, QColor(self._theme.colors.hover))
+            track.setWidth(track.width() * min(max(share, 0.0), 1.0))
+            painter.fillRect(track, QColor(self._theme.colors.accent))
+
+
+class ItemTable(QTableView):
+    def __init__(self, document: Document, theme: Theme, commands: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self._document = document
+        self._view = document.view
+        self._theme = theme
+        self._anchor = 0
+        self._is_selecting = False
+        self.chosen_columns: dict[str, bool] = {}
+        self.items = ItemModel(document, theme, self)
+        self.setModel(self.items)
+        self.setAccessibleName("Items")
+        self.setItemDelegateForColumn(0, _StrengthBar(self.items, theme))
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setAutoScroll(False)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.addActions([commands[name] for name in ACTIONS])
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        header.customContextMenuRequested.connect(self._offer_columns)
+        header.sectionClicked.connect(self._sort_by)
+        self._view.framed.connect(self._show)
+        self._view.selected.connect(self._follow_selection)
+        document.labels.arrived.connect(self.viewport().update)
+        document.live.changed.connect(lambda: self.items.rowCount() or self.viewport().update())
+
+    def _place_of(self, row: int | None) -> int | None:
+        found = np.flatnonzero(self.items.frame.order == row) if self.items.frame and row is not None else ()
+        return int(found[0]) if len(found) else None
+
+    def _show(self, frame: Frame) -> None:
+        earlier, columns, top = self.items.frame, self.items.columns, self.verticalScrollBar().value()
+        self.items.show(frame)
+        if columns != self.items.columns:
+            self._size_columns()
+        self.horizontalHeader().viewport().update()
+        current = self._place_of(self._view.current)
+        if current is not None:
+            self._put_cursor(current)
+        if earlier and _listing(earlier) != _listing(frame):
+            self._anchor = current or 0
+            self.scrollTo(self.items.index(current or 0, 0), QTableView.ScrollHint.PositionAtCenter)
+        elif earlier and frame.moved is not None and 0 < top < len(earlier.order):
+            # After a reload, the item that was at the top stays there.
+            place = self._place_of(int(frame.moved[earlier.order[top]]))
+            self.updateGeometries()
+            self.verticalScrollBar().setValue(top if place is None else place)
+        self.viewport().update()
+
+    def _put_cursor(self, place: int) -> None:
+        self.selectionModel().setCurrentIndex(self.items.index(place, 1), QItemSelectionModel.SelectionFlag.NoUpdate)
+
+    def _follow_selection(self) -> None:
+        if not self._is_selecting and (place := self._place_of(self._view.current)) is not None:
+            self._anchor = place
+            self._put_cursor(place)
+            self.scrollTo(self.items.index(place, 0))
+        self.viewport().update()
+
+    def _choose(self, place: int, modifiers: Qt.KeyboardModifier) -> None:
+        if self.items.frame is None or not 0 <= place < self.items.rowCount():
+            return
+        order, adds = self.items.frame.order, bool(modifiers & _Modifier.ControlModifier)
+        self._put_cursor(place)
+        self.scrollTo(self.items.index(place, 0))
+        self._is_selecting = True
+        if not modifiers & _Modifier.ShiftModifier:
+            self._anchor = place
+        if adds and not modifiers & _Modifier.ShiftModifier:
+            self._view.toggle(int(order[place]))
+        else:
+            self._view.select(order[min(place, self._anchor) : max(place, self._anchor) + 1], int(order[place]), adds)
+        self._is_selecting = False
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        place, frame = self.rowAt(int(event.position().y())), self.items.frame
+        if place < 0 or frame is None:
+            self._view.select_none()
+        elif event.button() == Qt.MouseButton.LeftButton:
+            self._choose(place, event.modifiers())
+        elif not self._view.marked[frame.order[place]]:
+            self._choose(place, _Modifier.NoModifier)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        place = self.rowAt(int(event.position().y()))
+        if event.buttons() & Qt.MouseButton.LeftButton and place != self.currentIndex().row():
+            self._choose(place, event.modifiers() | _Modifier.ShiftModifier)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, modifiers, place = event.key(), event.modifiers(), self.currentIndex().row()
+        if key == Qt.Key.Key_Space:
+            self._choose(max(place, 0), _Modifier.ControlModifier)
+        elif key in _MOVES and (count := self.items.rowCount()):
+            page = max(1, self.viewport().height() // self.rowHeight(0) - 1)
+            steps = dict(zip(_MOVES, (-1, 1, -page, page, -count, count), strict=True))
+            only_cursor = modifiers & _Modifier.ControlModifier and not modifiers & _Modifier.ShiftModifier
+            starts_here = key == Qt.Key.Key_Down and self._view.current is None and not only_cursor
+            place = min(max(place + (0 if starts_here else steps[Qt.Key(key)]), 0), count - 1)
+            if only_cursor:
+                self._put_cursor(place)
+                self.scrollTo(self.items.index(place, 0))
+            else:
+                self._choose(place, modifiers)
+        else:
+            event.ignore()  # Qt's type-ahead search would fetch the text of every row
+
+    def _sort_by(self, section: int) -> None:
+        column, lens = self.items.columns[section], self._view.lens
+        self._view.look(
+            sort=column.key, descending=not lens.descending if lens.sort == column.key else column.starts_descending
+        )
+
+    def _size_columns(self) -> None:
+        header, width = self.horizontalHeader(), self.fontMetrics().horizontalAdvance
+        for section, column in enumerate(self.items.columns):
+            header.resizeSection(section, max(width(column.typical) + 18, width(column.title) + 24))
+            if column.key == TEXT:
+                header.setSectionResizeMode(section, QHeaderView.ResizeMode.Stretch)
+        self._widths = [header.sectionSize(section) for section in range(header.count())]
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """The text keeps its room; columns that the user did not ask for give way."""
+        room = self.width() - _LEAST_TEXT_WIDTH
+        for section, column in enumerate(self.items.columns):
+            chosen = True if column.key in (STRENGTH, TEXT) else self.chosen_columns.get(column.key)
+            if column.key != TEXT and (column.usual if chosen is None else chosen):
+                room -= self.columnWidth(section) or self._widths[section]
+            self.setColumnHidden(section, not (column.usual and room >= 0 if chosen is None else chosen))
+
+    def _offer_columns(self, position: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for section, column in enumerate(self.items.columns):
+            if column.key not in (STRENGTH, TEXT):
+                action = menu.addAction(
+                    column.title, partial(self._choose_column, column.key, self.isColumnHidden(section))
+                )
+                action.setCheckable(True)
+                action.setChecked(not self.isColumnHidden(section))
+        menu.popup(self.horizontalHeader().mapToGlobal(position))
+
+    def _choose_column(self, key: str, shown: bool) -> None:
+        self.chosen_columns[key] = shown
+        self._fit_columns()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    @property
+    def empty_message(self) -> str:
+        frame = self.items.frame
+        if frame is None:
+            return "" if self._document.live.fault else "Loading…"
+        if len(frame.order):
+            return ""
+        if frame.lens.query.strip():
+            return f"Nothing in “{frame.view.title}” matches the search. Try fewer words, or another view."
+        return (
+            "Nothing here had been recorded by then."
+            if frame.moment.is_replay and frame.view.count_shown == 0
+            else frame.view.when_empty
+        )
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if message := self.empty_message:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QColor(self._theme.colors.muted))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.viewport().rect().adjusted(24, 0, -24, 0), flags, message)
+
+
+def _listing(frame: Frame) -> tuple[object, ...]:
+    return frame.lens.view, frame.lens.query, frame.lens.sort, frame.lens.descending

@@ -1,0 +1,23 @@
+"""Starts the window, or explains why it cannot start."""
+
+from ..app.opening import NoWindow, WindowRequest
+from . import display
+
+
+def launch(request: WindowRequest) -> None:
+    try:
+        import PySide6.QtWidgets  # noqa: F401
+    except ImportError as error:
+        raise NoWindow(display.why_no_window(str(error))) from error
+    from . import application
+
+    has_screen = application.start(offscreen=request.screenshot is not None)
+    if request.screenshot:
+        application.save_picture(request, request.screenshot)
+    elif has_screen:
+        application.run(request)
+    else:
+        reason = display.why_no_window()
+        if request.fallback_picture:
+            reason += f"\n{application.try_picture(request, request.fallback_picture)}"
+        raise NoWindow(reason)

@@ -1,0 +1,195 @@
+"""The window: a tab for each store, or the welcome page."""
+
+from importlib.metadata import version
+from typing import TYPE_CHECKING, cast
+
+from PySide6.QtCore import QByteArray, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QMainWindow,
+    QMessageBox,
+    QStackedWidget,
+    QTabBar,
+    QTabWidget,
+    QToolButton,
+)
+
+from ..app.settings import Settings, home
+from ..app.window.desk import Desk
+from ..app.window.document import Document
+from ..app.window.notices import Notice
+from ..models.formats.registry import FORMATS
+from .bridge import Bridge
+from .command_bars import CommandBars
+from .notice_bar import Toast
+from .status_line import StatusLine
+from .theme import Theme
+from .welcome import WelcomePage
+from .widgets import menu_text, tooltip
+
+if TYPE_CHECKING:
+    from .store_page import StorePage
+
+_CLOCK_MILLISECONDS = 60_000
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, read_only: bool = False, remember: bool = True, expects_stores: bool = False) -> None:
+        """Without `remember`, the layout is neither restored nor saved."""
+        super().__init__()
+        self._remember = remember
+        self.desk = Desk(Bridge(self).post, Settings(), read_only)
+        self.theme = Theme(self.desk.settings.text("theme"), self)
+        self.tabs = QTabWidget(documentMode=True, movable=True, elideMode=Qt.TextElideMode.ElideMiddle)
+        self.tabs.tabBar().setDrawBase(False)
+        self.tabs.tabBar().setAccessibleName("Open stores")
+        self.bars = CommandBars(self)
+        self.welcome = WelcomePage(self.desk, self.bars.named)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self.tabs)
+        self.toast = Toast(self._pages, self.theme, self.bars.named)
+        self.status = StatusLine(self.theme)
+        self.addToolBar(self.bars)
+        self.setCentralWidget(self._pages)
+        self.setStatusBar(self.status)
+        self.setAcceptDrops(True)
+        self.tabs.currentChanged.connect(self._show_tab)
+        self.theme.changed.connect(self._draw_close_buttons)
+        self.desk.added.connect(self._add_tab)
+        self.desk.raised.connect(self._raise_tab)
+        self.desk.noticed.connect(self.toast.show_notice)
+        clock = QTimer(self, interval=_CLOCK_MILLISECONDS)
+        clock.timeout.connect(self._move_clock)
+        clock.start()
+        self._restore_geometry()
+        self._show_tab()
+        if expects_stores:
+            self._pages.setCurrentWidget(self.tabs)
+
+    def _restore_geometry(self) -> None:
+        saved = self.desk.settings.text("window") if self._remember else ""
+        if not self.restoreGeometry(QByteArray.fromBase64(saved.encode(errors="replace"))):
+            room = self.screen().availableSize()
+            self.resize(min(1440, room.width()), min(900, room.height() - 30))
+
+    def _store_pages(self) -> list["StorePage"]:
+        return [cast("StorePage", self.tabs.widget(index)) for index in range(self.tabs.count())]
+
+    @property
+    def page(self) -> "StorePage | None":
+        return cast("StorePage | None", self.tabs.currentWidget())
+
+    @property
+    def document(self) -> Document | None:
+        return self.page.document if self.page else None
+
+    def _add_tab(self, document: Document) -> None:
+        from .store_page import StorePage  # brings pyqtgraph, which the first paint should not wait for
+
+        page = StorePage(document, self.theme, self.bars.named)
+        if self._remember:
+            page.restore_layout(self.page.layout_state() if self.page else self.desk.settings.text("layout"))
+        index = self.tabs.addTab(page, menu_text(document.session.title))
+        self.tabs.setTabToolTip(index, tooltip(str(document.session.location)))
+        close = QToolButton(objectName="close", accessibleName="Close the tab", focusPolicy=Qt.FocusPolicy.NoFocus)
+        close.clicked.connect(lambda: self.close_tab(page))
+        self.tabs.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, close)
+        self._draw_close_buttons()
+        document.changed.connect(self._refresh)
+        document.actions.noticed.connect(lambda notice: self._notify(document, notice))
+        document.inspection.open_failed.connect(lambda error: self._notify(document, Notice(str(error), "error")))
+
+    def _draw_close_buttons(self) -> None:
+        for close in self.tabs.tabBar().findChildren(QToolButton, "close"):
+            close.setIcon(self.theme.icon("x", self.theme.colors.muted))
+
+    def _notify(self, document: Document, notice: Notice) -> None:
+        if document is not self.document:  # its Undo would go to the store in front
+            notice = Notice(f"{document.session.title}: {notice.text}", notice.tone, details=notice.details)
+        self.toast.show_notice(notice)
+
+    def _raise_tab(self, document: Document) -> None:
+        self.tabs.setCurrentWidget(next(page for page in self._store_pages() if page.document is document))
+
+    def _show_tab(self) -> None:
+        self._pages.setCurrentWidget(self.tabs if self.page else self.welcome)
+        title = self.document.session.title.replace("[*]", "[*][*]") if self.document else ""  # Qt's own placeholder
+        self.setWindowTitle(f"{title} – Ebbscope" if title else "Ebbscope")
+        self.toast.hide()
+        self.bars.show_query()
+        self._refresh()
+        if self.page:
+            self.page.table.setFocus()
+
+    def _refresh(self) -> None:
+        self.bars.refresh()
+        self.status.show_document(self.document)
+
+    def _move_clock(self) -> None:
+        for document in self.desk.documents:
+            document.view.look()
+
+    def close_tab(self, page: "StorePage | None" = None) -> None:
+        if page := page or self.page:
+            if self._remember and page is self.page:
+                self.desk.settings.update(layout=page.layout_state())
+            self.desk.close_document(page.document)
+            self.tabs.removeTab(self.tabs.indexOf(page))
+            page.dispose()
+
+    def _ask(self, title: str, mode: QFileDialog.FileMode, filters: str = "") -> None:
+        dialog = QFileDialog(self, title, filter=filters)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setFileMode(mode)
+        dialog.fileSelected.connect(self.desk.open)
+        dialog.open()
+
+    def ask_for_folder(self) -> None:
+        self._ask("Open a project folder", QFileDialog.FileMode.Directory)
+
+    def ask_for_file(self) -> None:
+        filters = "SQLite databases (*.db *.sqlite *.sqlite3);;All files (*)"
+        self._ask("Open a database file", QFileDialog.FileMode.ExistingFile, filters)
+
+    def choose_theme(self, choice: str) -> None:
+        self.theme.choose(choice)
+        self.desk.settings.update(theme=choice)
+        self._refresh()
+
+    def focus_search(self) -> None:
+        self.bars.search.setFocus()
+        self.bars.search.selectAll()
+
+    def focus_next_pane(self) -> None:
+        if self.page:
+            self.page.focus_next_pane()
+
+    def show_about(self) -> None:
+        formats = ", ".join(known.name for known in FORMATS)
+        text = f"Ebbscope {version('ebbscope')}\n\nIt opens these stores: {formats}.\nIts journal and settings are in {home()}"
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "About Ebbscope", text, parent=self)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.open()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # never a move, after which the source would delete it
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        for url in event.mimeData().urls():
+            if url.isLocalFile():
+                self.desk.open(url.toLocalFile())
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._remember and self.isVisible():
+            self.desk.settings.update(window=bytes(self.saveGeometry().toBase64().data()).decode())
+        for page in sorted(self._store_pages(), key=lambda page: page is self.page):
+            self.close_tab(page)
+        self.desk.close()
+        super().closeEvent(event)

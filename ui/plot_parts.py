@@ -1,0 +1,104 @@
+"""What both plots share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from ..models.formats.base import Threshold
+from .theme import Colors, Theme, translucent
+
+pg.setConfigOptions(antialias=True, exitCleanup=False)
+
+
+def make_plot(name: str, **options: Any) -> Any:
+    plot = pg.PlotWidget(enableMenu=False, **options)
+    plot.setAccessibleName(name)
+    plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    plot.setAcceptDrops(False)  # a store dropped on a plot goes to the window
+    plot.viewport().setAcceptDrops(False)
+    plot.setMinimumSize(170, 110)
+    plot.hideButtons()
+    plot.disableAutoRange()
+    plot.getPlotItem().setContentsMargins(2, 4, 10, 2)
+    for side in ("left", "bottom"):
+        plot.getAxis(side).enableAutoSIPrefix(False)
+        plot.getAxis(side).setStyle(maxTickLevel=1, maxTextLevel=1, tickLength=3)
+    return plot
+
+
+def style_plot(plot: Any, colors: Colors) -> None:
+    plot.setBackground(colors.surface)
+    for side in ("left", "bottom"):
+        plot.getAxis(side).setPen(colors.faint)
+        plot.getAxis(side).setTextPen(colors.muted)
+
+
+def add(plot: Any, item: Any, depth: int) -> Any:
+    item.setZValue(depth)
+    plot.addItem(item, ignoreBounds=True)
+    return item
+
+
+class Guide:
+    """A straight line across a plot, with a label that stays legible over the curves."""
+
+    def __init__(self, plot: Any, angle: int, text: str, position: float, anchor: tuple[float, float]) -> None:
+        options = {"position": position, "anchors": [anchor, anchor]}
+        self.line = add(plot, pg.InfiniteLine(angle=angle, label=text or " ", labelOpts=options), 15)
+
+    def style(self, color: str, colors: Colors, pattern: Qt.PenStyle = Qt.PenStyle.SolidLine) -> None:
+        self.line.setPen(pg.mkPen(color, width=1, style=pattern))
+        self.line.label.setColor(color)
+        self.line.label.fill = pg.mkBrush(translucent(colors.surface, 0.8))
+
+
+class ThresholdGuides:
+    def __init__(self, plot: Any, thresholds: Sequence[Threshold], upright: bool = False) -> None:
+        self._guides = []
+        for threshold in thresholds:
+            text = f"{threshold.label} {threshold.value:g}"
+            guide = Guide(plot, 90, "", 0, (0, 1)) if upright else Guide(plot, 0, text, 1, (1, 1))
+            guide.line.setValue(threshold.value)
+            guide.line.label.setVisible(not upright)
+            self._guides.append(guide)
+
+    def style(self, colors: Colors) -> None:
+        for guide in self._guides:
+            guide.style(colors.warn, colors, Qt.PenStyle.DashDotLine)
+
+    def set_visible(self, visible: bool) -> None:
+        for guide in self._guides:
+            guide.line.setVisible(visible)
+
+
+class Caption(QWidget):
+    """One line under a plot's title: a legend or a read-out. Its entries share the width."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.entries: list[tuple[str, str, str]] = []
+        """Sign, its colour, and text."""
+        self.setFixedHeight(self.fontMetrics().height() + 2)
+
+    def show_entries(self, entries: list[tuple[str, str, str]]) -> None:
+        self.entries = entries
+        self.setAccessibleName(", ".join(text for _, _, text in entries))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        metrics, left, middle = self.fontMetrics(), 12, Qt.AlignmentFlag.AlignVCenter
+        with QPainter(self) as painter:
+            for place, (sign, color, text) in enumerate(self.entries):
+                room = (self.width() - left) // (len(self.entries) - place) - 10
+                lead = metrics.horizontalAdvance(sign) + 4 if sign else 0
+                shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room - lead)
+                painter.setPen(QColor(color or self._theme.colors.muted))
+                painter.drawText(QRect(left, 0, lead, self.height()), middle, sign)
+                painter.setPen(QColor(self._theme.colors.muted))
+                painter.drawText(QRect(left + lead, 0, room, self.height()), middle, shown)
+                left += lead + metrics.horizontalAdvance(shown) + 10

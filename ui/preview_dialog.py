@@ -1,0 +1,214 @@
+"""Shows a plan, lets the user untick items and set the action's options, and applies what is left."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QDoubleSpinBox,
+    QHeaderView,
+    QTableView,
+    QTextBrowser,
+    QWidget,
+)
+
+from ..app.window.action_runner import ActionRunner, Preview
+from ..app.window.notices import Notice
+from ..models.arrays import NO_ROWS
+from ..models.formats.base import Option, OptionValue
+from ..models.plan import Plan
+from ..models.wording import counted, one_line
+from .notice_bar import NoticeBar
+from .preview_model import TITLES, PreviewModel
+from .text_dialog import TextDialog
+from .theme import Theme
+from .widgets import button, column, escaped, label, row
+
+_MOST_SKIPPED_SHOWN = 1000
+_MOST_EFFECTS_SHOWN = 30
+_TALLEST_NOTES = 150
+
+
+class _Changes(QTableView):
+    """A click anywhere on a row, or Space, ticks it."""
+
+    def _toggle(self, place: int) -> None:
+        if place >= 0 and isinstance(model := self.model(), PreviewModel):
+            self.setCurrentIndex(model.index(place, 0))
+            model.toggle(place)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._toggle(self.rowAt(int(event.position().y())))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space:
+            self._toggle(self.currentIndex().row())
+        elif event.text():  # Enter and Escape are the dialog's, and type-ahead would make every change
+            event.ignore()
+        else:
+            super().keyPressEvent(event)
+
+
+class PreviewDialog(QDialog):
+    def __init__(self, parent: QWidget, runner: ActionRunner, theme: Theme) -> None:
+        super().__init__(parent)
+        self._runner = runner
+        self._theme = theme
+        self._preview: Preview | None = None
+        self._options: dict[str, OptionValue] = {}
+        self._unticked = NO_ROWS
+        self.model: PreviewModel | None = None
+        self.controls: dict[str, QWidget] = {}
+        self.title = label(role="title", scale=1.35)
+        self._summary = label(role="muted", wrap=True)
+        self.conflict = NoticeBar(theme, {})
+        self._option_row = row(None)
+        self.table = _Changes(
+            showGrid=False, tabKeyNavigation=False, selectionMode=QTableView.SelectionMode.NoSelection
+        )
+        self.table.setObjectName("changes")
+        self.table.setAccessibleName("Changes")
+        self.table.verticalHeader().hide()
+        self.table.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().lineSpacing() + 8)
+        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.notes = QTextBrowser(openLinks=False)
+        self.notes.setObjectName("notes")
+        self.notes.setAccessibleName("Consequences")
+        self.notes.document().setDocumentMargin(8)
+        self.notes.document().documentLayout().documentSizeChanged.connect(self._fit_notes)
+        self.skipped, self.cancel, self.apply = button("", "link"), button("Cancel"), button("", "primary")
+        self.apply.setDefault(True)
+        parts = column(self.title, self._summary, spacing=2), self.conflict, self._option_row, self.table, self.notes
+        buttons = row(self.skipped, None, self.cancel, self.apply)
+        self.setLayout(column(*parts, buttons, margins=(18, 14, 18, 14), spacing=10))
+        self.skipped.clicked.connect(self._list_skipped)
+        self.cancel.clicked.connect(self.reject)
+        self.apply.clicked.connect(self._apply)
+        runner.changed.connect(lambda: self.isVisible() and self._show_button())
+
+    def show_preview(self, preview: Preview) -> None:
+        """A fresh plan for the same request keeps what the user has unticked."""
+        is_new = not self.isVisible() and not preview.conflict
+        self._preview, self._options, plan, action = preview, dict(preview.options), preview.plan, preview.action
+        if is_new:
+            self._unticked = NO_ROWS
+            self._make_controls(preview)
+        scope = action.unchosen if preview.keys is None else f"the {counted(len(preview.keys), 'selected item')}"
+        self.setWindowTitle(f"Preview: {action.name}")
+        self.title.setText(f"{action.name.capitalize()} {scope}")
+        self._summary.setText(f"{action.summary} Nothing is written until you apply it, and you can undo it.")
+        self.conflict.show_notice(
+            Notice(f"{preview.conflict} This preview is new.", "warn") if preview.conflict else None
+        )
+        self.skipped.setText(f"{counted(len(plan.skipped), 'item')} skipped…")
+        self.skipped.setVisible(bool(plan.skipped))
+        self._show_plan(plan)
+        if not self.isVisible():
+            room = self.parentWidget().window().size()  # type: ignore[union-attr]
+            height = 330 + self.table.verticalHeader().defaultSectionSize() * (self.table.model().rowCount() + 1)
+            self.resize(min(1040, room.width() - 60), min(height, 720, room.height() - 50))
+            self.open()
+            self.table.setFocus()
+
+    def _show_plan(self, plan: Plan) -> None:
+        earlier, self.model = self.model, PreviewModel(plan, ~np.isin(plan.keys, self._unticked), self._theme, self)
+        self.table.clearSpans()
+        self.table.setModel(self.model)
+        if earlier:
+            earlier.deleteLater()
+        for place in self.model.heading_rows:
+            self.table.setSpan(place, 0, 1, len(TITLES))
+        header = self.table.horizontalHeader()
+        for section in (0, 3):
+            header.setSectionResizeMode(section, QHeaderView.ResizeMode.Stretch)
+        for section in (1, 2):
+            header.resizeSection(section, self.fontMetrics().horizontalAdvance("pruned, importance 0.50,") + 12)
+        self.model.ticks_changed.connect(self._show_ticks)
+        self._show_ticks()
+
+    def _make_controls(self, preview: Preview) -> None:
+        while self._option_row.count() > 1:
+            self._option_row.takeAt(0).widget().deleteLater()  # type: ignore[union-attr]
+        self.controls = {}
+        for option in preview.action.options:
+            choices = preview.choices.get(option.name, ())
+            if (option.only_when_due and preview.keys is not None) or (option.choices_from and not choices):
+                continue
+            control = self.controls[option.name] = self._control(option, choices)
+            control.setAccessibleName(option.label)
+            for widget in [control] if isinstance(control, QCheckBox) else [label(option.label), control]:
+                self._option_row.insertWidget(self._option_row.count() - 1, widget)
+
+    def _control(self, option: Option, choices: tuple[str, ...]) -> QWidget:
+        change = partial(self._set_option, option.name)
+        if isinstance(option.default, bool):
+            box = QCheckBox(option.label)
+            box.toggled.connect(change)
+            return box
+        if isinstance(option.default, float):
+            is_fine = option.default < 1
+            spin = QDoubleSpinBox(decimals=3 if is_fine else 0, maximum=option.most, keyboardTracking=False)
+            spin.setSingleStep(0.01 if is_fine else 10)
+            spin.setValue(option.default)
+            spin.valueChanged.connect(change)
+            return spin
+        combo = QComboBox()
+        combo.addItems(["All", *(one_line(choice, 60) for choice in choices)])
+        combo.currentIndexChanged.connect(lambda index: change(("", *choices)[index]))
+        return combo
+
+    def _set_option(self, name: str, value: OptionValue) -> None:
+        if self._preview and self.isVisible():
+            self._options[name] = value
+            self._runner.preview(self._preview.action, self._preview.keys, dict(self._options))
+
+    def _show_ticks(self) -> None:
+        assert self.model is not None
+        plan, colors = self.model.plan, self._theme.colors
+        self._unticked = np.concatenate(
+            [self._unticked[~np.isin(self._unticked, plan.keys)], plan.keys[~self.model.ticked]]
+        )
+        effects = plan.only(self.model.ticked).effects()
+        lines = [
+            f"<b>{escaped(it.label)}:</b> {escaped(one_line(it.text, 160))}" for it in effects[:_MOST_EFFECTS_SHOWN]
+        ]
+        lines += [f"… and {len(effects) - _MOST_EFFECTS_SHOWN:,} more"] * (len(effects) > _MOST_EFFECTS_SHOWN)
+        lines += [f'<span style="color:{colors.warn}">{escaped(warning)}</span>' for warning in plan.warnings]
+        self.notes.setHtml("<br>".join(lines))
+        self.notes.setVisible(bool(lines))
+        self.table.viewport().update()
+        self._show_button()
+
+    def _fit_notes(self) -> None:
+        self.notes.setFixedHeight(min(int(self.notes.document().size().height()) + 4, _TALLEST_NOTES))
+
+    def _show_button(self) -> None:
+        if self.model and self._preview:
+            count = int(np.count_nonzero(self.model.ticked))
+            self.apply.setText(
+                f"{self.model.plan.action.capitalize()} {counted(count, 'item')}" if count else "Nothing to change"
+            )
+            self.apply.setEnabled(count > 0 and not self._runner.doing and self._options == self._preview.options)
+
+    def _list_skipped(self) -> None:
+        skipped = self.model.plan.skipped if self.model else ()
+        lines = [f"{one_line(it.text or it.id, 100)}\n    {it.reason}" for it in skipped[:_MOST_SKIPPED_SHOWN]]
+        note = f"The first {_MOST_SKIPPED_SHOWN:,}." if len(skipped) > _MOST_SKIPPED_SHOWN else ""
+        TextDialog(self, self._theme, "Items that the action does not fit", lines, note).open()
+
+    def _apply(self) -> None:
+        if self._preview and self.model:
+            self.accept()
+            self._runner.apply(self._preview, self.model.plan.only(self.model.ticked))
+
+    def reject(self) -> None:
+        super().reject()
+        self._runner.abandon()

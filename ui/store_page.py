@@ -1,0 +1,109 @@
+"""One store's tab: lays out the panes and opens their dialogs."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+
+from PySide6.QtCore import QByteArray, Qt, QUrl
+from PySide6.QtGui import QAction, QDesktopServices
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from ..app.window.action_runner import Preview, StepListing
+from ..app.window.document import Document
+from ..app.window.excerpt import Excerpt
+from ..models.wording import date_and_time
+from .curve_pane import CurvePane
+from .inspector import Inspector
+from .item_table import ItemTable
+from .notice_bar import NoticeBar
+from .preview_dialog import PreviewDialog
+from .sidebar import Sidebar
+from .strength_pane import StrengthPane
+from .text_dialog import TextDialog
+from .theme import Theme
+from .time_slider import TimeSlider
+from .widgets import Pane, column
+
+
+def _splitter(orientation: Qt.Orientation, *panes: tuple[QWidget, int, int]) -> QSplitter:
+    """Each pane comes with its size and its stretch."""
+    splitter = QSplitter(orientation, handleWidth=1, childrenCollapsible=False)
+    for index, (pane, _, stretch) in enumerate(panes):
+        splitter.addWidget(pane)
+        splitter.setStretchFactor(index, stretch)
+    splitter.setSizes([size for _, size, _ in panes])
+    return splitter
+
+
+class StorePage(QWidget):
+    def __init__(self, document: Document, theme: Theme, commands: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self.document = document
+        self._theme = theme
+        self.sidebar = Sidebar(document, theme)
+        self.curves = CurvePane(document, theme)
+        self.strengths = StrengthPane(document, theme)
+        self.slider = TimeSlider(document.view, theme)
+        self.condition = NoticeBar(theme, commands)
+        self.table = ItemTable(document, theme, commands)
+        self.inspector = Inspector(document, theme)
+        self.preview: PreviewDialog | None = None
+        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        plots = _splitter(across, (self.curves, 620, 1), (self.strengths, 380, 1))
+        # The condition sits below the slider, so that its coming and going never moves the slider under the mouse.
+        upper, lower = Pane(column(plots, self.slider)), Pane(column(self.condition, self.table))
+        middle = _splitter(down, (upper, 500, 1), (lower, 500, 1))
+        whole = _splitter(across, (self.sidebar, 176, 0), (middle, 600, 1), (self.inspector, 350, 0))
+        self._splitters = {"plots": plots, "middle": middle, "whole": whole}
+        self.setLayout(column(whole))
+        document.changed.connect(lambda: self.condition.show_notice(document.condition))
+        document.actions.previewed.connect(self._show_preview)
+        document.actions.step_listed.connect(self._show_step)
+        document.inspection.opened.connect(self._show_excerpt)
+
+    def _show_preview(self, preview: Preview) -> None:
+        if self.preview is None:
+            self.preview = PreviewDialog(self, self.document.actions, self._theme)
+        self.preview.show_preview(preview)
+
+    def _show_excerpt(self, excerpt: Excerpt) -> None:
+        dialog = TextDialog(self, self._theme, str(excerpt.path), excerpt.lines, excerpt.note)
+        dialog.offer("Open in your editor", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(excerpt.path)))
+        dialog.open()
+        dialog.as_code(excerpt.marked)
+
+    def _show_step(self, listing: StepListing) -> None:
+        step = listing.step
+        note = f"{date_and_time(step.at)} · {step.outcome}"
+        dialog = TextDialog(self, self._theme, f"Step {step.number}: {step.title}", listing.lines, note)
+        if step.in_effect:
+            title = "Undo this step" if step.in_effect == step.size else "Undo what is left of it"
+            dialog.offer(title, lambda: self.document.actions.undo(step.number))
+        dialog.open()
+
+    def focus_next_pane(self) -> None:
+        panes: list[QWidget] = [
+            self.table,
+            self.inspector,
+            self.sidebar.views,
+            self.sidebar.history,
+            self.slider.slider,
+        ]
+        focused = next((index for index, pane in enumerate(panes) if pane.hasFocus()), -1)
+        panes[(focused + 1) % len(panes)].setFocus()
+
+    def layout_state(self) -> str:
+        sizes = {name: bytes(it.saveState().toBase64().data()).decode() for name, it in self._splitters.items()}
+        return json.dumps(sizes | {"columns": self.table.chosen_columns})
+
+    def restore_layout(self, state: str) -> None:
+        with suppress(ValueError, TypeError, KeyError, AttributeError):  # a damaged layout leaves the default one
+            saved = json.loads(state)
+            for name, splitter in self._splitters.items():
+                splitter.restoreState(QByteArray.fromBase64(saved[name].encode()))
+            self.table.chosen_columns = dict(saved["columns"])
+
+    def dispose(self) -> None:
+        self.curves.plot.close()
+        self.strengths.plot.close()
+        self.deleteLater()

@@ -1,0 +1,192 @@
+"""Each item's strength at the slider's time. Dragging over the plot selects items."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QScrollBar
+
+from ..app.window.document import Document
+from ..app.window.strengths import MOST_POINTS, Strengths
+from ..models.arrays import Ints, evenly_sampled
+from ..models.wording import counted, date, number
+from .plot_parts import Caption, ThresholdGuides, add, make_plot, style_plot
+from .theme import Theme, blended, translucent
+from .widgets import Pane, column, label, row
+
+_REACH_PIXELS = 8
+
+
+class _SelectingBox(pg.ViewBox):  # type: ignore[misc]
+    dragged = Signal(object, object)
+    wheeled = Signal(int)
+
+    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
+        event.accept()
+        if event.isFinish():
+            self.rbScaleBox.hide()
+            corners = self.mapToView(event.buttonDownPos()), self.mapToView(event.pos())
+            self.dragged.emit(QRectF(*corners).normalized(), event.modifiers())
+        else:
+            self.updateScaleBox(event.buttonDownPos(), event.pos())
+
+    def wheelEvent(self, event: Any, axis: int | None = None) -> None:
+        self.wheeled.emit(event.delta())
+
+
+class StrengthPane(Pane):
+    def __init__(self, document: Document, theme: Theme) -> None:
+        super().__init__()
+        self._document = document
+        self._theme = theme
+        self.strengths: Strengths | None = None
+        self._box = _SelectingBox(enableMenu=False)
+        self.plot = make_plot("Strength of each item", viewBox=self._box)
+        self.bars = add(self.plot, pg.BarGraphItem(x0=[], width=[], y=[], height=0.84), 1)
+        self.points, self._chosen = (add(self.plot, pg.ScatterPlotItem(size=size, pen=None), size) for size in (5, 8))
+        self.density = add(self.plot, pg.ImageItem(), 1)
+        self._texts: list[tuple[Any, Any]] = []
+        thresholds = document.session.format.thresholds
+        self._upright, self._level = (
+            ThresholdGuides(self.plot, thresholds, True),
+            ThresholdGuides(self.plot, thresholds),
+        )
+        self.title = label(role="title")
+        self.title.setMinimumSize(1, self.fontMetrics().height() + 6)
+        self.caption = Caption(theme)
+        self._scroll = QScrollBar(accessibleName="Scroll the bars")
+        self._scroll.hide()
+        self.setLayout(
+            column(row(self.title, margins=(12, 6, 8, 0)), self.caption, row(self.plot, self._scroll, spacing=0))
+        )
+        self._box.dragged.connect(self._select_box)
+        self._box.wheeled.connect(lambda delta: self._scroll.setValue(self._scroll.value() - round(delta / 60)))
+        self._box.sigResized.connect(self._draw_bars)
+        self._scroll.valueChanged.connect(self._draw_bars)
+        self.plot.scene().sigMouseClicked.connect(self._click)
+        theme.changed.connect(self._restyle)
+        document.plotting.strengths_ready.connect(self._take)
+        document.view.selected.connect(self._follow_selection)
+        document.labels.arrived.connect(self._draw_bars)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        colors = self._theme.colors
+        style_plot(self.plot, colors)
+        self._upright.style(colors)
+        self._level.style(colors)
+        self.points.setBrush(translucent(colors.accent, 0.55))
+        self._chosen.setBrush(colors.series[1])
+        self._box.rbScaleBox.setPen(pg.mkPen(colors.accent))
+        self._box.rbScaleBox.setBrush(pg.mkBrush(translucent(colors.accent, 0.15)))
+        shades = [blended(colors.accent, colors.surface, share).getRgb() for share in (0, *np.linspace(0.2, 1, 255))]
+        self.density.setLookupTable(np.array(shades, np.uint8))
+        if self.strengths:
+            self._take(self.strengths)
+
+    def _take(self, strengths: Strengths) -> None:
+        self.strengths, frame, name = strengths, strengths.frame, self._document.session.format.strength_name
+        is_bars = strengths.style == "bars"
+        self.title.setText(f"{name} {'now' if frame.lens.at is None else 'on ' + date(frame.moment.at)}")
+        self._box.invertY(is_bars)
+        self.plot.showAxis("left", not is_bars)
+        self.plot.getPlotItem().setContentsMargins(12 if is_bars else 2, 4, 10, 2)
+        self.plot.setLabel("bottom", None if is_bars else "Age in days")
+        self._upright.set_visible(is_bars and len(strengths.rows) > 0)
+        self._level.set_visible(not is_bars)
+        for item, style in ((self.bars, "bars"), (self.points, "points"), (self.density, "density")):
+            item.setVisible(strengths.style == style)
+        across, up = strengths.extent
+        if strengths.style == "points":
+            self.points.setData(strengths.x, strengths.y)
+        elif strengths.density is not None:
+            self.density.setImage(strengths.density, levels=(0, strengths.density.max()), rect=QRectF(0, 0, across, up))
+        if not is_bars:
+            self.plot.setRange(xRange=(0, across), yRange=(0, up), padding=0.03)
+        self._show_caption(strengths)
+        self._draw_selection()
+
+    def _show_caption(self, strengths: Strengths) -> None:
+        count, thresholds = counted(len(strengths.rows), "item"), self._document.session.format.thresholds
+        if not len(strengths.rows):
+            entries = [("", "", "No item here has a strength.")]
+        elif strengths.style == "bars":
+            entries = [
+                ("", "", count),
+                *(("╎", self._theme.colors.warn, f"{it.label} {it.value:g}") for it in thresholds),
+            ]
+        else:
+            shown = (
+                f"Density of {'a sample of ' * strengths.is_sample}{count}" if strengths.style == "density" else count
+            )
+            entries = [("", "", f"{shown} · drag to select")]
+        self.caption.show_entries(entries)
+
+    def _current(self) -> Strengths | None:
+        """The numbers on screen, unless a reload has just overtaken them."""
+        frame = self._document.view.frame
+        return self.strengths if self.strengths and frame and self.strengths.frame.snapshot is frame.snapshot else None
+
+    def _follow_selection(self) -> None:
+        if (strengths := self._current()) and strengths.style == "bars":
+            for place in np.flatnonzero(strengths.rows == self._document.view.current).tolist():
+                self._scroll.setValue(min(place, max(self._scroll.value(), place + 1 - self._scroll.pageStep())))
+        self._draw_selection()
+
+    def _draw_selection(self) -> None:
+        if strengths := self._current():
+            places = np.flatnonzero(self._document.view.marked[strengths.rows] & (strengths.style != "bars"))
+            places = evenly_sampled(places, MOST_POINTS // 3)
+            self._chosen.setData(strengths.x[places], strengths.y[places])
+            self._draw_bars()
+
+    def _draw_bars(self) -> None:
+        if (strengths := self._current()) is None:
+            return
+        count = len(strengths.rows) if strengths.style == "bars" else 0
+        fitting = max(1, int(self._box.height() / (self.fontMetrics().height() + 4)))
+        self._scroll.setPageStep(fitting)
+        self._scroll.setMaximum(max(0, count - fitting))
+        self._scroll.setVisible(count > fitting)
+        first, colors = self._scroll.value(), self._theme.colors
+        places = np.arange(first, min(count, first + fitting))
+        self._label_bars(strengths, places)
+        if strengths.style == "bars":
+            chosen = blended(colors.series[1], colors.surface, 0.45)
+            brushes = [
+                chosen if it else QColor(colors.bar) for it in self._document.view.marked[strengths.rows[places]]
+            ]
+            self.bars.setOpts(x0=0, width=strengths.x[places], y=places, brushes=brushes or None, pen=pg.mkPen(None))
+            self.plot.setRange(xRange=(0, strengths.extent[0]), yRange=(first - 0.5, first + fitting - 0.5), padding=0)
+
+    def _label_bars(self, strengths: Strengths, places: Ints) -> None:
+        while len(self._texts) < len(places):
+            name, value = (add(self.plot, pg.TextItem(anchor=(side, 0.5)), 20) for side in (0, 1))
+            self._texts.append((name, value))
+        metrics, snapshot = self.fontMetrics(), strengths.frame.snapshot
+        room = int(self._box.width()) - metrics.horizontalAdvance("<0.001") - 16
+        for slot, items in enumerate(self._texts):
+            for item in items:
+                item.setVisible(slot < len(places))
+            if slot < len(places):
+                place = places[slot]
+                text = self._document.labels.text(snapshot, int(strengths.rows[place]))
+                texts = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room), number(strengths.x[place])
+                for item, shown, x in zip(items, texts, (0, strengths.extent[0]), strict=True):
+                    item.setText(shown, self._theme.colors.text)
+                    item.setPos(x, place)
+
+    def _select(self, rows: Ints, modifiers: Qt.KeyboardModifier) -> None:
+        self._document.view.select(rows, add=bool(modifiers & Qt.KeyboardModifier.ControlModifier))
+
+    def _select_box(self, box: QRectF, modifiers: Qt.KeyboardModifier) -> None:
+        if strengths := self._current():
+            self._select(strengths.rows_within(box.left(), box.right(), box.top(), box.bottom()), modifiers)
+
+    def _click(self, event: Any) -> None:
+        if (strengths := self._current()) and self._box.sceneBoundingRect().contains(event.scenePos()):
+            point: QPointF = self._box.mapSceneToView(event.scenePos())
+            across, up = (_REACH_PIXELS * pixel for pixel in self._box.viewPixelSize())
+            self._select(strengths.nearest(point.x(), point.y(), across, up), event.modifiers())

@@ -1,0 +1,98 @@
+"""Moves the one clock of a tab, in whole days from now."""
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QSlider, QWidget
+
+from ..app.window.view_state import ViewState, days_from_now, days_until
+from ..models import instants
+from ..models.wording import date, relative
+from .theme import Theme
+from .widgets import button, label, row
+
+DAYS_AHEAD = 365
+LEAST_DAYS_BACK, MOST_DAYS_BACK = 30, 730
+_INSET = 10
+_SNAP_PIXELS = 4
+
+
+class _DaySlider(QSlider):
+    """Drawn by hand, to mark now and to tell the recorded past from the forecast."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(Qt.Orientation.Horizontal, pageStep=30)
+        self._theme = theme
+        self.setMinimumHeight(24)
+
+    def position_of(self, days: int) -> float:
+        return _INSET + (self.width() - 2 * _INSET) * (days - self.minimum()) / max(1, self.maximum() - self.minimum())
+
+    def _drag_to(self, event: QMouseEvent) -> None:
+        x = event.position().x()
+        days = self.minimum() + (x - _INSET) * (self.maximum() - self.minimum()) / max(1, self.width() - 2 * _INSET)
+        self.setValue(0 if abs(x - self.position_of(0)) <= _SNAP_PIXELS else round(days))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.setSliderDown(True)
+            self._drag_to(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            self._drag_to(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(False)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colors, y = self._theme.colors, self.height() / 2
+        start, now, held, end = (
+            QPointF(self.position_of(it), y) for it in (self.minimum(), 0, self.value(), self.maximum())
+        )
+        accent = QColor(colors.warn if self.value() else colors.accent)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(QColor(colors.faint), 3))
+            painter.drawLine(start, now)
+            painter.setPen(QPen(QColor(colors.faint), 3, Qt.PenStyle.DotLine))
+            painter.drawLine(now, end)
+            painter.setPen(QPen(accent, 3))
+            painter.drawLine(now, held)
+            painter.setPen(QPen(QColor(colors.muted), 2))
+            painter.drawLine(now - QPointF(0, 6), now + QPointF(0, 6))
+            painter.setPen(QPen(QColor(colors.text if self.hasFocus() else colors.surface), 2))
+            painter.setBrush(accent)
+            painter.drawEllipse(held, 8, 8)
+
+
+class TimeSlider(QWidget):
+    def __init__(self, view: ViewState, theme: Theme) -> None:
+        super().__init__()
+        self._view = view
+        self.slider = _DaySlider(theme)
+        self.slider.setAccessibleName("Time, in days from now")
+        self.slider.setToolTip("Drag left to replay what the store records, right for a forecast.")
+        self.date = label()
+        self.date.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.date.setFixedWidth(self.fontMetrics().horizontalAdvance("28 May 2028, 10 mo ago") + 8)
+        self.now = button("Now")
+        self.setLayout(row(label("Time", "title"), self.slider, self.date, self.now, margins=(12, 4, 12, 6)))
+        self.slider.valueChanged.connect(self._move)
+        self.slider.sliderReleased.connect(lambda: view.look(scrubbing=False))
+        self.now.clicked.connect(lambda: view.look(at=None))
+        view.changed.connect(self._show)
+        self._show()
+
+    def _move(self, days: int) -> None:
+        self._view.look(at=days_from_now(days), scrubbing=self.slider.isSliderDown())
+
+    def _show(self) -> None:
+        at, frame, now = self._view.lens.at, self._view.frame, instants.now()
+        days, back = days_until(at), 1 - days_until(frame.earliest if frame else now)
+        self.slider.blockSignals(True)
+        if not self.slider.isSliderDown():
+            self.slider.setRange(min(days, -min(max(back, LEAST_DAYS_BACK), MOST_DAYS_BACK)), max(days, DAYS_AHEAD))
+            self.slider.setValue(days)
+        self.slider.blockSignals(False)
+        self.date.setText(f"{date(now)}, today" if at is None else f"{date(at)}, {relative(at, now)}")
+        self.now.setEnabled(at is not None)
