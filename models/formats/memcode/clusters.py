@@ -57,6 +57,10 @@ class Cluster:
         choices = [(self._id(scope, self.vocabulary), scope) for scope in scopes]
         return next((choice for choice in choices if choice[0] in ids_in_use), choices[0])
 
+    @property
+    def has_scope_tie(self) -> bool:
+        return len(_leading_scopes(Counter(member.scope for member in self.members))) > 1
+
     def ids_over_time(self) -> Iterator[str]:
         """The id of each leading part of the member list, oldest first."""
         vocabulary: set[str] = set()

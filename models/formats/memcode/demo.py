@@ -134,7 +134,8 @@ def _write_logs(folder: Path, story: _Story, requests: list[str]) -> None:
 def write(parent: Path, now: int) -> Path:
     content = load_toml("demo-memcode.toml")
     folder: Path = parent / content["project"] / FOLDER
-    folder.mkdir(parents=True)
+    folder.parent.mkdir()
+    folder.mkdir()
     story = _Story(folder, now, _make_commits(folder.parent, content["commits"], now))
     for family in rules.FAMILIES:
         for entry in content[family.kind]:

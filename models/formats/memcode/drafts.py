@@ -7,7 +7,7 @@ from typing import Any
 from ...edits import Edit, FileEdit, Row, RowEdit, Value
 from ...marks import Mark, mark_edit
 from . import events
-from .items import Orphan, Remains, Rule
+from .items import Orphan, Rule
 from .rules import CANDIDATE, CANDIDATES, CHOICE_MARK
 from .snapshot import MemcodeSnapshot
 
@@ -56,6 +56,9 @@ class Draft:
         if self._files.get(path) != content:
             self.edits.append(FileEdit(FILES, path, self._files.get(path), content))
 
+    def would_overwrite(self, path: str, content: bytes) -> bool:
+        return self._files.get(path, content) != content
+
     def absolute(self, path: str) -> str:
         return str(self._folder / path)
 
@@ -70,16 +73,12 @@ class Draft:
     def remember(self, item: Rule | Orphan, choice: dict[str, Any] | None) -> None:
         """Keep the user's choice, which the host loses when an id drifts."""
         key, old = (item.id, item.own.choice) if isinstance(item, Rule) else (item.file.path, item.choice)
+        for remains in item.former if isinstance(item, Rule) else ():
+            if remains.choice:  # overtaken, so a later re-link must not bring it back
+                self.edits.append(mark_edit(CHOICE_MARK, remains.id, remains.choice, None))
         if old or choice:
             new = Mark(self._at, choice | {"text": item.text}) if choice else None
             self.edits.append(mark_edit(CHOICE_MARK, key, old, new))
-
-    def forget(self, remains: Remains) -> None:
-        """Drop the row and the choice under a former id."""
-        if remains.row:
-            self.drop_row(remains.row)
-        if remains.choice:
-            self.edits.append(mark_edit(CHOICE_MARK, remains.id, remains.choice, None))
 
 
 def _says_the_same(old: Row, new: Row) -> bool:

@@ -115,17 +115,19 @@ class Explainer:
         due = {action for action, rows in self._moment.due.items() if rows[self._row]}
         word = "contradiction" if rule.family is rules.PREFERENCE else "violation"
         against, limit = counted(rule.contradictions, word), rules.CONTRADICTION_LIMIT
-        if "promote" in due:
+        if self._snapshot.assembly.stall and rule.family is rules.PREFERENCE and due & {"promote", "demote"}:
+            yield Line(f"It is due to be {'promoted' if 'promote' in due else 'demoted'}, but memcode is stuck.")
+        elif "promote" in due:
             until = int(falls_below(rules.BAR_WEIGHT, weights.total, np.array([self._moment.at]))[0])
             deadline = f", if that is before {date(until)}" if until != NEVER else ""
             yield Line(f"memcode promotes it at its next start{deadline}.")
-            if rule.contradictions >= limit:
+            if rule.is_contested:
                 yield Line(f"With {against} it will last one session. Promoting it here pins it.", "warn")
         elif "demote" in due:
             yield Line(f"memcode demotes it at its next start: it has {against}, and {limit} are enough.", "warn")
         elif rule.status == rules.PRUNED:
             yield Line("Nothing: you dismissed it. Restore brings it back.")
-        elif rule.host_status == rules.PINNED or (rule.own.files and rule.contradictions >= limit):
+        elif rule.host_status == rules.PINNED or (rule.own.files and rule.is_contested):
             yield Line(f"memcode leaves it alone, though it has {against}." if rule.contradictions else "It stays.")
         elif rule.host_status == rules.CONFIRMED:
             yield Line(f"It stays, however light it gets, until it has {limit} {word}s. It has {rule.contradictions}.")
@@ -144,7 +146,10 @@ class Explainer:
         if self._snapshot.assembly.stall and rule.family is rules.PREFERENCE:
             yield Line(self._snapshot.assembly.stall, "warn")
         if old := heirloom(rule):
-            yield Line(f"Its id drifted from {old.id}, and its status stayed behind. Decay re-links it.", "warn")
+            cause = "memcode lost its row" if old is rule.own else f"Its id drifted from {old.id}"
+            yield Line(f"{cause}, and its status stayed behind. Decay re-links it.", "warn")
+        if rule.cluster.has_scope_tie:
+            yield Line("Its scopes are tied, so its id can flip at any start and leave its status behind.", "warn")
         if rule.host_status in rules.IN_FORCE and not rule.own.files:
             yield Line("It has no rule file, so the agent never sees it. Promote writes one.", "warn")
         if rule.own.files and rule.host_status == rules.DEMOTED:

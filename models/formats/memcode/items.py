@@ -18,6 +18,7 @@ from .rule_files import RuleFile
 from .rules import (
     CANDIDATE,
     CONFIRMED,
+    CONTRADICTION_LIMIT,
     CONTRADICTION_STRENGTH,
     DEMOTED,
     IN_FORCE,
@@ -89,6 +90,10 @@ class Rule:
     @cached_property
     def contradictions(self) -> int:
         return len(self.opposing) + sum(verdict.is_violation for verdict in self.verdicts)
+
+    @property
+    def is_contested(self) -> bool:
+        return self.contradictions >= CONTRADICTION_LIMIT
 
     @cached_property
     def is_blocked(self) -> bool:

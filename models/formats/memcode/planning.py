@@ -79,18 +79,20 @@ class Planner:
             raise Unfit("Claims, objectives and memory.md are read-only here.")
         draft = Draft(self._folder.root, self._snapshot, self._request.at)
         if isinstance(item, Orphan):
-            told, claims = change_orphan(draft, item, self._request.action), set()
+            told = change_orphan(draft, item, self._request.action)
+        elif item.id in taken:
+            raise Unfit("Another chosen item has the same id, and covers it.")
         elif not math.isfinite(weight) and (item.family is rules.PREFERENCE or self._request.action == "promote"):
             raise Unfit("Its weight is too large to write.")
         else:
+            taken.add(item.id)  # even if it needs no change, or the two would take turns at their one row
             told = RECIPES[self._request.action](draft, Case(item, weight, self._request, floors.get(item.family)))
-            claims = {item.id}
         paths = [edit.path for edit in draft.edits if isinstance(edit, FileEdit)]
         if refusal := next(filter(None, map(self._folder.refusal, paths)), None):
             raise Unfit(f"{refusal}.")
-        if not taken.isdisjoint(claims.union(paths)):
-            raise Unfit("Another item of this plan has the same id or file, and covers it.")
-        taken.update(claims, paths)
+        if not taken.isdisjoint(paths):
+            raise Unfit("Another item of this plan has the same file, and covers it.")
+        taken.update(paths)
         return Change(item.id, item.kind, item.text, *told, draft.edits)
 
     def _group(self, change: Change) -> Group:
@@ -138,6 +140,12 @@ class Planner:
             warnings.append("Stored weights are cosmetic: memcode works them out afresh, and ranks by the rule files.")
         if action in ("prune", "demote") and any(change.kind != rules.ORPHAN for change in plan):
             warnings.append(_DRIFT)
+        tied = {rule.id for rule in self._snapshot.assembly.rules if rule.cluster.has_scope_tie}
+        if action != "decay" and (count := sum(change.id in tied for change in plan)):
+            warnings.append(
+                f"memcode picks the id of {counted(count, 'item')} at random, because scopes are tied, and can then "
+                "lose the status. Decay carries it over."
+            )
         if action == "promote" and (outside := len(self._left_outside(plan))):
             warnings.append(
                 f"{counted(outside, 'rule')} will stay outside the prompt, which takes the {rules.PROMPT_PLACES} "

@@ -77,6 +77,7 @@ class Reader:
     def __init__(self, folder: Path, database: SqliteBackend) -> None:
         self._folder = folder
         self._database = database
+        self._logs = session_logs.LogReader(folder)
         # Most of the host's commits add no signal, so the last reduction usually still holds.
         self._reduced: dict[Family, tuple[list[Any], list[Cluster], list[str]]] = {}
 
@@ -92,7 +93,7 @@ class Reader:
                 self._reduce_rows(family, rows, contents)
                 continue
             if logged is None:
-                logged = session_logs.read_signals(self._folder, now, progress, contents.problems)
+                logged = self._logs.signals(now, progress, contents.problems)
             latest = [entry for entry in logged if entry.family is family][-SCAN_LIMIT:]
             signals = filter(None, (events.to_signal(*entry) for entry in latest))
             contents.clusters += reduce_signals(family, list(signals))

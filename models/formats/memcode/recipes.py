@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...plan import Shown
 from ...wording import beside, counted, number
@@ -45,16 +45,35 @@ def _against(rule: Rule) -> str:
     return counted(rule.contradictions, "contradiction" if rule.family is PREFERENCE else "violation")
 
 
+def _own_path(rule: Rule, path: str) -> str:
+    """Where a file of the rule's, under any of its ids, has to be to count as the rule's file and to last."""
+    file = rule_files.parse(path, b"")
+    # The host does not see a lesson file without a slug when it promotes or demotes.
+    if rule.family is LESSON and file.has_slug == rule.is_contested:
+        return rule_files.file_path(rule.cluster, rule.id, with_slug=not rule.is_contested)
+    return f"{rule.family.folder}/{rule.id}{file.stem.removeprefix(file.id)}.md"
+
+
+def _carried_over(rule: Rule, old: Remains) -> dict[str, Any] | None:
+    """A choice made under a former id, with the files that it saved renamed to the current one."""
+    if old.choice is None:
+        return None
+    saved = old.choice.data.get("files", {})
+    paths = {path: path.replace(f"/{old.id}", f"/{rule.id}", 1) for path in saved}
+    return {**old.choice.data, "files": {paths[path]: content for path, content in saved.items()}}
+
+
+def _short_lived(rule: Rule) -> str:
+    return f"memcode will demote it for its {_against(rule)}; promote it to keep it."
+
+
 def promote(draft: Draft, case: Case) -> Told:
     rule, weight = case.rule, case.weight
-    contested = rule.contradictions >= rules.CONTRADICTION_LIMIT
+    contested = rule.is_contested
     status = PINNED if rule.family is PREFERENCE and (contested or rule.host_status == PINNED) else CONFIRMED
     kept = next(iter(rule.all_files), None)  # a file that is there may have been reworded by hand
-    # The host does not see a lesson file without a slug when it promotes or demotes.
     with_slug = rule.family is PREFERENCE or not contested
-    path = rule_files.file_path(rule.cluster, rule.id, with_slug)
-    if kept and kept.id == rule.id and (rule.family is PREFERENCE or kept.has_slug == with_slug):
-        path = kept.path
+    path = _own_path(rule, kept.path) if kept else rule_files.file_path(rule.cluster, rule.id, with_slug)
     content = (
         kept.content if kept and kept.text else rule_files.render(rule.cluster, rule.scope, weight, case.request.at)
     )
@@ -76,6 +95,8 @@ def promote(draft: Draft, case: Case) -> Told:
     if contested:
         how = "pinned" if rule.family is PREFERENCE else f"saved as {rule.id}.md"
         reason += f" It is {how}, or memcode would demote it for its {_against(rule)}."
+    if kept and not kept.text:
+        reason += f" A new file replaces {kept.path}, which memcode cannot load."
     return _told(f"{'Over the bar' if case.request.rows is None else _CHOSEN}. {reason}", rule, status, True)
 
 
@@ -108,7 +129,12 @@ def prune(draft: Draft, case: Case) -> Told:
         raise Unfit("It is pruned already.")
     _take_out_of_force(draft, case, rule_files.BLOCK_FOR_GOOD)
     files = {file.path: file.content for file in rule.all_files}
-    draft.remember(rule, {"status": PRUNED, "was": rule.host_status, "files": files, "marker": rule.own.marker})
+    choice = {"status": PRUNED, "was": rule.host_status, "files": files, "marker": rule.own.marker}
+    # If an earlier prune no longer holds, what it saved is still what a restore should bring back.
+    earlier = rule.own if rule.status == PRUNED else heirloom(rule)
+    if earlier and earlier.chosen_status == PRUNED and (saved := _carried_over(rule, earlier)):
+        choice = saved | {"files": saved["files"] | files}
+    draft.remember(rule, choice)
     if case.request.rows is not None:
         return _told(f"{_CHOSEN}.", rule, PRUNED, False)
     below, days = case.request.options["below"], case.request.options["older-than"]
@@ -119,25 +145,33 @@ def prune(draft: Draft, case: Case) -> Told:
 def restore(draft: Draft, case: Case) -> Told:
     rule, choice = case.rule, case.rule.own.choice
     if rule.status != PRUNED or choice is None:
-        raise Unfit("It is not pruned.")
+        lapsed = (old := heirloom(rule)) and old.chosen_status == PRUNED
+        raise Unfit("memcode has lost your prune. Decay re-links it; then restore." if lapsed else "It is not pruned.")
     status, files = choice.data["was"], choice.data["files"]
     for path, content in files.items():
+        if draft.would_overwrite(path, content):
+            raise Unfit(f"Another file is now at {path}. Move it away first.")
         draft.file(path, content)
+    own = [file for file in rule_files.parse_all(files) if file.id == rule.id]
     if rule.family is PREFERENCE:
-        own = next((path for path in files if rule_files.parse(path, b"").id == rule.id), None)
-        draft.row(rule, case.weight, status, draft.absolute(own) if own and status in IN_FORCE else None)
+        draft.row(rule, case.weight, status, draft.absolute(own[0].path) if own and status in IN_FORCE else None)
     else:
         draft.file(rule_files.marker_path(rule.id), choice.data["marker"])
     draft.remember(rule, {"status": status} if status in (DEMOTED, PINNED) else None)
     reason = "Back to what it was before you pruned it."
-    if status == CONFIRMED and rule.contradictions >= rules.CONTRADICTION_LIMIT:
-        reason += f" memcode will demote it for its {_against(rule)}; promote it to keep it."
+    if rule.is_contested and (status == CONFIRMED if rule.family is PREFERENCE else any(it.has_slug for it in own)):
+        reason += f" {_short_lived(rule)}"
     return _told(reason, rule, status, bool(files))
 
 
 def heirloom(rule: Rule) -> Remains | None:
-    """The latest decision under a former id, if nothing has been decided under the current one."""
-    if rule.host_status != CANDIDATE or rule.own.files:
+    """The latest decision that the host has lost, if nothing has been decided since."""
+    if rule.host_status != CANDIDATE:
+        return None
+    # The id is the same, but the row is gone: with state.db, or while the item had another id.
+    if rule.family is PREFERENCE and rule.own.choice and bool(rule.own.files) == (rule.own.chosen_status == PINNED):
+        return rule.own
+    if rule.own.files:
         return None
     for remains in rule.former[::-1]:
         lifted = rule.family is LESSON and not rule_files.blocks(remains.marker, rule.cluster.members)
@@ -165,18 +199,24 @@ def decay(draft: Draft, case: Case) -> Told:
     files = {file.path: file for file in rule.own.files}
     if old:
         status = shown = _inherited_status(old)
-        files = {file.path.replace(old.id, rule.id, 1): file for file in old.files}
-        confirmed_path = draft.absolute(next(iter(files))) if files and status in IN_FORCE else None
+        files = {}
         for file in old.files:
-            draft.file(file.path, None)
+            path = _own_path(rule, file.path)
+            if path != file.path and path not in files:
+                draft.file(file.path, None)
+            files.setdefault(path, file)
+        confirmed_path = draft.absolute(next(iter(files))) if files and status in IN_FORCE else None
         if old.marker is not None:
             draft.file(rule_files.marker_path(old.id), None)
             draft.file(rule_files.marker_path(rule.id), old.marker)
-        if old.choice:
-            draft.remember(rule, old.choice.data)
-            shown = PRUNED if old.chosen_status == PRUNED and status == DEMOTED else status
+        if old is not rule.own:
+            draft.remember(rule, _carried_over(rule, old))
+        shown = PRUNED if old.chosen_status == PRUNED and status == DEMOTED else status
         before["status"], after["status"] = rule.status, shown
-        reasons.append(f"Re-linked: it was {shown} under its former id {old.id}.")
+        when = "until memcode lost its row" if old is rule.own else f"under its former id {old.id}"
+        reasons.append(f"Re-linked: it was {shown} {when}.")
+        if rule.family is PREFERENCE and status == CONFIRMED and rule.is_contested:
+            reasons.append(_short_lived(rule))
     for path, file in files.items():
         if rerank and file.text and math.isfinite(weight) and f"{file.weight:.2f}" != f"{weight:.2f}":
             draft.file(path, rule_files.with_weight(file.content, weight))
@@ -186,7 +226,8 @@ def decay(draft: Draft, case: Case) -> Told:
     if "file_weight" in after:
         reasons.append(f"Its rule file now ranks by today's weight, {number(weight)}.")
     for remains in rule.former:
-        draft.forget(remains if old else remains._replace(choice=None))
+        if remains.row:
+            draft.drop_row(remains.row)
     if rule.family is PREFERENCE:
         draft.row(rule, weight, status, confirmed_path)
         stored = rule.own.row["weight"] if rule.own.row else None

@@ -1,9 +1,11 @@
 """Signals from the session logs, which stand in where the database has none."""
 
 import codecs
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...backends.base import fingerprint
 from ...errors import os_cause
 from ...instants import rfc3339_nanoseconds
 from ...progress import Progress
@@ -37,43 +39,62 @@ def all_logs(folder: Path) -> list[Path]:
     return sorted(folder.glob("sessions/*/events.jsonl"))
 
 
-def read_signals(folder: Path, now: int, progress: Progress, problems: list[str]) -> list[Logged]:
-    """In order of time."""
-    signals: list[Logged] = []
-    for path in all_logs(folder):
-        progress.check()
-        name = path.relative_to(folder).as_posix()
-        try:
-            if not path.is_file() or path.stat().st_size > LARGEST_LOG_BYTES:
-                problems.append(f"{name} is left out: it is not a file of at most {LARGEST_LOG_BYTES >> 20} MiB.")
+class _Log(NamedTuple):
+    state: Hashable
+    signals: list[Logged]
+    problems: list[str]
+
+
+class LogReader:
+    """Logs are large and a session appends to only one, so the others are not read again."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._known: dict[Path, _Log] = {}
+
+    def signals(self, now: int, progress: Progress, problems: list[str]) -> list[Logged]:
+        """In order of time."""
+        logs = {}
+        for path in all_logs(self._folder):
+            progress.check()
+            name, state, log = path.relative_to(self._folder).as_posix(), fingerprint(path), self._known.get(path)
+            try:
+                logs[path] = log if log and log.state == state else _read(path, name, state, now)
+            except OSError as error:
+                problems.append(f"Cannot read {name}: {os_cause(error)}.")
+        self._known = logs
+        problems += [problem for log in logs.values() for problem in log.problems]
+        return sorted((it for log in logs.values() for it in log.signals), key=lambda signal: signal.nanoseconds)
+
+
+def _read(path: Path, name: str, state: Hashable, now: int) -> _Log:
+    log, dropped = _Log(state, [], []), []
+    if not path.is_file() or path.stat().st_size > LARGEST_LOG_BYTES:
+        return _Log(state, [], [f"{name} is left out: it is not a file of at most {LARGEST_LOG_BYTES >> 20} MiB."])
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if number == 1 and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                return _Log(state, [], [f"{name} is saved as UTF-16, so memcode cannot read it. Save it as UTF-8."])
+            if b"_signal" not in line:
                 continue
-            with path.open("rb") as file:
-                dropped = []
-                for number, line in enumerate(file, 1):
-                    if number == 1 and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                        problems.append(f"{name} is saved as UTF-16, so memcode cannot read it. Save it as UTF-8.")
-                        break
-                    if b"_signal" not in line:
-                        continue
-                    if number == 1 and line.startswith(codecs.BOM_UTF8):
-                        problems.append(f"{name} starts with a byte order mark, so memcode skips its first line.")
-                    elif not _add(signals, line, path.parent.name, now):
-                        dropped.append(number)
-        except OSError as error:
-            problems.append(f"Cannot read {name}: {os_cause(error)}.")
-            continue
-        if dropped:
-            lines = counted(len(dropped), "unreadable signal")
-            problems.append(f"{name} has {lines}, which memcode skips too (first at line {dropped[0]}).")
-    return sorted(signals, key=lambda signal: signal.nanoseconds)
+            if number == 1 and line.startswith(codecs.BOM_UTF8):
+                log.problems.append(f"{name} starts with a byte order mark, so memcode skips its first line.")
+            elif not _add(log.signals, line, path.parent.name, now):
+                dropped.append(number)
+    if dropped:
+        lines = counted(len(dropped), "unreadable signal")
+        log.problems.append(f"{name} has {lines}, which memcode skips too (first at line {dropped[0]}).")
+    return log
 
 
 def _add(signals: list[Logged], line: bytes, session: str, now: int) -> bool:
-    values = read_keys(parse_object(line), _KEYS)
-    if values is None:
+    pairs = parse_object(line)
+    values = read_keys(pairs, _KEYS)
+    if pairs is None or values is None:
         return False
     if family := _FAMILY_OF.get(values["kind"]):
-        nanoseconds = rfc3339_nanoseconds(values["ts"]) if values["ts"] else now * 1000
+        is_dated = any(name.casefold() == "ts" and value is not None for name, value in pairs)
+        nanoseconds = rfc3339_nanoseconds(values["ts"]) if is_dated else now * 1000
         if nanoseconds is None:
             return False
         signals.append(Logged(family, nanoseconds, values | {"session_id": session}))

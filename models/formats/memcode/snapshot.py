@@ -25,12 +25,12 @@ def host_may_promote(rule: Rule) -> bool:
         return False
     if rule.family is rules.PREFERENCE:
         return rule.host_status == rules.CANDIDATE and rule.cluster.axis != rules.MANUAL_AXIS
-    return rule.contradictions < rules.CONTRADICTION_LIMIT and not rule.has_slugged_file and not rule.is_blocked
+    return not rule.is_contested and not rule.has_slugged_file and not rule.is_blocked
 
 
 def host_demotes(rule: Rule) -> bool:
     exposed = rule.host_status == rules.CONFIRMED if rule.family is rules.PREFERENCE else rule.has_slugged_file
-    return exposed and rule.contradictions >= rules.CONTRADICTION_LIMIT
+    return exposed and rule.is_contested
 
 
 def _of_rules(items: Sequence[Item], value: Callable[[Rule], Any], otherwise: Any) -> NDArray[Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -68,7 +69,7 @@ class MemcodeStore(Store):
         return [Label(snapshot.items[row].id, snapshot.items[row].text) for row in rows]
 
     def texts(self, snapshot: MemcodeSnapshot) -> Iterator[tuple[Ints, Sequence[str]]]:
-        yield np.arange(len(snapshot)), ["\n".join([item.text, item.id, *_wordings(item)]) for item in snapshot.items]
+        yield np.arange(len(snapshot)), ["\n".join([item.text, *_wordings(item)]) for item in snapshot.items]
 
     def find(self, snapshot: MemcodeSnapshot, prefix: str, most: int) -> Ints:
         rows = [row for row, item in enumerate(snapshot.items) if item.id.startswith(prefix)]
@@ -78,15 +79,29 @@ class MemcodeStore(Store):
         return Explainer(self._folder, snapshot, row, moment).detail(self._evidence)
 
     def plan(self, snapshot: MemcodeSnapshot, request: Request, progress: Progress) -> Plan:
-        return replace(Planner(self._files, snapshot, request).plan(), verify=self._require_same_ids)
+        plan = Planner(self._files, snapshot, request).plan()
+        return replace(plan, verify=partial(self._require_same_grounds, snapshot))
 
-    def _require_same_ids(self, plan: Plan) -> None:
-        """A signal that came after the preview may have changed an id, and a write under the old one would not hold."""
-        current = {rule.id for rule in self.read(clock(), Progress()).assembly.rules}
-        kinds = {family.kind for family in rules.FAMILIES}
-        if drifted := next((change for change in plan if change.kind in kinds and change.id not in current), None):
-            name = one_line(drifted.text, 60)
-            raise Conflict(f"The store changed after the preview. “{name}” has a new signal. Nothing was changed.")
+    def _require_same_grounds(self, previewed: MemcodeSnapshot, plan: Plan) -> None:
+        """Edits guard what they touch, but a new signal, verdict or file can also keep a write from holding."""
+        before, now = _grounds(previewed), _grounds(self.read(clock(), Progress()))
+        for change in plan:
+            name = change.kind, change.id
+            for what, value in before.get(name, {}).items():
+                if now.get(name, {}).get(what) != value:
+                    cause = f"“{one_line(change.text, 60)}”: its {what} have changed since."
+                    raise Conflict(f"The store changed after the preview. {cause} Nothing was changed.")
+
+
+def _grounds(snapshot: MemcodeSnapshot) -> dict[tuple[str, str], dict[str, object]]:
+    return {
+        (rule.kind, rule.id): {
+            "signals": len(rule.cluster.members),
+            "contradictions": rule.is_contested,
+            "files": ([file.path for file in rule.all_files], rule.own.marker),
+        }
+        for rule in snapshot.assembly.rules
+    }
 
 
 def _wordings(item: Item) -> list[str]:

@@ -1,0 +1,42 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from ebbscope.models import batches
+from support.driving import Driver
+from support.memcode import Memcode
+from support.memcode_host import Host
+from support.wayneblacktea import Wayneblacktea
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(batches, "PAUSE_SECONDS", 0)
+
+
+@pytest.fixture
+def one_item_batches(monkeypatch):
+    monkeypatch.setattr(batches, "FIRST_BATCH_COST", 1)
+    monkeypatch.setattr(batches, "LARGEST_BATCH_COST", 1)
+
+
+@pytest.fixture
+def drive():
+    """Opens a built store. A second call stands for a restart of Ebbscope."""
+    with ExitStack() as stack:
+        yield lambda built, **options: stack.enter_context(closing(Driver(built, **options)))
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Memcode(tmp_path.resolve() / "shop")
+
+
+@pytest.fixture
+def host(project):
+    return Host(project)
+
+
+@pytest.fixture
+def team(tmp_path):
+    return Wayneblacktea(tmp_path.resolve() / "team.db")

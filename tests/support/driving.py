@@ -1,0 +1,75 @@
+"""Works on a built store through a session, with the clock at the store's `now`."""
+
+import numpy as np
+
+from ebbscope.app.cli.records import item_records
+from ebbscope.app.session import Session
+from ebbscope.models.progress import Progress
+from ebbscope.models.query import search
+
+from .times import DAY
+
+
+class Driver:
+    def __init__(self, built, read_only=False):
+        self.session = Session(str(built.path), read_only)
+        self.at = built.now
+
+    def close(self):
+        self.session.close()
+
+    def snapshot(self):
+        return self.session.snapshot(Progress(), self.at)
+
+    def _ids(self, mask):
+        return sorted(label.id for label in self.session.store.labels(self.snapshot(), np.flatnonzero(mask)))
+
+    def listed(self, days=0):
+        snapshot = self.snapshot()
+        moment = snapshot.moment(self.at + round(days * DAY))
+        return list(item_records(self.session.store, snapshot, moment, np.arange(len(snapshot))))
+
+    def items(self, days=0):
+        return {item["id"]: item for item in self.listed(days)}
+
+    def status(self, item_id):
+        return self.items()[item_id]["status"]
+
+    def due(self, action, days=0):
+        return self._ids(self.snapshot().moment(self.at + round(days * DAY)).due[action])
+
+    def search(self, query):
+        return self._ids(search(self.session.store, self.snapshot(), query, Progress()))
+
+    def problems(self):
+        return "\n".join(self.snapshot().problems)
+
+    def row(self, item_id):
+        return int(self.session.rows_for(self.snapshot(), [item_id])[0])
+
+    def detail(self, item_id):
+        return self.session.store.detail(self.snapshot(), self.row(item_id), self.snapshot().moment(self.at))
+
+    def explanation(self, item_id):
+        return "\n".join(line.text for section in self.detail(item_id).sections for line in section.lines)
+
+    def plan(self, action, *ids, **options):
+        snapshot = self.snapshot()
+        keys = snapshot.keys[self.session.rows_for(snapshot, ids)] if ids else None
+        options = {name.replace("_", "-"): value for name, value in options.items()}
+        return self.session.plan(action, self.at, keys, options, Progress())
+
+    def apply(self, plan, progress=None):
+        return self.session.apply(plan, progress or Progress())
+
+    def do(self, action, *ids, **options):
+        return self.apply(self.plan(action, *ids, **options))
+
+    def undo(self, step=None, progress=None):
+        return self.session.undo(progress or Progress(), step)
+
+    def redo(self):
+        return self.session.redo(Progress())
+
+    def history(self):
+        return self.session.history()

@@ -1,0 +1,49 @@
+"""Runs the command line, in this process or in a real second one."""
+
+import json
+import subprocess
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from ebbscope.app.main import main
+
+needs_permission_bits = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no permission bits")
+
+# Permission bits bind root too, once it has given up its capabilities.
+WITHOUT_PRIVILEGES = """
+import ctypes, os
+if os.geteuid() == 0:
+    assert ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()) == 0
+"""
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+
+def run(capsys, *words):
+    try:
+        status = main([str(word) for word in words])
+    except SystemExit as stop:
+        status = stop.code
+    return Run(status, *capsys.readouterr())
+
+
+def command(*words, before="", after=""):
+    """`before` and `after` are Python code for the same process."""
+    code = f"{before}\nimport sys\nfrom ebbscope.app.main import main\nstatus = main()\n{after}\nsys.exit(status)"
+    return [sys.executable, "-c", code, *map(str, words)]
+
+
+def run_apart(*words, **code):
+    done = subprocess.run(command(*words, **code), capture_output=True, encoding="utf-8", timeout=120, check=False)
+    return Run(done.returncode, done.stdout, done.stderr)
