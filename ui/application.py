@@ -30,7 +30,7 @@ def start(offscreen: bool) -> bool:
         qInstallMessageHandler(lambda *_: None)  # a failed platform is explained in plain words instead
         QApplication(["ebbscope", *(["-platform", platform] if platform else [])])
         if QApplication.platformName() != "offscreen":  # which only complains of what it lacks
-            qInstallMessageHandler(None)  # type: ignore[arg-type]
+            qInstallMessageHandler(None)
     QApplication.setApplicationName("Ebbscope")
     QApplication.setStyle("Fusion")  # the one style that follows a palette on every system
     QApplication.setWindowIcon(QIcon(str(resource_path("icon.svg"))))

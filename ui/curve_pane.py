@@ -35,13 +35,13 @@ class CurvePane(Pane):
         self.stack = Stack(self.plot)
         self.highlighted = [HighlightedCurve(self.plot, place) for place in range(MOST_HIGHLIGHTED)]
         self._thresholds = ThresholdGuides(self.plot, document.session.format.thresholds)
-        self._now = Guide(self.plot, 90, "now", 1, (1, 0))
-        self.cursor = Guide(self.plot, 90, "", 0.9, (1, 0))
+        self._now = Guide(self.plot, 90, "now", 1, (0, 0))
+        self.time_line = Guide(self.plot, 90, "", 0.86, (1, 0))
         self.ring = add(self.plot, pg.ScatterPlotItem(size=17, brush=None), 50)
         self._crossing_point = add(self.plot, pg.ScatterPlotItem(symbol="x", size=10, pen=None), 45)
-        self.crossing = add(self.plot, pg.TextItem(anchor=(0, 1)), 45)
         self.caption = Caption(theme)
-        self.stacked = QCheckBox("Stack signals", toolTip="Show what each signal adds to the selected item's curve.")
+        self.stacked = QCheckBox("Stack signals")
+        self.stacked.setToolTip("Show what each signal adds to the selected item's curve.")
         self.reset_zoom = button("Reset zoom", "link")
         title = label("Forgetting curves", "title")
         title.setMinimumHeight(self.stacked.sizeHint().height() + 2)
@@ -71,14 +71,14 @@ class CurvePane(Pane):
         colors = self._theme.colors
         style_plot(self.plot, colors)
         self._faint.style(translucent(colors.faint, 0.75), 1)
-        for part in (self.band, self._thresholds, *self.highlighted):
-            part.style(colors)
+        self.band.style(colors)
+        self._thresholds.style(colors)
+        for curve in self.highlighted:
+            curve.style(colors)
         self._now.style(colors.muted, colors)
-        self.cursor.style(colors.warn, colors)
+        self.time_line.style(colors.warn, colors)
         self.ring.setPen(pg.mkPen(colors.series[1], width=2.5))
         self._crossing_point.setBrush(colors.text)
-        self.crossing.setColor(colors.text)
-        self.crossing.fill = pg.mkBrush(translucent(colors.surface, 0.8))
         self._show_cursor()
         self._draw()
 
@@ -89,7 +89,8 @@ class CurvePane(Pane):
         if not self._document.plotting.is_zoomed and not self._zooming.isActive():
             self.plot.setXRange(*(instant / SECOND for instant in curves.span), padding=0)
         low, high = curves.extent
-        self.plot.setYRange(low - 0.02 * (high - low), high + 0.1 * (high - low), padding=0)
+        self.plot.setYRange(low - 0.02 * (high - low), high + 0.12 * (high - low), padding=0)
+        self._thresholds.place_labels(high)
         self._now.line.setValue(curves.now / SECOND)
         self._draw()
 
@@ -104,7 +105,9 @@ class CurvePane(Pane):
         for place, item in enumerate(self.highlighted):
             item.show(curves.highlights[place] if place < len(curves.highlights) else None)
         self._show_ring(curves.highlights[0] if curves.highlights and marked is not None else None, marked)
-        self._show_crossing(curves)
+        self._crossing_point.setData(
+            *(([curves.crossing[0] / SECOND], [curves.crossing[1]]) if curves.crossing else ([], []))
+        )
         self._show_legend()
 
     def _show_ring(self, highlight: Highlight | None, event: int | None) -> None:
@@ -113,25 +116,14 @@ class CurvePane(Pane):
             *((highlight.event_times[at] / SECOND, highlight.event_values[at]) if highlight else ([], []))
         )
 
-    def _show_crossing(self, curves: Curves) -> None:
-        for item in (self.crossing, self._crossing_point):
-            item.setVisible(curves.crossing is not None and curves.crossing[0] <= curves.span[1])
-        if curves.crossing:
-            at, value, _ = curves.crossing
-            self._crossing_point.setData([at / SECOND], [value])
-            self.crossing.setText(f"below {value:g} on {date(at)}")
-            # Clear of the threshold's own label, which sits on the line at the right edge.
-            self.crossing.setAnchor((min(1.0, max(0.0, (at - curves.span[0]) / (curves.span[1] - curves.span[0]))), 2))
-            self.crossing.setPos(at / SECOND, value)
-
     def _show_cursor(self) -> None:
         frame = self._document.view.frame
-        self.cursor.line.setVisible(bool(frame and frame.lens.at is not None))
+        self.time_line.line.setVisible(bool(frame and frame.lens.at is not None))
         if frame and frame.lens.at is not None:
             anchor = (0, 0) if frame.moment.is_replay else (1, 0)
-            self.cursor.line.label.anchors = [anchor, anchor]
-            self.cursor.line.setValue(frame.moment.at / SECOND)
-            self.cursor.line.label.setFormat(date(frame.moment.at))
+            self.time_line.line.label.anchors = [anchor, anchor]
+            self.time_line.line.setValue(frame.moment.at / SECOND)
+            self.time_line.line.label.setFormat(date(frame.moment.at))
 
     def _show_legend(self) -> None:
         if (curves := self.curves) is None:
@@ -140,6 +132,10 @@ class CurvePane(Pane):
         entries = [
             (SYMBOLS[at][1], series[at], text(curves.snapshot, it.row)) for at, it in enumerate(curves.highlights)
         ]
+        if curves.crossing and len(entries) == 1:
+            entries.append(
+                ("×", self._theme.colors.text, f"below {curves.crossing[1]:g} on {date(curves.crossing[0])}")
+            )
         if band := curves.band:
             sample = f"a sample of {band.sample:,}" if band.sample < band.population else f"all {band.population:,}"
             entries = [("▒", self._theme.colors.accent, f"10–50–90% of {sample}"), *entries]

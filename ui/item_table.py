@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QPoint, QRectF, Qt
-from PySide6.QtGui import QAction, QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QAction, QColor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from ..app.window.columns import STRENGTH, TEXT
@@ -14,6 +14,7 @@ from ..app.window.document import Document
 from ..app.window.frame import Frame
 from ..models.formats.base import ACTIONS
 from .item_model import Index, ItemModel
+from .row_table import RowTable
 from .theme import Theme
 
 _LEAST_TEXT_WIDTH = 270
@@ -42,27 +43,21 @@ class _StrengthBar(QStyledItemDelegate):
             painter.fillRect(track, QColor(self._theme.colors.accent))
 
 
-class ItemTable(QTableView):
+class ItemTable(RowTable):
     def __init__(self, document: Document, theme: Theme, commands: Mapping[str, QAction]) -> None:
-        super().__init__()
+        super().__init__("Items", theme)
         self._document = document
         self._view = document.view
-        self._theme = theme
         self._anchor = 0
         self._is_selecting = False
         self.chosen_columns: dict[str, bool] = {}
         self.items = ItemModel(document, theme, self)
         self.setModel(self.items)
-        self.setAccessibleName("Items")
         self.setItemDelegateForColumn(0, _StrengthBar(self.items, theme))
-        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
-        self.setShowGrid(False)
         self.setWordWrap(False)
         self.setAlternatingRowColors(True)
-        self.setTabKeyNavigation(False)
         self.setAutoScroll(False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.addActions([commands[name] for name in ACTIONS])
@@ -77,8 +72,9 @@ class ItemTable(QTableView):
         document.live.changed.connect(lambda: self.items.rowCount() or self.viewport().update())
 
     def _place_of(self, row: int | None) -> int | None:
-        found = np.flatnonzero(self.items.frame.order == row) if self.items.frame and row is not None else ()
-        return int(found[0]) if len(found) else None
+        if self.items.frame is None or row is None:
+            return None
+        return next((int(place) for place in np.flatnonzero(self.items.frame.order == row)), None)
 
     def _show(self, frame: Frame) -> None:
         earlier, columns, top = self.items.frame, self.items.columns, self.verticalScrollBar().value()
@@ -132,9 +128,6 @@ class ItemTable(QTableView):
             self._choose(place, event.modifiers())
         elif not self._view.marked[frame.order[place]]:
             self._choose(place, _Modifier.NoModifier)
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         place = self.rowAt(int(event.position().y()))
@@ -217,14 +210,6 @@ class ItemTable(QTableView):
             if frame.moment.is_replay and frame.view.count_shown == 0
             else frame.view.when_empty
         )
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if message := self.empty_message:
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(QColor(self._theme.colors.muted))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.viewport().rect().adjusted(24, 0, -24, 0), flags, message)
 
 
 def _listing(frame: Frame) -> tuple[object, ...]:

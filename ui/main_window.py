@@ -39,7 +39,7 @@ class MainWindow(QMainWindow):
         """Without `remember`, the layout is neither restored nor saved."""
         super().__init__()
         self._remember = remember
-        self.desk = Desk(Bridge(self).post, Settings(), read_only)
+        self.desk: Desk = Desk(Bridge(self).post, Settings(), read_only)
         self.theme = Theme(self.desk.settings.text("theme"), self)
         self.tabs = QTabWidget(documentMode=True, movable=True, elideMode=Qt.TextElideMode.ElideMiddle)
         self.tabs.tabBar().setDrawBase(False)
@@ -93,7 +93,10 @@ class MainWindow(QMainWindow):
             page.restore_layout(self.page.layout_state() if self.page else self.desk.settings.text("layout"))
         index = self.tabs.addTab(page, menu_text(document.session.title))
         self.tabs.setTabToolTip(index, tooltip(str(document.session.location)))
-        close = QToolButton(objectName="close", accessibleName="Close the tab", focusPolicy=Qt.FocusPolicy.NoFocus)
+        close = QToolButton()
+        close.setObjectName("close")
+        close.setAccessibleName("Close the tab")
+        close.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         close.clicked.connect(lambda: self.close_tab(page))
         self.tabs.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, close)
         self._draw_close_buttons()

@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QWidget
 from ..models.formats.base import Threshold
 from .theme import Colors, Theme, translucent
 
+_GAP = 10
+
 pg.setConfigOptions(antialias=True, exitCleanup=False)
 
 
@@ -70,6 +72,13 @@ class ThresholdGuides:
         for guide in self._guides:
             guide.style(colors.warn, colors, Qt.PenStyle.DashDotLine)
 
+    def place_labels(self, top: float) -> None:
+        """Forecasts crowd the bottom right, so a low line is labelled at the left."""
+        for guide in self._guides:
+            side = int(guide.line.value() > top / 3)
+            guide.line.label.anchors = [(side, 1), (side, 1)]
+            guide.line.label.setPosition(side)
+
     def set_visible(self, visible: bool) -> None:
         for guide in self._guides:
             guide.line.setVisible(visible)
@@ -92,13 +101,23 @@ class Caption(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         metrics, left, middle = self.fontMetrics(), 12, Qt.AlignmentFlag.AlignVCenter
+        leads = [metrics.horizontalAdvance(sign) + 4 if sign else 0 for sign, _, _ in self.entries]
+        wanted = [metrics.horizontalAdvance(text) + 2 for _, _, text in self.entries]
+        rooms = _shared(self.width() - left - sum(leads) - _GAP * len(leads), wanted)
         with QPainter(self) as painter:
-            for place, (sign, color, text) in enumerate(self.entries):
-                room = (self.width() - left) // (len(self.entries) - place) - 10
-                lead = metrics.horizontalAdvance(sign) + 4 if sign else 0
-                shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room - lead)
+            for (sign, color, text), lead, room in zip(self.entries, leads, rooms, strict=True):
                 painter.setPen(QColor(color or self._theme.colors.muted))
                 painter.drawText(QRect(left, 0, lead, self.height()), middle, sign)
                 painter.setPen(QColor(self._theme.colors.muted))
+                shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
                 painter.drawText(QRect(left + lead, 0, room, self.height()), middle, shown)
-                left += lead + metrics.horizontalAdvance(shown) + 10
+                left += lead + room + _GAP
+
+
+def _shared(width: int, wanted: list[int]) -> list[int]:
+    """Short entries get all that they want, and the long ones split the rest."""
+    rooms = list(wanted)
+    for served, place in enumerate(sorted(range(len(wanted)), key=wanted.__getitem__)):
+        rooms[place] = min(wanted[place], width // (len(wanted) - served))
+        width -= rooms[place]
+    return rooms

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import (
     QDialog,
     QDoubleSpinBox,
     QHeaderView,
-    QTableView,
     QTextBrowser,
     QWidget,
 )
@@ -24,6 +23,7 @@ from ..models.plan import Plan
 from ..models.wording import counted, one_line
 from .notice_bar import NoticeBar
 from .preview_model import TITLES, PreviewModel
+from .row_table import RowTable
 from .text_dialog import TextDialog
 from .theme import Theme
 from .widgets import button, column, escaped, label, row
@@ -33,7 +33,7 @@ _MOST_EFFECTS_SHOWN = 30
 _TALLEST_NOTES = 150
 
 
-class _Changes(QTableView):
+class _Changes(RowTable):
     """A click anywhere on a row, or Space, ticks it."""
 
     def _toggle(self, place: int) -> None:
@@ -45,8 +45,9 @@ class _Changes(QTableView):
         if event.button() == Qt.MouseButton.LeftButton:
             self._toggle(self.rowAt(int(event.position().y())))
 
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.mousePressEvent(event)
+    @property
+    def empty_message(self) -> str:
+        return "" if self.model().rowCount() else "This would change nothing."
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space:
@@ -71,12 +72,7 @@ class PreviewDialog(QDialog):
         self._summary = label(role="muted", wrap=True)
         self.conflict = NoticeBar(theme, {})
         self._option_row = row(None)
-        self.table = _Changes(
-            showGrid=False, tabKeyNavigation=False, selectionMode=QTableView.SelectionMode.NoSelection
-        )
-        self.table.setObjectName("changes")
-        self.table.setAccessibleName("Changes")
-        self.table.verticalHeader().hide()
+        self.table = _Changes("Changes", theme)
         self.table.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().lineSpacing() + 8)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.notes = QTextBrowser(openLinks=False)
@@ -92,7 +88,7 @@ class PreviewDialog(QDialog):
         self.skipped.clicked.connect(self._list_skipped)
         self.cancel.clicked.connect(self.reject)
         self.apply.clicked.connect(self._apply)
-        runner.changed.connect(lambda: self.isVisible() and self._show_button())
+        runner.changed.connect(self._show_button)
 
     def show_preview(self, preview: Preview) -> None:
         """A fresh plan for the same request keeps what the user has unticked."""
@@ -155,7 +151,8 @@ class PreviewDialog(QDialog):
             return box
         if isinstance(option.default, float):
             is_fine = option.default < 1
-            spin = QDoubleSpinBox(decimals=3 if is_fine else 0, maximum=option.most, keyboardTracking=False)
+            spin = QDoubleSpinBox(decimals=3 if is_fine else 0, maximum=option.most)
+            spin.setKeyboardTracking(False)
             spin.setSingleStep(0.01 if is_fine else 10)
             spin.setValue(option.default)
             spin.valueChanged.connect(change)

@@ -56,7 +56,8 @@ class StrengthPane(Pane):
         self.title = label(role="title")
         self.title.setMinimumSize(1, self.fontMetrics().height() + 6)
         self.caption = Caption(theme)
-        self._scroll = QScrollBar(accessibleName="Scroll the bars")
+        self._scroll = QScrollBar()
+        self._scroll.setAccessibleName("Scroll the bars")
         self._scroll.hide()
         self.setLayout(
             column(row(self.title, margins=(12, 6, 8, 0)), self.caption, row(self.plot, self._scroll, spacing=0))

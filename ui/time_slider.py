@@ -20,7 +20,8 @@ class _DaySlider(QSlider):
     """Drawn by hand, to mark now and to tell the recorded past from the forecast."""
 
     def __init__(self, theme: Theme) -> None:
-        super().__init__(Qt.Orientation.Horizontal, pageStep=30)
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setPageStep(30)
         self._theme = theme
         self.setMinimumHeight(24)
 

@@ -34,7 +34,9 @@ class WelcomePage(QWidget):
             f"Or drop a folder or a file here. Ebbscope opens {formats} stores, and changes nothing without a preview."
         )
         self._recent_title = label("Recent", "title")
-        self.recent = QListWidget(textElideMode=Qt.TextElideMode.ElideMiddle, spacing=3)
+        self.recent = QListWidget()
+        self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.recent.setSpacing(3)
         self.recent.setObjectName("recent")
         self.recent.setAccessibleName("Recent stores")
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

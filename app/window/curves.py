@@ -1,5 +1,6 @@
 """The numbers behind the forgetting-curve plot."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -68,8 +69,8 @@ class Curves:
     highlights: tuple[Highlight, ...]
     band: Band | None
     layers: Layers | None
-    crossing: tuple[int, float, str] | None
-    """When the first highlight next falls through a threshold, its value and its label."""
+    crossing: tuple[int, float] | None
+    """When the first highlight next falls through a threshold, and that threshold."""
 
 
 def _times(start: int, end: int, now: int, jumps: Ints = NO_ROWS) -> tuple[Ints, Ints]:
@@ -112,9 +113,9 @@ def _band(snapshot: Snapshot, rows: Ints, times: Ints) -> Band | None:
     return Band(times, np.percentile(values, [10, 50, 90], axis=0), len(sample), len(rows))
 
 
-def _crossing(snapshot: Snapshot, row: int, now: int, thresholds: dict[str, float]) -> tuple[int, float, str] | None:
+def _crossing(snapshot: Snapshot, row: int, now: int, thresholds: Sequence[float]) -> tuple[int, float] | None:
     crossings = []
-    for label, value in thresholds.items():
+    for value in thresholds:
         start, end = now, now + 5 * YEAR
         for _ in range(4):  # each round narrows the first fall to a hundredth
             times = np.linspace(start, end, 101).astype(np.int64)
@@ -124,7 +125,7 @@ def _crossing(snapshot: Snapshot, row: int, now: int, thresholds: dict[str, floa
                 break
             start, end = int(times[falls[0]]), int(times[falls[0] + 1])
         else:
-            crossings.append((end, value, label))
+            crossings.append((end, value))
     return min(crossings, default=None)
 
 
@@ -147,7 +148,7 @@ def nearest_curve(curves: Curves, at: int, strength: float, reach: float, with_f
 
 
 def compute_curves(
-    frame: Frame, selection: Ints, current: int | None, span: tuple[int, int], thresholds: dict[str, float]
+    frame: Frame, selection: Ints, current: int | None, span: tuple[int, int], thresholds: Sequence[float]
 ) -> Curves:
     """The selected curves stand out, the current one first. With no selection, the top of the table does."""
     snapshot, now = frame.snapshot, frame.now

@@ -18,7 +18,7 @@ MOST_DAYS_BACK = 180
 class Plotting:
     def __init__(self, store_format: Format, view: ViewState, lane: Lane) -> None:
         self._view = view
-        self._thresholds = dict(store_format.thresholds)
+        self._thresholds = [threshold.value for threshold in store_format.thresholds]
         self._zoomed: tuple[int, int] | None = None
         self._drawn_for: Frame | None = None
         self.curves_ready: Event[[Curves]] = Event()

@@ -37,7 +37,7 @@ class Strengths:
     def nearest(self, x: float, y: float, reach_x: float, reach_y: float) -> Ints:
         """The row at a point, or none."""
         if self.style == "bars":
-            return self.rows[self.y == round(y)]
+            return self.rows[np.flatnonzero(self.y == round(y))]
         distances = np.hypot((self.x - x) / reach_x, (self.y - y) / reach_y)
         place = int(np.argmin(distances))
         return self.rows[place : place + (distances[place] <= 1)]
@@ -57,7 +57,7 @@ def compute_strengths(frame: Frame) -> Strengths:
     top = float(values.max(initial=frame.scale))
     if len(rows) <= MOST_BARS:
         order = np.argsort(-values, kind="stable")
-        return Strengths(frame, "bars", rows[order], values[order], np.arange(len(rows)) + 0.0, (top, len(rows)))
+        return Strengths(frame, "bars", rows[order], values[order], np.arange(len(rows), dtype=float), (top, len(rows)))
     ages = ages_in_days(frame, rows)
     oldest = float(ages.max(initial=1.0))
     if len(rows) <= MOST_POINTS:

@@ -1,0 +1,46 @@
+"""A table that works by whole rows and leaves Qt's selection out of it."""
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QTableView
+
+from .theme import Theme
+
+
+class RowTable(QTableView):
+    def __init__(self, name: str, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.setObjectName(name.lower())
+        self.setAccessibleName(name)
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+
+    @property
+    def empty_message(self) -> str:
+        """What to say in place of rows."""
+        return ""
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def currentChanged(
+        self, current: QModelIndex | QPersistentModelIndex, previous: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().currentChanged(current, previous)
+        self.viewport().update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self.viewport()) as painter:
+            if message := self.empty_message:
+                painter.setPen(QColor(self._theme.colors.muted))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.viewport().rect().adjusted(24, 0, -24, 0), flags, message)
+            elif self.hasFocus() and (place := self.currentIndex().row()) >= 0:
+                painter.setPen(QColor(self._theme.colors.accent))
+                painter.drawRect(
+                    0, self.rowViewportPosition(place), self.viewport().width() - 1, self.rowHeight(place) - 1
+                )
