@@ -20,7 +20,7 @@ class Mark(NamedTuple):
 class Marks:
     def __init__(self, records: Records) -> None:
         self._records = records
-        self.backend = SqliteBackend(records.folder / "marks.db", self._schema)
+        self.backend = SqliteBackend(records.folder / "marks.db", self._schema, own=True)
 
     def _schema(self) -> list[str]:
         from sqlalchemy.dialects import sqlite

@@ -1,9 +1,8 @@
 """What the engine needs of a place that it writes to."""
 
-from collections.abc import Hashable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ..edits import Edit
 
@@ -28,10 +27,16 @@ class Backend(Protocol):
     def close(self) -> None: ...
 
 
-def fingerprint(path: Path) -> Hashable:
+class Fingerprint(NamedTuple):
+    inode: int
+    size: int
+    modified: int
+
+
+def fingerprint(path: Path) -> Fingerprint | None:
     """Changes with a file's content, without opening it. None if there is no such file."""
     try:
         found = path.stat()
     except OSError:
         return None
-    return found.st_ino, found.st_size, found.st_mtime_ns
+    return Fingerprint(found.st_ino, found.st_size, found.st_mtime_ns)

@@ -3,6 +3,7 @@
 Never open such a file in any other way: closing a plain handle drops every SQLite lock that this process holds on it.
 """
 
+import os
 import sqlite3
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -12,7 +13,7 @@ from typing import Any
 
 from ..edits import Row, Value
 from ..errors import EbbscopeError, os_cause
-from .base import fingerprint
+from .base import Fingerprint, fingerprint
 from .sqlite_edits import SqliteTransaction, bound, decode_leniently, quoted
 
 READ_PATIENCE_SECONDS = 2.0
@@ -24,22 +25,28 @@ _CAUSES = {
     "SQLITE_CORRUPT": "is damaged",
     "SQLITE_BUSY": "is locked by another program. Try again when it has finished",
     "SQLITE_READONLY": "is read-only, or its folder is",
+    "SQLITE_READONLY_ROLLBACK": "holds a transaction that a crash cut short. Start the host once, which clears it",
     "SQLITE_CANTOPEN": "cannot be opened. Check the permissions of the file and its folder",
     "SQLITE_FULL": "cannot grow: the disk is full",
 }
 
 
 def sqlite_problem(path: Path, error: BaseException) -> EbbscopeError:
-    cause = _CAUSES.get("_".join(getattr(error, "sqlite_errorname", "").split("_")[:2]))
+    name = getattr(error, "sqlite_errorname", "")
+    cause = _CAUSES.get(name) or _CAUSES.get("_".join(name.split("_")[:2]))
     return EbbscopeError(f"{path} {cause}." if cause else f"SQLite cannot work with {path}: {error}.")
 
 
 class SqliteBackend:
     """One read-only connection serves every thread, so queries must be short. Each is drained before it returns."""
 
-    def __init__(self, path: Path, create: Callable[[], Sequence[str]] | None = None) -> None:
-        """With `create`, the file may be missing; the first write makes it, with those statements."""
+    def __init__(self, path: Path, create: Callable[[], Sequence[str]] | None = None, own: bool = False) -> None:
+        """With `create`, the file may be missing; the first write makes it, with those statements.
+
+        The reader of a file that is Ebbscope's `own` may write, which it takes to roll back after a crash.
+        """
         self.path = path
+        self._reading_mode = "mode=rw" if own else "mode=ro"
         self._wal = path.with_name(path.name + "-wal")
         self._create = create
         self._mutex = threading.RLock()
@@ -47,7 +54,7 @@ class SqliteBackend:
         self._identity: tuple[int, int] | None = None
         self._openings = 0
         self._frozen_at: Hashable = None
-        self._last_wal: Hashable = None
+        self._last_wal: Fingerprint | None = None
         self._foreign_wal: Hashable = None
 
     @property
@@ -57,7 +64,7 @@ class SqliteBackend:
             return ""
         return (
             f"{self.path.name} was replaced, but {self._wal.name} still belongs to the old file, and SQLite would "
-            "lay it over the new one. Stop the host, then delete the -wal and -shm files."
+            "lay it over the new one. Stop the host, then move the -wal and -shm files away."
         )
 
     def _connect(self, options: str, patience: float) -> sqlite3.Connection:
@@ -78,10 +85,10 @@ class SqliteBackend:
         identity, wal = (found.st_dev, found.st_ino), fingerprint(self._wal)
         state = fingerprint(self.path), wal
         if identity != self._identity or self._frozen_at not in (None, state):
-            self.close()
             replaced = self._identity not in (None, identity)
-            left_over = wal is not None and wal == (self._last_wal if replaced else self._foreign_wal)
-            self._foreign_wal = wal if left_over and self._wal.stat().st_size else None
+            left_over = wal and (self._is_of_old_file(wal, found.st_ctime_ns) if replaced else wal == self._foreign_wal)
+            self._foreign_wal = wal if left_over and wal and wal.size else None
+            self.close()
         self._identity, self._last_wal = identity, wal
         if self._reader is None:
             self._reader = None if self._foreign_wal else self._open_live(has_wal=wal is not None)
@@ -90,9 +97,17 @@ class SqliteBackend:
             self._openings += 1
         return self._reader
 
+    def _is_of_old_file(self, wal: Fingerprint, replaced_at: int) -> bool:
+        """Untouched since the last look, or the very file that our reader holds open and untouched since the swap."""
+        is_held = self._reader is not None and self._frozen_at is None
+        same_file = is_held and self._last_wal is not None and wal.inode == self._last_wal.inode
+        return wal == self._last_wal or (same_file and wal.modified <= replaced_at)
+
     def _open_live(self, has_wal: bool) -> sqlite3.Connection | None:
-        """None in a read-only folder, where WAL mode cannot make its side files and no host can be writing."""
-        connection = self._connect("mode=ro", READ_PATIENCE_SECONDS)
+        """None for a read-only file or folder without a -wal file, which no host is writing to."""
+        if not has_wal and not os.access(self.path, os.W_OK):
+            return None  # side files would be left behind with rights that lock the host out
+        connection = self._connect(self._reading_mode, READ_PATIENCE_SECONDS)
         try:
             connection.execute("PRAGMA schema_version").fetchall()
         except sqlite3.Error as error:
@@ -136,7 +151,7 @@ class SqliteBackend:
         while page := self.rows(sql, (start, PAGE_ROWS)):
             yield page
             start = page[-1][0] + 1
-            if len(page) < PAGE_ROWS:
+            if len(page) < PAGE_ROWS or start == 2**63:
                 break
 
     def tables(self) -> set[str]:
@@ -156,14 +171,21 @@ class SqliteBackend:
 
     @contextmanager
     def transaction(self) -> Iterator[SqliteTransaction]:
+        if self._frozen_at is not None and not self.refusal:
+            self.close()  # its permissions may have been mended since
         self.token()
         if self.refusal:
             raise EbbscopeError(self.refusal)
+        if self._frozen_at is not None:
+            raise EbbscopeError(f"{self.path} {_CAUSES['SQLITE_READONLY']}.")
         statements = self._create() if self._create else ()
+        is_new = fingerprint(self.path) is None
         try:
             with closing(self._connect("mode=rwc" if self._create else "mode=rw", WRITE_PATIENCE_SECONDS)) as writer:
                 writer.text_factory = decode_leniently
                 writer.execute("PRAGMA trusted_schema = ON")  # hosts keep full-text indexes by triggers
+                if is_new:  # as the host would; after a crash, a reader could not get past a rollback journal
+                    writer.execute("PRAGMA journal_mode = WAL").fetchall()
                 writer.execute("BEGIN IMMEDIATE")
                 for statement in statements:
                     writer.execute(statement)

@@ -1,0 +1,96 @@
+"""A database that another program changes, replaces or removes."""
+
+import sqlite3
+import sys
+from contextlib import closing
+
+import pytest
+
+from ebbscope.models.errors import EbbscopeError
+from support.wayneblacktea import Wayneblacktea
+
+replaces_open_files = pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot replace an open file")
+
+
+def titles(app):
+    return [item["text"] for item in app.listed()]
+
+
+@pytest.fixture
+def backup(tmp_path):
+    backup = Wayneblacktea(tmp_path / "backup.db")
+    backup.knowledge("From the backup", 100)
+    return backup
+
+
+def test_an_idle_store_is_not_read_again_and_a_commit_is_seen(team, drive):
+    app = drive(team)
+    assert app.snapshot() is app.snapshot()
+    team.knowledge("New")
+    assert titles(app) == ["New"]
+
+
+@pytest.mark.parametrize("mode", ["wal", "delete"])
+def test_looking_changes_no_byte_and_acting_keeps_the_journal_mode(team, drive, mode):
+    note = team.knowledge(age=100)
+    team.sql(f"PRAGMA journal_mode = {mode}")
+    before, app = team.path.read_bytes(), drive(team)
+    assert (app.detail(note).id, app.search("note"), len(app.plan("prune"))) == (note, [note], 1)
+    app.close()
+    assert team.path.read_bytes() == before
+    app.do("prune")
+    assert team.sql("PRAGMA journal_mode") == [{"journal_mode": mode}]
+
+
+def test_a_write_reaches_the_database_file_itself(team, drive):
+    team.knowledge(age=100)
+    drive(team).do("prune")
+    with closing(sqlite3.connect(f"{team.path.as_uri()}?immutable=1", uri=True)) as without_wal:
+        assert without_wal.execute("SELECT archived_at FROM knowledge_items").fetchall() == [(team.ago(0),)]
+
+
+@replaces_open_files
+def test_a_replaced_database_is_opened_anew(team, backup, drive):
+    team.knowledge("Old")
+    app = drive(team)
+    assert titles(app) == ["Old"]
+    backup.path.replace(team.path)
+    assert titles(app) == ["From the backup"]
+    assert app.do("prune").count == 1
+
+
+@replaces_open_files
+@pytest.mark.parametrize("seen", [True, False], ids=["last commit seen", "last commit not seen"])
+def test_a_leftover_wal_is_not_laid_over_a_replaced_database(team, backup, drive, seen):
+    app = drive(team)
+    assert titles(app) == []
+    team.knowledge("Only in the wal")
+    if seen:
+        assert titles(app) == ["Only in the wal"]
+    backup.path.replace(team.path)
+    assert titles(app) == ["From the backup"]
+    with pytest.raises(EbbscopeError, match="still belongs to the old file"):
+        app.do("prune")
+    for ending in ("-wal", "-shm"):
+        team.path.with_name(team.path.name + ending).unlink()
+    assert app.do("prune").count == 1
+
+
+@replaces_open_files
+def test_a_store_that_vanishes_says_so_and_comes_back(team, drive, tmp_path):
+    team.knowledge("Kept")
+    app = drive(team)
+    plan = app.plan("prune", *app.items())
+    team.path.rename(tmp_path / "away.db")
+    for step in (app.snapshot, lambda: app.apply(plan)):
+        with pytest.raises(EbbscopeError, match="is gone"):
+            step()
+    assert not team.path.exists()
+    (tmp_path / "away.db").rename(team.path)
+    assert titles(app) == ["Kept"]
+
+
+def test_a_path_is_not_taken_for_a_uri(tmp_path, drive):
+    team = Wayneblacktea(tmp_path / "50% #1 café" / "a b&mode=memory.db")
+    team.knowledge(age=100)
+    assert drive(team).do("prune").count == 1
