@@ -9,12 +9,14 @@ import numpy as np
 
 from ..models import instants
 from ..models.errors import EbbscopeError, os_cause
+from ..models.formats.base import Format
 from ..models.formats.registry import FORMATS
 from ..models.progress import Progress
 from .session import Session
 from .settings import home
 
 _MARKER = ".ebbscope-demo"
+"""In each store's folder. It lists what the demo wrote there, which is all that a later demo removes."""
 
 
 def default_folder() -> Path:
@@ -26,28 +28,40 @@ def write_demo(folder: Path) -> list[Path]:
     folder = folder.expanduser().resolve()
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        ours = (folder / _MARKER).is_file()
-        for known in FORMATS:
-            if (folder / known.name).exists() and not ours:
-                raise EbbscopeError(f"{folder / known.name} is not an earlier demo. Choose another folder with --dir.")
-        (folder / _MARKER).write_text("`ebbscope demo` rewrites its stores in this folder.\n", encoding="utf-8")
-        locations = []
-        for known in FORMATS:
-            _remove(folder / known.name)
-            (folder / known.name).mkdir()
-            locations.append(known.write_demo(folder / known.name, instants.now()))
-            _start_history(locations[-1])
+        for place in (folder / known.name for known in FORMATS):
+            if place.exists() and not (place / _MARKER).is_file():
+                raise EbbscopeError(f"{place} is not an earlier demo. Choose another folder with --dir.")
+        locations = [_write_store(known, folder / known.name) for known in FORMATS]
     except OSError as error:
         raise EbbscopeError(f"Cannot write the demo into {folder}: {os_cause(error)}.") from error
     return locations
 
 
-def _remove(folder: Path) -> None:
-    if folder.exists():
-        for path in folder.rglob("*"):
-            if not path.is_symlink():  # git's objects are read-only, which stops their removal on Windows
-                path.chmod(path.stat().st_mode | stat.S_IWUSR)
-        shutil.rmtree(folder)
+def _write_store(known: Format, place: Path) -> Path:
+    place.mkdir(exist_ok=True)
+    marker = place / _MARKER
+    marker.touch()
+    listed = marker.read_text(encoding="utf-8", errors="replace").splitlines()
+    for path in list(place.iterdir()):
+        if path.name.removesuffix("-wal").removesuffix("-shm") in listed:
+            _remove(path)
+    foreign = set(place.iterdir())
+    try:
+        location = known.write_demo(place, instants.now())
+    finally:
+        marker.write_text("".join(f"{path.name}\n" for path in set(place.iterdir()) - foreign), encoding="utf-8")
+    _start_history(location)
+    return location
+
+
+def _remove(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    for inner in path.rglob("*"):
+        if not inner.is_symlink():  # git's objects are read-only, which stops their removal on Windows
+            inner.chmod(inner.stat().st_mode | stat.S_IWUSR)
+    shutil.rmtree(path)
 
 
 def _start_history(location: Path) -> None:

@@ -120,7 +120,7 @@ class Format:
     title: Callable[[Path], str]
     open: Callable[[Path, Marks], Store]
     write_demo: Callable[[Path, int], Path]
-    """Writes an invented store into an empty folder, dated from an instant, and returns its location."""
+    """Writes an invented store into a folder, over nothing, dated from an instant, and returns its location."""
 
     def action(self, name: str) -> Action | None:
         return next((action for action in self.actions if action.name == name), None)

@@ -65,6 +65,7 @@ class _Writer:
 def write(folder: Path, now: int) -> Path:
     content = load_toml("demo-wayneblacktea.toml")
     path: Path = folder / content["file"]
+    path.touch(exist_ok=False)
     with closing(sqlite3.connect(path)) as database, database:
         database.executescript(_SCHEMA)
         writer, atoms = _Writer(database, now, content["workspaces"]), []

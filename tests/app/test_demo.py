@@ -1,0 +1,62 @@
+"""The invented stores."""
+
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from ebbscope.app.demo import write_demo
+from ebbscope.models import batches, instants
+from ebbscope.models.errors import EbbscopeError
+from support.driving import Driver
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(batches, "PAUSE_SECONDS", 0)
+
+
+def opened(location):
+    return closing(Driver(SimpleNamespace(path=location, now=instants.now())))
+
+
+def test_every_view_and_action_has_something_to_show(tmp_path):
+    kinds = []
+    for location in write_demo(tmp_path):
+        with opened(location) as app:
+            snapshot, items = app.snapshot(), app.items()
+            views = [snapshot.pruned, *(view.rows for view in snapshot.views), *snapshot.moment(app.at).due.values()]
+            assert all(view.any() for view in views)
+            assert (app.problems(), len(app.history().steps)) == ("", 1)
+            assert all(len(app.plan(it.name, *items)) for it in app.session.format.actions if not it.clock_only)
+            assert all(app.detail(item).sections for item in items)
+            kinds.append({item["kind"] for item in items.values()})
+    assert kinds == [
+        {"preference", "lesson", "orphan", "claim", "objective", "notes"},
+        {"knowledge", "concept", "atom", "decision"},
+    ]
+
+
+def test_a_second_demo_starts_afresh_and_keeps_the_users_files(tmp_path):
+    locations = write_demo(tmp_path)
+    mine = [path / "mine.db" for path in (tmp_path, tmp_path / "memcode", tmp_path / "wayneblacktea")]
+    for path in mine:
+        path.write_text("mine")
+    with opened(locations[1]) as app:
+        app.do("prune")
+    assert write_demo(tmp_path) == locations
+    with opened(locations[1]) as app:
+        assert (len(app.history().steps), bool(app.due("prune"))) == (1, True)
+    assert [path.read_text() for path in mine] == ["mine"] * 3
+
+
+@pytest.mark.parametrize("after_a_demo", [False, True])
+def test_a_foreign_folder_of_the_same_name_is_never_touched(tmp_path, after_a_demo):
+    if after_a_demo:
+        write_demo(tmp_path)
+        (tmp_path / "memcode").rename(tmp_path / "moved")
+    (tmp_path / "memcode").mkdir()
+    (tmp_path / "memcode" / "main.go").touch()
+    with pytest.raises(EbbscopeError, match="not an earlier demo"):
+        write_demo(tmp_path)
+    assert [path.name for path in (tmp_path / "memcode").iterdir()] == ["main.go"]
