@@ -1,4 +1,4 @@
-"""Text search: every word must occur, whatever its case or accents."""
+"""Text search: every word must occur, whatever its case or accents. The start of an id finds its item too."""
 
 import re
 import unicodedata
@@ -12,6 +12,9 @@ from .snapshot import Snapshot
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _SORTED_BYTES = 32
+# A short word or number, such as "dead" or "404", would be found in ids by chance.
+_SHORTEST_ID = 8
+_MOST_BY_ID = 100
 
 
 def folded(text: str) -> str:
@@ -29,6 +32,8 @@ def search(store: Store, snapshot: Snapshot, query: str, progress: Progress) -> 
             hits = [hit for hit in hits if word in hit[1]]
         found[rows[[place for place, _ in hits]]] = True
         done += len(rows)
+    if len(words) == 1 and len(words[0]) >= _SHORTEST_ID:
+        found[store.find(snapshot, query.strip(), _MOST_BY_ID)] = True
     return found
 
 

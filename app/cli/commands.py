@@ -11,7 +11,7 @@ from ...models.formats.base import ACTIONS
 from ...models.outcome import Outcome
 from ...models.plan import Plan
 from ...models.progress import Progress
-from ...models.query import search
+from ...models.query import folded, search
 from ...models.snapshot import Snapshot
 from ...models.wording import counted, date_and_time, one_line
 from ..session import Session
@@ -74,7 +74,7 @@ def _plan(session: Session, arguments: Namespace, progress: Progress) -> Plan:
     snapshot = _read(session, at, progress)
     rows = session.rows_for(snapshot, arguments.ids) if arguments.ids else None
     if arguments.query is not None:
-        if not arguments.query.strip():
+        if not folded(arguments.query).strip():
             raise EbbscopeError("--query is empty, which would choose every item.")
         found = search(session.store, snapshot, arguments.query, progress)
         rows = np.flatnonzero(found) if rows is None else rows[found[rows]]

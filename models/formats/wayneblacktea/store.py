@@ -52,14 +52,14 @@ class WayneblackteaStore(Store):
     def texts(self, snapshot: WayneblackteaSnapshot) -> Iterator[tuple[Ints, Sequence[str]]]:
         schema = snapshot.schema
         for table in schema.columns:
-            names = (table.title, *table.body, "tags", "keywords", "id")
+            names = (table.title, *table.body, "tags", "keywords")
             text = " || char(10) || ".join(f"ifnull({name}, '')" for name in names if name in schema.columns[table])
-            for page in self._database.pages(table.name, f"id, {text}"):
+            for page in self._database.pages(table.name, f"id, CAST({text} AS TEXT)"):
                 _, ids, texts = zip(*page, strict=True)
                 rows = snapshot.rows_of(keys_of(table, ids))
                 yield rows[rows >= 0], texts if rows.min() >= 0 else [texts[it] for it in np.flatnonzero(rows >= 0)]
         atoms = [mark.data["row"] for mark in snapshot.deleted]
-        yield np.arange(snapshot.first_deleted, len(snapshot)), [f"{it['content']}\n{it['id']}" for it in atoms]
+        yield np.arange(snapshot.first_deleted, len(snapshot)), [as_text(atom["content"]) for atom in atoms]
 
     def find(self, snapshot: WayneblackteaSnapshot, prefix: str, most: int) -> Ints:
         names = [
