@@ -42,7 +42,7 @@ class Loader:
         for table in tables:
             wanted = ["id", self._schema.column(table, "workspace_id"), "created_at"]
             if self._schema.fades(table):
-                wanted += [*DECAY_COLUMNS, f"json_valid({self._schema.column(table, 'tags')}) IS 0"]
+                wanted += [*DECAY_COLUMNS, f"NOT json_valid(ifnull({self._schema.column(table, 'tags')}, '[]'))"]
             for page in self._database.pages(table.name, ", ".join(wanted)):
                 progress.report(done, total)
                 self._add_page(table, *zip(*page, strict=True))

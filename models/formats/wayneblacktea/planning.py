@@ -121,7 +121,10 @@ class Planner:
                 warnings.append("The daily job deletes the old atoms of every workspace, so this does too.")
         if atoms := sum(page.returns for page in self._pages if page.table is ATOM):
             warnings.append(f"The next daily job will delete {counted(atoms, 'atom')} again, for age alone.")
-        if others := sum(page.returns for page in self._pages if page.table is not ATOM):
+        others = sum(page.returns for page in self._pages if page.table is not ATOM)
+        if others and request.action == "demote":
+            warnings.append(f"The next daily job will then archive {counted(others, 'item')}.")
+        elif others:
             remedy = "A recall and a higher importance (promote) would keep them."
             warnings.append(f"The next daily job will archive {counted(others, 'item')} again. {remedy}")
         return warnings

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...arrays import Floats
 from ...edits import Edit, LinksEdit, Row, RowEdit, Value
 from ...instants import DAY, NO_TIME
 from ...marks import Mark, mark_edit
@@ -14,7 +15,18 @@ from ...wording import beside, counted
 from ..base import Request
 from .fading import Fading
 from .fetching import Fetcher, as_text
-from .schema import ATOM, DATABASE, DECAY_COLUMNS, DELETED_MARK, LINK_ENDS, LINKS, MINIMUM_AGE, THRESHOLD, Table
+from .schema import (
+    ATOM,
+    DATABASE,
+    DECAY_COLUMNS,
+    DELETED_MARK,
+    LINK_ENDS,
+    LINKS,
+    MINIMUM_AGE,
+    MOST_RECALLS,
+    THRESHOLD,
+    Table,
+)
 from .timestamps import stamp
 
 CURVE_COLUMNS = ("created_at", *DECAY_COLUMNS)
@@ -29,7 +41,7 @@ class Page(ABC):
     texts: list[str]
     unfit: list[str]
     returns: int = 0
-    """How many rows the host's next daily job would take again."""
+    """How many rows the host's next daily job would take after the action."""
 
     def __init__(self, table: Table, request: Request, records: list[Row]) -> None:
         self.table = table
@@ -49,6 +61,11 @@ class Page(ABC):
 
 def _status(archived_at: Value) -> str:
     return "active" if archived_at is None else "pruned"
+
+
+def _stepped(importance: Floats, step: float) -> Floats:
+    """Rounded, so that 0.3 less 0.2 is stored as 0.1."""
+    return np.array([round(value + step, 12) for value in importance.tolist()])
 
 
 class CurvePage(Page):
@@ -72,25 +89,28 @@ class CurvePage(Page):
             refusals.append((np.isnan(self._strength), "One of its numbers cannot be read."))
         if request.rows is None:
             refusals.append((~before.due(at, self._strength), "It has changed and is no longer due."))
+        same = [[a == b for a, b in zip(self._old[name], new, strict=True)] for name, new in self._new.items()]
+        refusals.append((np.all(same, axis=0), "It would stay as it is."))
         self.unfit = np.select([rows for rows, _ in refusals], [why for _, why in refusals], default="").tolist()
-        if action in ("promote", "restore"):
-            self.returns = int((after.due(at, self._strength_after) & (np.array(self.unfit) == "")).sum())
+        self.returns = int((after.due(at, self._strength_after) & (np.array(self.unfit) == "")).sum())
 
     def _writes(self, before: Fading) -> dict[str, list[Any]]:
         at, options, size = self.request.at, self.request.options, len(self.ids)
         if self.request.action == "prune":
             return {"archived_at": [stamp(at)] * size}
         if self.request.action == "demote":
-            return {"importance": np.maximum(0, np.round(before.importance - options["step"], 12)).tolist()}
+            return {"importance": np.maximum(0, _stepped(before.importance, -options["step"])).tolist()}
         writes: dict[str, list[Any]] = {"archived_at": [None] * size}
         recalled = np.isfinite(before.recalls)
         if self.request.action == "promote":
-            raised = np.minimum(1, np.round(before.importance + options["step"], 12))
+            raised = np.minimum(1, _stepped(before.importance, options["step"]))
             writes["importance"] = np.maximum(before.importance, raised).tolist()
         else:  # un-archiving alone would last only until the next daily job
             recalled &= Fading.of_curves(**self._old | writes).due(at, self._strength) & (not options["no-recall"])
         counts, times, now = self._old["recall_count"], self._old["last_recalled_at"], stamp(at)
-        writes["recall_count"] = [int(old) + 1 if new else old for old, new in zip(counts, recalled, strict=True)]
+        writes["recall_count"] = [
+            min(int(old) + 1, MOST_RECALLS) if new else old for old, new in zip(counts, recalled, strict=True)
+        ]
         writes["last_recalled_at"] = [now if new else old for old, new in zip(times, recalled, strict=True)]
         return writes
 

@@ -11,6 +11,7 @@ from ...instants import DAY
 THRESHOLD = 0.05
 MINIMUM_AGE = 90 * DAY
 DEFAULT_LAMBDA = 0.1
+MOST_RECALLS = 2**31 - 1
 
 SIGNATURE = {"knowledge_items", "concepts", "review_schedule", "decisions"}
 DECAY_COLUMNS = ("importance", "base_lambda", "recall_count", "last_recalled_at", "archived_at")
