@@ -245,7 +245,12 @@ class Assembly:
     def problems(self) -> list[str]:
         unloaded = [file for file in self.files if not file.text]
         skipped = [f"memcode does not load {file.path}: {rule_files.why_skipped(file)}." for file in unloaded]
-        return [*filter(None, [self.stall]), *self.contents.problems, *skipped]
+        misread = [
+            f"memcode reads all of {file.path} as its title: its lines end in carriage returns alone."
+            for file in self.files
+            if file.text and file.is_one_long_line
+        ]
+        return [*filter(None, [self.stall]), *self.contents.problems, *skipped, *misread]
 
 
 def _wordings(remains: Remains) -> list[str]:

@@ -38,6 +38,11 @@ class RuleFile(NamedTuple):
     def has_slug(self) -> bool:
         return "-" in self.stem
 
+    @property
+    def is_one_long_line(self) -> bool:
+        """Its lines end in carriage returns alone, where the host does not split."""
+        return b"\r" in self.content.rstrip() and b"\n" not in self.content.rstrip()
+
 
 def _lines(content: bytes) -> list[str]:
     return content.decode(errors="surrogateescape").split("\n")
@@ -79,7 +84,7 @@ def why_skipped(file: RuleFile) -> str:
         return "it is saved as UTF-16. Save it as UTF-8"
     if file.content.startswith(codecs.BOM_UTF8):
         return "a byte order mark hides its title. Save it as UTF-8 without one"
-    if b"\r" in file.content and b"\n" not in file.content.rstrip():
+    if file.is_one_long_line:
         return "its lines end in carriage returns alone"
     if file.family is LESSON:
         return "it needs a “# Lesson:” line and a strategy"

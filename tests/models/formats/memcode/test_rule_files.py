@@ -46,6 +46,11 @@ def test_a_file_that_the_host_skips_is_listed_with_the_cause(project, drive, pat
     assert cause in app.problems()
 
 
+def test_a_file_that_the_host_reads_as_one_line_is_reported(project, drive):
+    project.write("prefs/x.md", "# Be brief\r- **weight:** 3\r")
+    assert "carriage returns alone" in drive(project).problems()
+
+
 def test_a_slugged_file_comes_before_the_older_naming(project, drive):
     rule = project.preference("Run the tests")
     for slug in ("", "zz", "aa"):
