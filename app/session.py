@@ -1,6 +1,6 @@
 """One open store and all that can be done with it. Calls block; the window makes them from its lanes."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ from ..models.formats.base import Action, OptionValue, Request
 from ..models.formats.registry import detect
 from ..models.marks import Marks
 from ..models.outcome import Direction, Outcome
-from ..models.plan import Plan
+from ..models.plan import Change, Plan
 from ..models.progress import Progress
 from ..models.records import JOURNAL_FILE, Records, StoreBusy
 from ..models.snapshot import Snapshot
@@ -133,6 +133,9 @@ class Session:
             for action in self.format.actions
             if action.host_does_it and (count := int(due[action.name][rows].sum()))
         )
+
+    def changes_of(self, step: int) -> Iterator[Change]:
+        return self._engine.changes_of(step)
 
     def history(self) -> History:
         if self._journal_token() is None:

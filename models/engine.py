@@ -41,6 +41,10 @@ class Engine:
     def history(self) -> History:
         return self._journal.history()
 
+    def changes_of(self, step: int) -> Iterator[Change]:
+        for number in range(len(self._journal.in_effect(step))):
+            yield from self._journal.changes(step, number)
+
     @contextmanager
     def _turn(self) -> Iterator[tuple[History, BatchWriter]]:
         writer = BatchWriter(self._backends)
