@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from ...models import instants
-from ...models.errors import EbbscopeError
+from ...models.errors import EbbscopeError, os_cause
 from ...models.formats.registry import find_nearby
 from ...models.progress import Progress
 from .. import demo
@@ -42,9 +42,21 @@ def run(words: Sequence[str], show_window: Callable[[WindowRequest], None]) -> i
     except KeyboardInterrupt:
         warn("ebbscope: Stopped.")
         return 1
-    except BrokenPipeError:  # as in `ebbscope list | head`; Python would complain again when it flushes at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # as in `ebbscope list | head`
+        _drop_output()
+    except OSError as error:  # such as a full disk under the output, or a working folder that is gone
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
+        warn(f"ebbscope: {error.filename or 'Stopped'}: {os_cause(error)}.")
+        return 1
     return 0
+
+
+def _drop_output() -> None:
+    """Or Python would complain again when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager

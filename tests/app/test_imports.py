@@ -1,0 +1,16 @@
+"""A command loads only what it needs."""
+
+import pytest
+
+from support.processes import run_apart
+from support.wayneblacktea import Wayneblacktea
+
+LOADED = "print(*sorted({'PySide6', 'pyqtgraph', 'sqlmodel', 'watchdog'} & set(sys.modules)), file=sys.stderr)"
+
+
+@pytest.mark.parametrize(("words", "loaded"), [(("list",), []), (("prune", "--apply"), ["sqlmodel"])])
+def test_the_command_line_loads_no_qt(tmp_path, words, loaded):
+    team = Wayneblacktea(tmp_path / "team.db")
+    team.knowledge(age=100)
+    result = run_apart(*words, team.path, after=LOADED)
+    assert (result.status, result.err.split()) == (0, loaded)

@@ -1,0 +1,24 @@
+"""What Ebbscope remembers between runs."""
+
+import pytest
+
+from ebbscope.app.settings import MOST_RECENT, Settings
+
+
+def test_recent_stores_are_few_distinct_and_newest_first():
+    for name in (*map(str, range(20)), "15"):
+        Settings().add_recent(name)
+    assert (Settings().recent[:3], len(Settings().recent)) == (["15", "19", "18"], MOST_RECENT)
+
+
+@pytest.mark.parametrize("content", [b"{", b"\xff", b"[]", b'{"recent": 5}'])
+def test_a_damaged_file_is_replaced(home, content):
+    (home / "settings.json").write_bytes(content)
+    Settings().add_recent("a")
+    assert Settings().recent == ["a"]
+
+
+def test_a_newer_file_is_left_alone(home):
+    (home / "settings.json").write_text('{"version": 2}')
+    Settings().add_recent("a")
+    assert (home / "settings.json").read_text() == '{"version": 2}'
