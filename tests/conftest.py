@@ -18,7 +18,9 @@ else:
 
 def pytest_terminal_summary(terminalreporter):
     if QT_PROBLEM:
-        terminalreporter.write_line(f"The window's tests were skipped, because Qt cannot load: {QT_PROBLEM}", yellow=True)
+        terminalreporter.write_line(
+            f"The window's tests were skipped, because Qt cannot load: {QT_PROBLEM}", yellow=True
+        )
 
 
 @pytest.fixture(autouse=True)

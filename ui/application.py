@@ -82,8 +82,6 @@ def wait_until_settled(window: MainWindow) -> None:
     quiet_rounds = 0
     while quiet_rounds < 3:
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
-        if window.desk.is_settled:
-            window.grab()
         quiet_rounds = quiet_rounds + 1 if window.desk.is_settled else 0
         time.sleep(0.005)
 

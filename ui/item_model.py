@@ -42,18 +42,20 @@ class ItemModel(QAbstractTableModel):
         columns, count = columns_of(self._document.session.format, frame.snapshot), len(frame.order)
         if columns != self.columns:
             self.beginResetModel()
-            finish = self.endResetModel
-        elif count > self._count:
-            self.beginInsertRows(ROOT, self._count, count - 1)
-            finish = self.endInsertRows
-        elif count < self._count:
+            self.frame, self.columns, self._count, self._cells = frame, columns, count, {}
+            self.endResetModel()
+            return
+        if count < self._count:
             self.beginRemoveRows(ROOT, count, self._count - 1)
-            finish = self.endRemoveRows
-        else:
-            finish = None
-        self.frame, self.columns, self._count, self._cells = frame, columns, count, {}
-        if finish:
-            finish()
+            self._count = count
+            self.endRemoveRows()
+        self.frame, self._cells = frame, {}
+        if self._count:
+            self.dataChanged.emit(self.index(0, 0), self.index(self._count - 1, len(columns) - 1))
+        if count > self._count:
+            self.beginInsertRows(ROOT, self._count, count - 1)
+            self._count = count
+            self.endInsertRows()
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self._count
@@ -97,7 +99,7 @@ class ItemModel(QAbstractTableModel):
             if key == NEXT and any(due[row] for due in frame.moment.due.values()):
                 return QColor(self._theme.colors.warn)
             return None if index.column() < 2 else QColor(self._theme.colors.muted)
-        # While rows are being inserted or removed, the marks already belong to the next frame.
+        # While rows are being removed, the marks already belong to the next frame.
         if frame is not self._document.view.frame or not self._document.view.marked[row]:
             return None
         return QColor(self._theme.colors.selected) if role == BACKGROUND else "selected"

@@ -171,7 +171,8 @@ class MainWindow(QMainWindow):
 
     def show_about(self) -> None:
         formats = ", ".join(known.name for known in FORMATS)
-        text = f"Ebbscope {version('ebbscope')}\n\nIt opens these stores: {formats}.\nIts journal and settings are in {home()}"
+        text = f"Ebbscope {version('ebbscope')}\n\nIt opens these stores: {formats}.\n"
+        text += f"Its journal and settings are in {home()}"
         box = QMessageBox(QMessageBox.Icon.NoIcon, "About Ebbscope", text, parent=self)
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -1,0 +1,209 @@
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton
+
+from support.user import CTRL, SHIFT, commit_from_another_process
+
+
+def archived(store):
+    return sorted(row["title"] for row in store.table("knowledge_items") if row["archived_at"])
+
+
+def test_open_select_preview_apply_undo_redo(user, notes):
+    before = notes.state()
+    user.open(notes.path).select("Middling note")
+    user.use("prune")
+    assert user.preview_rows()[1][:3] == ["Middling note", "active", "pruned"]
+    assert notes.state() == before
+
+    user.apply()
+    assert archived(notes) == ["Archived note", "Middling note"]
+    assert "Middling note" not in user.column()
+    assert user.notice() == "Pruned 1 item."
+
+    user.click(user.window.toast.offer)
+    assert notes.state() == before
+    assert "Middling note" in user.column()
+
+    user.press(Qt.Key.Key_Z, CTRL | SHIFT)
+    assert archived(notes) == ["Archived note", "Middling note"]
+
+
+def test_with_nothing_selected_the_preview_has_what_is_due_with_deleting_last(user, notes):
+    user.open(notes.path).use("prune")
+    assert [row[0] for row in user.preview_rows()] == [
+        "Archive knowledge in workspace north (1)",
+        "Faded north note",
+        "Archive knowledge in workspace south (1)",
+        "Faded south note",
+        "Delete atoms with no workspace (1)",
+        "Old atom",
+    ]
+    assert "0.05" in user.preview_rows()[1][3]
+
+
+def test_only_ticked_items_are_applied(user, notes):
+    user.open(notes.path).use("prune")
+    user.tick("Faded north note")
+    user.tick("Delete atoms with no workspace (1)")
+    assert user.page.preview.apply.text() == "Prune 1 item"
+    user.apply()
+    assert archived(notes) == ["Archived note", "Faded south note"]
+    assert len(notes.table("memory_atoms")) == 2
+
+
+def test_the_whole_round_works_by_keyboard(user, notes):
+    before = notes.state()
+    user.open(notes.path)
+    user.press(Qt.Key.Key_Down)
+    user.press(Qt.Key.Key_Down, SHIFT)
+    user.press(Qt.Key.Key_Delete)
+    user.press(Qt.Key.Key_Down)
+    user.press(Qt.Key.Key_Space)
+    user.press(Qt.Key.Key_Return)
+    assert archived(notes) == ["Archived note", "Middling note"]
+    user.press(Qt.Key.Key_Z, CTRL)
+    assert notes.state() == before
+
+
+def test_cancel_writes_nothing_and_forgets_the_ticks(user, notes):
+    before = notes.state()
+    user.open(notes.path).use("prune")
+    user.tick("Old atom")
+    user.press(Qt.Key.Key_Escape)
+    assert notes.state() == before
+    user.use("prune")
+    assert user.page.preview.apply.text() == "Prune 3 items"
+
+
+def test_an_option_makes_a_new_plan_and_keeps_the_ticks(user, notes):
+    user.open(notes.path).use("prune")
+    user.tick("Old atom")
+    user.qtbot.keyClicks(user.page.preview.controls["workspace"], "south")
+    user.settle()
+    user.apply()
+    assert archived(notes) == ["Archived note", "Faded south note"]
+    assert len(notes.table("memory_atoms")) == 2
+
+
+def test_a_conflict_changes_nothing_and_brings_a_fresh_preview(user, notes):
+    user.open(notes.path).use("prune")
+    user.tick("Old atom")
+    recall = "UPDATE knowledge_items SET last_recalled_at = ?, recall_count = 1 WHERE title = 'Faded south note'"
+    commit_from_another_process(notes.path, recall, notes.ago(0))
+    before = notes.state()
+    user.apply()
+    assert notes.state() == before
+    assert "Faded south note" in user.page.preview.conflict.text.text()
+    assert "Faded south note" not in [row[0] for row in user.preview_rows()]
+    user.apply()
+    assert archived(notes) == ["Archived note", "Faded north note"]
+    assert len(notes.table("memory_atoms")) == 2
+
+
+def test_a_selected_item_that_the_search_hides_is_not_acted_on(user, notes):
+    user.open(notes.path).select("Middling note")
+    user.select("Fresh café note", CTRL)
+    user.search("espresso")
+    user.use("demote")
+    assert [row[0] for row in user.preview_rows()[1:]] == ["Fresh café note"]
+
+
+def test_items_that_the_action_does_not_fit_are_listed_with_the_reason(user, notes):
+    user.open(notes.path).select("A decision")
+    user.use("prune")
+    assert not user.page.preview.apply.isEnabled()
+    user.click(user.page.preview.skipped)
+    assert "never touched" in user.dialog().text.toPlainText()
+
+
+def test_a_deleted_atom_is_restored_from_the_pruned_view(user, notes):
+    before = notes.state()
+    user.open(notes.path).select("Old atom")
+    user.use("prune")
+    user.apply()
+    assert notes.table("memory_links") == []
+    user.view("Pruned")
+    user.select("Old atom")
+    user.use("restore")
+    assert "again" in user.page.preview.notes.toPlainText()
+    user.apply()
+    assert notes.state() == before
+
+
+def test_the_preview_tells_what_enters_and_leaves_the_prompt(user, project):
+    for weight, text in enumerate(("use tabs", "prefer enums", "write tests early", "log every request"), 3):
+        project.confirmed(text, weight)
+    user.open(project.project).use("promote")
+    notes = user.page.preview.notes
+    assert "Enters the prompt: run the linter first" in notes.toPlainText()
+    assert "Leaves the prompt: keep commits small" in notes.toPlainText()
+    user.tick("run the linter first")
+    assert "the prompt:" not in notes.toPlainText()
+    user.tick("run the linter first")
+    user.apply()
+    user.view("In the prompt")
+    assert "run the linter first" in user.column()
+    assert "keep commits small" not in user.column()
+
+
+def test_undo_outlives_the_window(launch, project):
+    before = project.state()
+    first = launch().open(project.project)
+    first.select("keep commits small")
+    first.use("demote")
+    first.apply()
+    assert project.files() == {}
+    first.window.close()
+
+    second = launch().open(project.project)
+    second.use("undo")
+    assert project.state() == before
+
+
+def test_a_refused_undo_says_why_and_is_retried_from_the_history(user, notes):
+    before = notes.state()
+    user.open(notes.path).select("Middling note")
+    user.use("demote")
+    user.apply()
+    set_importance = "UPDATE knowledge_items SET importance = ? WHERE title = 'Middling note'"
+    notes.sql(set_importance, 0.8)
+    user.use("undo")
+    user.click(user.window.toast.details)
+    assert "Middling note: its importance has changed" in user.dialog().text.toPlainText()
+    user.press(Qt.Key.Key_Escape)
+
+    notes.sql(set_importance, 0.3)
+    history = user.page.sidebar.history
+    user.click(history.viewport(), history.visualItemRect(history.item(1)).center())
+    assert "importance 0.50" in user.dialog().text.toPlainText()
+    user.click(next(it for it in user.dialog().findChildren(QPushButton) if it.text().startswith("Undo")))
+    assert notes.state() == before
+
+
+def test_disabled_actions_say_why(user, notes):
+    assert "Open a store" in user.tool("prune").toolTip()
+    user.open(notes.path)
+    for name, reason in (("promote", "Select the items"), ("restore", "Pruned view"), ("undo", "nothing to undo")):
+        assert not user.tool(name).isEnabled()
+        assert reason in user.tool(name).toolTip()
+    user.slide_to(100)
+    assert not user.tool("prune").isEnabled()
+    assert "away from now" in user.tool("prune").toolTip()
+
+
+def test_read_only_allows_no_action(launch, project):
+    user = launch(read_only=True).open(project.project)
+    user.select("keep commits small")
+    for name in ("decay", "prune", "promote", "demote"):
+        assert not user.tool(name).isEnabled()
+        assert "read-only" in user.tool(name).toolTip()
+    assert "read-only" in user.window.status.summary.text()
+
+
+def test_decay_fast_forwards_where_strength_comes_from_the_clock(user, notes):
+    before = notes.state()
+    user.open(notes.path).use("decay")
+    assert user.page.slider.slider.value() == 30
+    assert "clock alone" in user.notice()
+    assert user.cell("Middling note", "Strength") == "0.025"  # 0.5 × e^(−0.06 × 50)
+    assert notes.state() == before

@@ -1,0 +1,65 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtGui import QImage
+
+from ebbscope.ui import display
+from support.processes import command
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only X11 and Wayland can be missing")
+SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+
+
+def without_a_display(folder, *words, before="", **variables):
+    environment = {name: value for name, value in os.environ.items() if name not in SCREEN_VARIABLES} | variables
+    call = command(*words, before=before)
+    return subprocess.run(call, cwd=folder, env=environment, capture_output=True, text=True, timeout=120, check=False)
+
+
+def test_a_screenshot_needs_no_display_and_finds_the_store_of_the_working_folder(project, home):
+    (project.project / "src").mkdir()
+    done = without_a_display(project.project / "src", "--screenshot", "window.png")
+    assert (done.returncode, done.stderr) == (0, "")
+    picture = QImage(str(project.project / "src" / "window.png"))
+    assert picture.pixelColor(picture.width() - 10, picture.height() - 100).name() == "#ffffff"  # the inspector
+    assert not (home / "settings.json").exists()
+
+
+@linux_only
+def test_without_a_display_the_demo_prints_tables_and_saves_a_picture(tmp_path):
+    done = without_a_display(tmp_path, "demo")
+    assert done.returncode == 0
+    assert "There is no display" in done.stderr
+    assert done.stdout.count("STRENGTH") == 2
+    assert QImage(str(tmp_path / "ebbscope-demo.png")).width() > 1000
+
+
+@linux_only
+def test_a_platform_that_does_not_start_is_no_abort(tmp_path, notes):
+    done = without_a_display(tmp_path, notes.path, QT_QPA_PLATFORM="no-such-platform")
+    assert done.returncode == 0
+    assert "The window cannot be shown" in done.stderr
+    assert "Middling note" in done.stdout
+
+
+def test_when_qt_cannot_be_imported_the_store_is_still_printed(tmp_path, notes):
+    done = without_a_display(tmp_path, notes.path, before="import sys; sys.modules['PySide6.QtWidgets'] = None")
+    assert done.returncode == 0
+    assert "Qt" in done.stderr and "Traceback" not in done.stderr
+    assert "Middling note" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("library", "package"),
+    [
+        ("libxcb-cursor.so.0", "libxcb-cursor0"),
+        ("libxkbcommon-x11.so.0", "libxkbcommon-x11-0"),
+        ("libEGL.so.1", "libegl1"),
+        ("libdbus-1.so.3", "libdbus-1-3"),
+        ("libglib-2.0.so.0", "libglib2.0-0"),
+    ],
+)
+def test_a_missing_library_is_named_by_its_package(library, package):
+    assert display.debian_package(library) == package

@@ -1,0 +1,100 @@
+import math
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from support.user import PLAIN
+from support.wayneblacktea import Wayneblacktea
+
+DAY = 86_400
+
+
+def filled(tmp_path, count):
+    """Item n is n / count × 100 days old."""
+    store = Wayneblacktea(tmp_path / "many.db", "old")
+    with store.transaction():
+        for number in range(count):
+            store.knowledge(f"note {number}", age=number / count * 100)
+    return store
+
+
+def test_the_selected_curve_is_the_formula_solid_then_dashed(user, notes):
+    user.open(notes.path).select("Middling note")
+    lines, now = user.page.curves.highlighted[0].lines, notes.now / 1e6
+    for line, style in ((lines.past, Qt.PenStyle.SolidLine), (lines.future, Qt.PenStyle.CustomDashLine)):
+        times, values = line.getData()
+        assert values == pytest.approx(0.5 * np.exp(-0.06 * (20 + (times - now) / DAY)))
+        assert line.opts["pen"].style() == style
+    assert lines.past.getData()[0].max() == lines.future.getData()[0].min() == pytest.approx(now, abs=60)
+
+
+def test_the_next_crossing_is_dated(user, notes):
+    user.open(notes.path).select("Middling note")
+    at, threshold = user.page.curves.curves.crossing
+    assert at / 1e6 == pytest.approx(notes.now / 1e6 + (math.log(10) / 0.06 - 20) * DAY, abs=5)
+    assert threshold == 0.05
+    assert user.page.curves.caption.entries[1][2].startswith("below 0.05 on ")
+
+
+def test_hovering_reads_a_curve_out_and_a_click_selects_it(user, notes):
+    pane = user.open(notes.path).page.curves
+    point = user.point(pane.plot, notes.now / 1e6 - 10 * DAY, 0.5 * math.exp(-0.6))
+    user.qtbot.mouseMove(pane.plot.viewport(), point)
+    user.wait_for(lambda: len(pane.caption.entries) == 1)
+    sign, _, text = pane.caption.entries[0]
+    assert (float(sign.split()[0]), text) == (pytest.approx(0.27, abs=0.02), "Middling note")
+    user.click(pane.plot.viewport(), point)
+    assert user.selected() == ["Middling note"]
+
+
+def test_stacked_contributions_add_up_to_the_curve(user, project):
+    user.open(project.project).select("keep commits small")
+    pane = user.page.curves
+    user.click(pane.stacked, QPoint(8, 10))
+    layers = [area.getData() for area in pane.stack.areas if area.isVisible()]
+    times, curve = pane.highlighted[0].lines.future.getData()
+    assert len(layers) == 3
+    assert layers[-1][1][-len(times) :] == pytest.approx(curve)
+    assert layers[0][1][-len(times)] == pytest.approx(0.8 / 4, abs=1e-4)  # the oldest signal, two halvings on
+
+
+def test_zoom_survives_a_reload_and_can_be_reset(user, notes):
+    pane = user.open(notes.path).page.curves
+    whole, viewport = pane.plot.viewRange()[0], pane.plot.viewport()
+    middle = QPointF(viewport.rect().center())
+    no_button, no_phase = Qt.MouseButton.NoButton, Qt.ScrollPhase.NoScrollPhase
+    QApplication.sendEvent(
+        viewport,
+        QWheelEvent(middle, viewport.mapToGlobal(middle), QPoint(), QPoint(0, 360), no_button, PLAIN, no_phase, False),
+    )
+    user.wait_for(pane.reset_zoom.isVisible)
+    zoomed = pane.plot.viewRange()[0]
+    assert np.ptp(zoomed) < np.ptp(whole) / 2
+    notes.knowledge("Newcomer")
+    user.wait_for(lambda: user.views()["All"] == "8")
+    assert pane.plot.viewRange()[0] == zoomed
+    user.click(pane.reset_zoom)
+    assert pane.plot.viewRange()[0] == pytest.approx(whole, abs=120)
+
+
+def test_bars_are_sorted_and_select_by_click_and_drag(user, notes):
+    pane = user.open(notes.path).page.strengths
+    assert pane.bars.opts["width"] == pytest.approx([0.9 * math.exp(-0.028), 0.5 * math.exp(-1.2), 0, 0], abs=1e-3)
+    user.click(pane.plot.viewport(), user.point(pane.plot, 0.5, 1))
+    assert user.selected() == ["Middling note"]
+    user.drag(pane.plot.viewport(), user.point(pane.plot, 0.3, 2), user.point(pane.plot, 0.6, 3))
+    assert user.selected() == ["Faded north note", "Faded south note"]
+
+
+@pytest.mark.parametrize(("count", "shown"), [(400, "points"), (6000, "density")])
+def test_larger_stores_plot_strength_against_age_and_a_drag_selects_a_range(user, tmp_path, count, shown):
+    pane = user.open(filled(tmp_path, count).path).page.strengths
+    assert [name for name in ("bars", "points", "density") if getattr(pane, name).isVisible()] == [shown]
+    user.drag(pane.plot.viewport(), user.point(pane.plot, 10, 0.6), user.point(pane.plot, 30, 0.01))
+    selection = user.document.view.selection
+    assert (selection.min() / count, selection.max() / count) == pytest.approx((0.1, 0.3), abs=0.01)
+    assert len(selection) == np.ptp(selection) + 1
+    assert user.page.curves.band.median.getData()[1][0] == pytest.approx(0.5 * math.exp(-0.06 * 50), rel=0.02)

@@ -1,0 +1,122 @@
+import json
+
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QSplitter
+
+from ebbscope.ui.commands import COMMANDS
+from support.user import CTRL, LEFT, PLAIN
+
+
+def test_the_welcome_page_opens_the_demo(user):
+    user.click(user.window.welcome.buttons["demo"])
+    assert user.window.tabs.count() == 2
+    for index in range(2):
+        user.window.tabs.setCurrentIndex(index)
+        assert "0" not in user.views().values()
+
+
+def test_a_closed_store_is_offered_as_recent(user, notes):
+    user.open(notes.path).press(Qt.Key.Key_W, CTRL)
+    recent = user.window.welcome.recent
+    assert recent.item(0).text() == str(notes.path)
+    user.click(recent.viewport(), recent.visualItemRect(recent.item(0)).center())
+    assert user.window.windowTitle() == "notes.db – Ebbscope"
+
+
+def test_the_open_dialog_opens_a_file(user, notes):
+    user.click(user.window.welcome.buttons["open-file"])
+    name = user.window.findChild(QFileDialog).findChild(QLineEdit)
+    name.setText(str(notes.path))
+    user.qtbot.keyClick(name, Qt.Key.Key_Return)
+    user.settle()
+    assert user.document.session.location == notes.path
+
+
+def test_dropped_stores_open_once_each_and_are_never_moved(user, notes, project):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path)) for path in (notes.path, project.project, project.file)])
+    actions = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
+    for kind in (QDragEnterEvent, QDropEvent):
+        event = kind(QPointF(99, 99), actions, data, LEFT, Qt.KeyboardModifier.ShiftModifier)
+        QApplication.sendEvent(user.window, event)
+        assert (event.isAccepted(), event.dropAction()) == (True, Qt.DropAction.CopyAction)
+    user.settle()
+    assert [user.window.tabs.tabText(index) for index in range(user.window.tabs.count())] == [
+        "notes.db",
+        "shop/.memcode",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(None, "does not exist"), (b"plain words" * 99, "not a SQLite database")]
+)
+def test_what_cannot_be_opened_is_explained(user, tmp_path, content, cause):
+    if content:
+        (tmp_path / "x.db").write_bytes(content)
+    user.open(tmp_path / "x.db")
+    assert cause in user.notice()
+    assert user.window.welcome.isVisible()
+
+
+def test_each_tab_keeps_its_own_search(user, notes, project):
+    user.open(notes.path).search("faded")
+    user.open(project.project)
+    assert (user.window.bars.search.text(), len(user.column())) == ("", 3)
+    tabs = user.window.tabs.tabBar()
+    user.click(tabs, tabs.tabRect(0).center())
+    assert (user.window.bars.search.text(), len(user.column())) == ("faded", 2)
+
+
+def test_the_dark_theme_reaches_the_plots_and_is_remembered(launch, notes):
+    def lightness(user):
+        parts = user.page.curves.plot, user.page.strengths.plot, user.page.inspector, user.page.sidebar
+        return [part.grab().toImage().pixelColor(1, 1).lightness() for part in parts]
+
+    first = launch().open(notes.path)
+    assert min(lightness(first)) > 200
+    first.window.bars.named["theme-dark"].trigger()
+    assert max(lightness(first)) < 60
+    first.window.close()
+    assert max(lightness(launch().open(notes.path))) < 60
+
+
+def test_the_layout_is_remembered(launch, notes):
+    first = launch(size=(1200, 600)).open(notes.path)
+    handle, before = first.page.findChild(QSplitter).handle(1), first.page.sidebar.width()
+    first.qtbot.mousePress(handle, LEFT, PLAIN, QPoint(0, 50))
+    first.qtbot.mouseMove(handle, QPoint(-25, 50))
+    first.qtbot.mouseRelease(handle, LEFT)
+    width = first.page.sidebar.width()
+    assert width < before
+    first.window.close()
+    second = launch(size=None)
+    assert second.window.height() == 600
+    second.window.resize(1200, 600)  # Qt has narrowed it to the test screen
+    assert second.open(notes.path).page.sidebar.width() == width
+
+
+@pytest.mark.parametrize("saved", ["{broken", "[]", '{"version": 1, "recent": 3, "layout": "[1]", "window": "?"}'])
+def test_damaged_settings_do_not_stop_the_window(launch, home, notes, saved):
+    (home / "settings.json").write_text(saved)
+    assert len(launch().open(notes.path).column()) == 7
+
+
+def test_settings_of_a_newer_version_are_left_alone(launch, home, notes):
+    saved = json.dumps({"version": 99, "recent": ["elsewhere"]})
+    (home / "settings.json").write_text(saved)
+    launch().open(notes.path).window.close()
+    assert (home / "settings.json").read_text() == saved
+
+
+def test_the_window_fits_a_small_screen(user, project):
+    user.open(project.project).select("keep commits small")
+    least = user.window.minimumSizeHint()
+    assert least.width() <= 1024 and least.height() <= 600
+    assert not user.page.table.horizontalScrollBar().isVisible()
+
+
+def test_no_two_commands_share_a_shortcut():
+    shortcuts = [keys for command in COMMANDS for keys in command.shortcuts]
+    assert len(shortcuts) == len(set(shortcuts))
