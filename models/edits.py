@@ -52,9 +52,11 @@ class FileEdit(NamedTuple):
     path: str
     old: bytes | None
     new: bytes | None
+    mode: int | None = None
+    """The permissions that the file had, for undo to bring back."""
 
     def inverse(self) -> "FileEdit":
-        return FileEdit(self.target, self.path, self.new, self.old)
+        return self._replace(old=self.new, new=self.old)
 
 
 Edit = RowEdit | LinksEdit | FileEdit

@@ -26,6 +26,13 @@ def write_atomically(path: Path, content: bytes, mode: int) -> None:
         temporary.unlink(missing_ok=True)
 
 
+def permissions(path: Path) -> int | None:
+    try:
+        return stat.S_IMODE(path.stat().st_mode)
+    except OSError:
+        return None
+
+
 def _sync_folder(folder: Path) -> None:
     with suppress(OSError):  # Windows cannot open a folder, and some file systems cannot sync one
         handle = os.open(folder, os.O_RDONLY)
@@ -62,7 +69,7 @@ class FolderBackend:
 class _FolderTransaction:
     def __init__(self, folder: FolderBackend) -> None:
         self._folder = folder
-        self._staged: dict[Path, bytes | None] = {}
+        self._staged: dict[Path, FileEdit] = {}
 
     def is_pending(self, edit: Edit) -> bool:
         assert isinstance(edit, FileEdit)
@@ -70,7 +77,7 @@ class _FolderTransaction:
             raise Conflict(refusal)
         path = self._folder.root / edit.path
         try:
-            content = self._staged[path] if path in self._staged else path.read_bytes()
+            content = self._staged[path].new if path in self._staged else path.read_bytes()
         except FileNotFoundError:
             content = None
         except OSError as error:
@@ -82,18 +89,18 @@ class _FolderTransaction:
 
     def write(self, edit: Edit) -> None:
         assert isinstance(edit, FileEdit)
-        self._staged[self._folder.root / edit.path] = edit.new
+        self._staged[self._folder.root / edit.path] = edit
 
     def commit(self) -> None:
         # Removals go last, so that a rename never leaves its content in neither place.
-        for path, content in sorted(self._staged.items(), key=lambda staged: staged[1] is None):
+        for path, edit in sorted(self._staged.items(), key=lambda staged: staged[1].new is None):
             try:
-                if content is None:
+                if edit.new is None:
                     path.unlink(missing_ok=True)
                 else:
                     path.parent.mkdir(exist_ok=True)
-                    like = path if path.exists() else path.parent
-                    write_atomically(path, content, stat.S_IMODE(like.stat().st_mode) & 0o666)
+                    like_folder = stat.S_IMODE(path.parent.stat().st_mode) & 0o666
+                    write_atomically(path, edit.new, permissions(path) or edit.mode or like_folder)
             except OSError as error:
                 raise EbbscopeError(f"Cannot write {path}: {os_cause(error)}.") from error
         for folder in {path.parent for path in self._staged}:

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ...backends.files import permissions
 from ...edits import Edit, FileEdit, Row, RowEdit, Value
 from ...marks import Mark, mark_edit
 from . import events
@@ -54,7 +55,7 @@ class Draft:
 
     def file(self, path: str, content: bytes | None) -> None:
         if self._files.get(path) != content:
-            self.edits.append(FileEdit(FILES, path, self._files.get(path), content))
+            self.edits.append(FileEdit(FILES, path, self._files.get(path), content, permissions(self._folder / path)))
 
     def would_overwrite(self, path: str, content: bytes) -> bool:
         return self._files.get(path, content) != content

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from ebbscope.models.errors import Conflict, EbbscopeError
+from support.processes import needs_permission_bits
 
 
 def make(project, host, kind, state, contested):
@@ -199,6 +200,17 @@ def test_a_hand_written_file_can_be_pruned_and_restored(project, drive):
     assert (project.files(), app.status("mine")) == ({}, "pruned")
     app.do("restore", "mine")
     assert project.files() == before
+
+
+@needs_permission_bits
+def test_undo_brings_a_private_file_back_private(project, drive):
+    rule = project.confirmed("Run the tests")
+    path = project.path / "prefs" / f"{rule}-rule.md"
+    path.chmod(0o600)
+    app = drive(project)
+    app.do("demote", rule)
+    app.undo()
+    assert path.stat().st_mode & 0o777 == 0o600
 
 
 def test_a_database_of_a_newer_host_is_read_only(project, drive):
