@@ -91,7 +91,7 @@ class SqliteBackend:
             self.close()
         self._identity, self._last_wal = identity, wal
         if self._reader is None:
-            self._reader = None if self._foreign_wal else self._open_live(has_wal=wal is not None)
+            self._reader = None if self._foreign_wal else self._open_live()
             if self._reader is None:
                 self._reader, self._frozen_at = self._connect("immutable=1", 0), state
             self._openings += 1
@@ -103,16 +103,17 @@ class SqliteBackend:
         same_file = is_held and self._last_wal is not None and wal.inode == self._last_wal.inode
         return wal == self._last_wal or (same_file and wal.modified <= replaced_at)
 
-    def _open_live(self, has_wal: bool) -> sqlite3.Connection | None:
-        """None for a read-only file or folder without a -wal file, which no host is writing to."""
-        if not has_wal and not os.access(self.path, os.W_OK):
+    def _open_live(self) -> sqlite3.Connection | None:
+        """None for a read-only file or folder without a log beside it, which no host is writing to."""
+        has_log = any(fingerprint(Path(f"{self.path}-{ending}")) for ending in ("wal", "journal"))
+        if not has_log and not os.access(self.path, os.W_OK):
             return None  # side files would be left behind with rights that lock the host out
         connection = self._connect(self._reading_mode, READ_PATIENCE_SECONDS)
         try:
             connection.execute("PRAGMA schema_version").fetchall()
         except sqlite3.Error as error:
             connection.close()
-            if has_wal or error.sqlite_errorname not in ("SQLITE_READONLY_DIRECTORY", "SQLITE_CANTOPEN"):
+            if has_log or error.sqlite_errorname not in ("SQLITE_READONLY_DIRECTORY", "SQLITE_CANTOPEN"):
                 raise
             return None
         return connection
