@@ -91,6 +91,9 @@ def test_each_gate_alone_stops_a_promotion(project, drive):
     project.preference("delta four", axis="gating")
     project.set_row(project.preference("echo five"), "demoted")
     project.set_row(project.preference("foxtrot six"), "some other word")
+    violated = project.lesson("build fails", "clear the cache")
+    project.verdict(violated)
+    project.verdict(violated)
     for _ in range(3):
         project.signal("golf seven", session="only")
     assert drive(project).due("promote") == [exactly_at_the_bar]
