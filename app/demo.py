@@ -26,18 +26,20 @@ def default_folder() -> Path:
 def write_demo(folder: Path) -> list[Path]:
     """Into a new or empty folder, or over an earlier demo. Returns the stores' locations."""
     folder = folder.expanduser().resolve()
+    shown = [known for known in FORMATS if known.write_demo]
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for place in (folder / known.name for known in FORMATS):
+        for place in (folder / known.name for known in shown):
             if place.exists() and not (place / _MARKER).is_file():
                 raise EbbscopeError(f"{place} is not an earlier demo. Choose another folder with --dir.")
-        locations = [_write_store(known, folder / known.name) for known in FORMATS]
+        locations = [_write_store(known, folder / known.name) for known in shown]
     except OSError as error:
         raise EbbscopeError(f"Cannot write the demo into {folder}: {os_cause(error)}.") from error
     return locations
 
 
 def _write_store(known: Format, place: Path) -> Path:
+    assert known.write_demo is not None
     place.mkdir(exist_ok=True)
     marker = place / _MARKER
     marker.touch()

@@ -12,12 +12,11 @@ from ..models.arrays import Ints
 from ..models.backends.base import fingerprint
 from ..models.errors import EbbscopeError
 from ..models.formats.base import Action, OptionValue, Request
-from ..models.formats.registry import detect
-from ..models.marks import Marks
+from ..models.formats.registry import open_store
 from ..models.outcome import Direction, Outcome
 from ..models.plan import Change, Plan
 from ..models.progress import Progress
-from ..models.records import JOURNAL_FILE, Records, StoreBusy
+from ..models.records import JOURNAL_FILE, StoreBusy
 from ..models.snapshot import Snapshot
 from ..models.steps import History
 from ..models.wording import counted, one_line
@@ -31,10 +30,8 @@ _MATCHES_SHOWN = 4
 
 class Session:
     def __init__(self, address: str, read_only: bool = False) -> None:
-        self.format, self.location = detect(address)
-        self.title = one_line(self.format.title(self.location), 60)
-        self.records = Records(home(), str(self.location))
-        self.store = self.format.open(self.location, Marks(self.records))
+        self.format, self.store, self.records, self.address, title = open_store(address, home())
+        self.title = one_line(title, 60)
         self._read_only = read_only
         self._latest: tuple[Hashable, Snapshot] | None = None
 
@@ -158,4 +155,6 @@ def _complete(action: Action, given: Mapping[str, OptionValue]) -> dict[str, Opt
             raise EbbscopeError(f"The {action.name} of this store has no option --{name}.")
         if isinstance(value, float) and not 0 <= value <= known[name].most:
             raise EbbscopeError(f"--{name} must be between 0 and {known[name].most:g}.")
+        if known[name].choices and value not in known[name].choices:
+            raise EbbscopeError(f"--{name} must be {' or '.join(known[name].choices)}.")
     return {name: given.get(name, option.default) for name, option in known.items()}

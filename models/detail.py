@@ -27,6 +27,8 @@ class Line:
     tone: Tone = "plain"
     label: str = ""
     source: Source | None = None
+    meter: float | None = None
+    """How full something is, where 1 is its limit."""
 
 
 def gate(passed: bool, text: str) -> Line:

@@ -2,10 +2,13 @@
 
 import base64
 import json
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 Value = str | int | float | bytes | None
 Row = dict[str, Value]
+ROWID = "rowid"
+"""In a saved row: where to insert it again, if that place is free. It is never compared."""
 
 
 class RowEdit(NamedTuple):
@@ -20,9 +23,13 @@ class RowEdit(NamedTuple):
     """Other columns that the decision rested on. Undo does not look at them."""
     watched: Row | None = None
     """For rows that the host rewrites: the only columns whose change is a conflict, and what a missing row means."""
+    needs: Sequence[tuple[str, str]] = ()
+    """Tables and ids of rows that must be there whenever this one is inserted."""
+    cap: tuple[str, int] | None = None
+    """A column of the key, and how many rows may share its value. Checked whenever this one is inserted."""
 
     def inverse(self) -> "RowEdit":
-        return RowEdit(self.target, self.table, self.key, self.new, self.old, None, self.watched)
+        return RowEdit(self.target, self.table, self.key, self.new, self.old, None, self.watched, self.needs, self.cap)
 
 
 class LinksEdit(NamedTuple):

@@ -44,6 +44,11 @@ def iso(instant: int, timespec: str = "auto") -> str:
     return to_datetime(instant).isoformat(timespec=timespec).replace("+00:00", "Z")
 
 
+def iso_trimmed(instant: int) -> str:
+    """Without trailing zeros in the fraction, as PostgreSQL gives a time back."""
+    return iso(instant, "microseconds").removesuffix("Z").rstrip("0").removesuffix(".") + "Z"
+
+
 def iso_or_none(instant: int) -> str | None:
     return iso(instant) if EARLIEST <= instant <= LATEST else None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,8 +33,12 @@ def describe(values: Shown) -> str:
     """A change's `before` or `after` in a few words."""
     words = []
     for name, value in values.items():
-        shown = wording.number(value) if isinstance(value, float) else "none" if value is None else str(value)
-        words.append(shown if name == "status" else f"{name.replace('_', ' ')} {shown}")
+        name = name.replace("_", " ")
+        if isinstance(value, bool):
+            words.append(f"{'with a' if value else 'no'} {name}")
+        else:
+            shown = wording.number(value) if isinstance(value, float) else "none" if value is None else str(value)
+            words.append(shown if name == "status" else f"{name} {shown}")
     return wording.one_line(", ".join(words))
 
 
@@ -57,6 +61,13 @@ class Effect(NamedTuple):
     text: str
 
 
+class Report(NamedTuple):
+    """Totals of a plan, in sentences and as the `report` of `--json`."""
+
+    lines: tuple[str, ...]
+    record: Mapping[str, Any]
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """Changes are made on demand from the planner's columns, so a large plan holds few objects."""
@@ -74,6 +85,8 @@ class Plan:
     skipped: Sequence[Skipped] = ()
     warnings: tuple[str, ...] = ()
     find_effects: Callable[["Plan"], Sequence[Effect]] | None = None
+    find_report: Callable[["Plan"], Report] | None = None
+    """Like `find_effects`, it is given the ticked part of the plan."""
     verify: Callable[["Plan"], None] | None = None
     """Raises Conflict for what no edit can guard. Runs just before the first write."""
     read_back: bool = False
@@ -119,6 +132,9 @@ class Plan:
 
     def effects(self) -> Sequence[Effect]:
         return self.find_effects(self) if self.find_effects else ()
+
+    def report(self) -> Report | None:
+        return self.find_report(self) if self.find_report else None
 
     def runs(self) -> list[tuple[Group, int, int]]:
         """Each group with the start and end of its changes."""

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import NO_ROWS, Categories, Floats, Ints, Mask
+from .detail import Section
 
 _generations = itertools.count(1)
 
@@ -76,6 +77,8 @@ class Snapshot(ABC):
     fields: Mapping[str, Field]
     views: tuple[View, ...] = ()
     problems: tuple[str, ...] = ()
+    overview: tuple[Section, ...] = ()
+    """What to say about the store as a whole."""
     read_only: str = ""
     """Why this store must not be written, if so."""
     complete: bool = True
@@ -120,6 +123,10 @@ class Snapshot(ABC):
 
     @abstractmethod
     def upcoming(self, moment: Moment, rows: Ints) -> Upcoming: ...
+
+    def second_trace(self, rows: Ints, times: Ints) -> Floats | None:
+        """Like `trace`, for the second of `Format.curve_names`. NaN where that curve says nothing."""
+        return None
 
     def events(self, row: int) -> Ints:
         """When an item's curve jumps: its signals or recalls."""

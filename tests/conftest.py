@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from support.postgres import Postgres, find_binaries
+
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("EBBSCOPE_TEST_PLATFORM", "offscreen")
 
 try:
@@ -21,6 +23,18 @@ def pytest_terminal_summary(terminalreporter):
         terminalreporter.write_line(
             f"The window's tests were skipped, because Qt cannot load: {QT_PROBLEM}", yellow=True
         )
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    binaries = find_binaries()
+    if binaries is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "no PostgreSQL server is installed (initdb was not found)"
+        )
+    server = Postgres(binaries)
+    yield server
+    server.remove()
 
 
 @pytest.fixture(autouse=True)

@@ -92,7 +92,7 @@ class MainWindow(QMainWindow):
         if self._remember:
             page.restore_layout(self.page.layout_state() if self.page else self.desk.settings.text("layout"))
         index = self.tabs.addTab(page, menu_text(document.session.title))
-        self.tabs.setTabToolTip(index, tooltip(str(document.session.location)))
+        self.tabs.setTabToolTip(index, tooltip(document.session.address))
         close = QToolButton()
         close.setObjectName("close")
         close.setAccessibleName("Close the tab")

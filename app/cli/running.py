@@ -107,6 +107,6 @@ def _open_window(arguments: Namespace, show_window: Callable[[WindowRequest], No
             if arguments.screenshot or not sessions:
                 raise
             for session in sessions:
-                say(f"\n{session.location}")
+                say(f"\n{session.address}")
                 list_items(session, Namespace(at=when, all=False, query=None, json=False, csv=False), Progress())
             warn(f"\n{reason}")

@@ -1,6 +1,7 @@
 """The stores that are open in the window."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from .. import demo
 from ..session import Session
@@ -38,7 +39,7 @@ class Desk:
 
     def open_demo(self) -> None:
         folder = demo.default_folder()
-        if shown := [it for it in self.documents if it.session.location.is_relative_to(folder)]:
+        if shown := [it for it in self.documents if Path(it.session.address).is_relative_to(folder)]:
             self.raised.fire(shown[0])
         else:
             self._open_all(lambda: list(map(str, demo.write_demo(folder))))
@@ -47,7 +48,7 @@ class Desk:
         """Give each a tab, unless its store has one, and bring the first to the front."""
         tabs = []
         for session in sessions:
-            document = next((it for it in self.documents if it.session.location == session.location), None)
+            document = next((it for it in self.documents if it.session.records.folder == session.records.folder), None)
             if document is None:
                 document = Document(session, self._post, at)
                 self.documents.append(document)
@@ -55,7 +56,7 @@ class Desk:
             else:
                 session.close()
             if remember:
-                self.settings.add_recent(str(session.location))
+                self.settings.add_recent(session.address)
             tabs.append(document)
         if tabs:
             self.raised.fire(tabs[0])

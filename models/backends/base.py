@@ -1,10 +1,13 @@
 """What the engine needs of a place that it writes to."""
 
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from ..edits import Edit
+from ..edits import Edit, Row, Value
+
+PAGE_ROWS = 5000
 
 
 class Transaction(Protocol):
@@ -25,6 +28,33 @@ class Backend(Protocol):
         """Called once after a step's last transaction."""
 
     def close(self) -> None: ...
+
+
+class Database(Backend, Protocol):
+    """SQLite or PostgreSQL. Queries take `?` for a value and `quoted` names, and are short and drained."""
+
+    @property
+    def refusal(self) -> str:
+        """Why it must not be written now, if so."""
+
+    def rows(self, sql: str, parameters: Sequence[Value] = ()) -> list[Any]: ...
+
+    def records(self, sql: str, parameters: Sequence[Value] = ()) -> list[Row]: ...
+
+    def pages(self, table: str, columns: str, where: str = "TRUE", key: str = "rowid") -> Iterator[list[Any]]:
+        """A whole table in order of a unique column, which leads each row. No lock is held between pages."""
+
+    def tables(self) -> set[str]: ...
+
+    def columns(self, table: str) -> set[str]: ...
+
+    def token(self, tables: Sequence[str] = ()) -> Hashable:
+        """Cheap. Changes with every commit to those tables, ours too, and may with others."""
+
+
+def quoted(name: str) -> str:
+    # Unlike double quotes, back quotes never turn an unknown column into a string on SQLite.
+    return "`" + name.replace("`", "``") + "`"
 
 
 class Fingerprint(NamedTuple):

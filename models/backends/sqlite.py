@@ -13,12 +13,11 @@ from typing import Any
 
 from ..edits import Row, Value
 from ..errors import EbbscopeError, os_cause
-from .base import Fingerprint, fingerprint
-from .sqlite_edits import SqliteTransaction, bound, decode_leniently, quoted
+from .base import PAGE_ROWS, Fingerprint, fingerprint, quoted
+from .sqlite_edits import SqliteTransaction, bound, decode_leniently
 
 READ_PATIENCE_SECONDS = 2.0
 WRITE_PATIENCE_SECONDS = 5.0
-PAGE_ROWS = 5000
 
 _CAUSES = {
     "SQLITE_NOTADB": "is not a SQLite database",
@@ -145,9 +144,9 @@ class SqliteBackend:
         names, rows = self._run(sql, parameters)
         return [dict(zip(names, row, strict=True)) for row in rows]
 
-    def pages(self, table: str, columns: str, where: str = "1") -> Iterator[list[Any]]:
-        """A whole table, each row led by its rowid. No lock is held between pages."""
-        sql = f"SELECT rowid, {columns} FROM {quoted(table)} WHERE rowid >= ? AND {where} ORDER BY rowid LIMIT ?"
+    def pages(self, table: str, columns: str, where: str = "TRUE", key: str = "rowid") -> Iterator[list[Any]]:
+        """On SQLite the key must be an integer."""
+        sql = f"SELECT {key}, {columns} FROM {quoted(table)} WHERE {key} >= ? AND {where} ORDER BY {key} LIMIT ?"
         start = -(2**63)
         while page := self.rows(sql, (start, PAGE_ROWS)):
             yield page
@@ -164,7 +163,7 @@ class SqliteBackend:
     def version(self) -> int:
         return next((int(version) for (version,) in self.rows("PRAGMA user_version")), 0)
 
-    def token(self) -> Hashable:
+    def token(self, tables: Sequence[str] = ()) -> Hashable:
         """Changes with every commit of another connection, and when the file is replaced."""
         with self._mutex:
             version = self.rows("PRAGMA data_version")

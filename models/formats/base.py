@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..arrays import Ints
 from ..backends.base import Backend
@@ -14,7 +14,12 @@ from ..plan import Plan
 from ..progress import Progress
 from ..snapshot import Moment, Snapshot
 
+if TYPE_CHECKING:
+    from ..backends.postgres import PostgresBackend
+    from ..facts.table import FactTable
+
 ACTIONS = ("decay", "prune", "promote", "demote", "restore")
+"""Every store answers these, if only to say that it lacks them. A format may add its own."""
 
 OptionValue = bool | float | str
 
@@ -29,6 +34,11 @@ class Option:
     most: float = 1.0
     choices_from: str = ""
     """The field whose words the option can take; empty stands for all of them."""
+    choices: tuple[str, ...] = ()
+    """The only words that it takes. A text option with neither kind of choices is free text."""
+    multiline: bool = False
+    prefill_from: str = ""
+    """The key in the current item's `Detail.facts` that the window starts it from."""
     only_when_due: bool = False
     """It shapes what is due, so it means nothing for chosen items."""
 
@@ -44,6 +54,8 @@ class Action:
     clock_only: bool = False
     """There is nothing to write, because time alone does it."""
     options: tuple[Option, ...] = ()
+    repeat_seconds: float = 0
+    """If it can be left to run on the whole store again and again: how often, unless the user says otherwise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +82,8 @@ class Store(ABC):
 
     backends: Mapping[str, Backend]
     """By the `target` of edits, in the order in which they commit."""
+    facts: "FactTable | None" = None
+    """Its project facts, for `ebbscope facts`, if it has any."""
 
     @abstractmethod
     def token(self) -> Hashable:
@@ -113,14 +127,20 @@ class Format:
     actions: tuple[Action, ...]
     past: str
     """What a replay can show, in a sentence."""
-    locate: Callable[[Path], Path | None]
+    locate: Callable[[Path], Path | None] = lambda _: None
     """The store that a path stands for, if it is one of this format."""
-    nearby: Callable[[Path], Path | None]
+    nearby: Callable[[Path], Path | None] = lambda _: None
     """The store that the host would use when started in a folder."""
-    title: Callable[[Path], str]
-    open: Callable[[Path, Marks], Store]
-    write_demo: Callable[[Path, int], Path]
+    title: Callable[[Path], str] = lambda path: path.name
+    open: Callable[[Path, Marks], Store] | None = None
+    open_on_server: "Callable[[PostgresBackend, Marks], Store | None] | None" = None
+    """Gives None if the database is not one of this format."""
+    create: Callable[[str], None] | None = None
+    """Makes a new, empty store at a path or a PostgreSQL URL. It refuses to touch anything that is there."""
+    write_demo: Callable[[Path, int], Path] | None = None
     """Writes an invented store into a folder, over nothing, dated from an instant, and returns its location."""
+    curve_names: tuple[str, str] | None = None
+    """Where there is a second curve to compare with: what to call the strength's own, and the other."""
 
     def action(self, name: str) -> Action | None:
         return next((action for action in self.actions if action.name == name), None)

@@ -1,17 +1,27 @@
 """The known formats, and how a path leads to one of them."""
 
+import importlib
 import os
-from contextlib import closing
+import pkgutil
+from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
+from ..backends.addresses import Server, is_server
 from ..backends.sqlite import SqliteBackend
 from ..errors import EbbscopeError, os_cause
+from ..marks import Marks
+from ..records import Records
 from ..wording import one_line
-from .base import Format
-from .memcode import MEMCODE
-from .wayneblacktea import WAYNEBLACKTEA
+from .base import Format, Store
 
-FORMATS = (MEMCODE, WAYNEBLACKTEA)
+# Each package beside this module is one format.
+FORMATS: tuple[Format, ...] = tuple(
+    importlib.import_module(f"{__package__}.{found.name}").FORMAT
+    for found in pkgutil.iter_modules([str(Path(__file__).parent)])
+    if found.ispkg
+)
 
 
 def _database_of(path: Path) -> Path:
@@ -21,10 +31,60 @@ def _database_of(path: Path) -> Path:
     return path.parent / name if is_side_file and (path.parent / name).is_file() else path
 
 
+class Opened(NamedTuple):
+    format: Format
+    store: Store
+    records: Records
+    address: str
+    """Opens the store again. It holds no password."""
+    title: str
+
+
+def open_store(address: str, home: Path) -> Opened:
+    """The store at a path or a PostgreSQL address. `home` is where Ebbscope keeps its own records."""
+    if is_server(address):
+        return _open_on_server(address, home)
+    known, path = detect(address)
+    assert known.open is not None
+    records = Records(home, str(path))
+    return Opened(known, known.open(path, Marks(records)), records, str(path), known.title(path))
+
+
+def _open_on_server(address: str, home: Path) -> Opened:
+    """A database may hold several stores; `#name` after the address picks the one of that format."""
+    wanted = [known for known in FORMATS if address.strip().endswith(f"#{known.name}")]
+    suffix = f"#{wanted[0].name}" if wanted else ""
+    server = Server.parse(address.strip().removesuffix(suffix))
+    from ..backends.postgres import PostgresBackend
+
+    database = PostgresBackend(server)
+    with ExitStack() as unless_opened:
+        unless_opened.callback(database.close)
+        location, found = database.location(), []
+        for known in wanted or FORMATS:
+            records = Records(home, f"{location}#{known.name}")
+            if known.open_on_server and (store := known.open_on_server(database, Marks(records))):
+                title = unquote(urlsplit(location).path[1:]) + suffix
+                found.append(Opened(known, store, records, f"{server}{suffix}", title))
+        if len(found) > 1:
+            choices = " or ".join(f"#{it.format.name}" for it in found)
+            raise EbbscopeError(f"{server} holds more than one store. Add {choices} to the address.")
+        if not found:
+            raise _unknown(str(server), [it for it in wanted or FORMATS if it.open_on_server], database.tables())
+        unless_opened.pop_all()
+    return found[0]
+
+
+def _unknown(place: str, formats: list[Format], tables: set[str]) -> EbbscopeError:
+    holds = f"its tables are {one_line(', '.join(sorted(tables)), 200)}" if tables else "it is empty"
+    names = ", ".join(known.name for known in formats)
+    return EbbscopeError(f"{place} is not a store that Ebbscope knows ({names}): {holds}.")
+
+
 def detect(address: str) -> tuple[Format, Path]:
     """The format and the resolved location of the store at a path that the user gave."""
     if "://" in address:  # not repeated in the message: it may hold a password
-        raise EbbscopeError("Ebbscope opens files and folders, not URLs.")
+        raise EbbscopeError("The only URLs that Ebbscope opens are PostgreSQL's: postgresql://…")
     if not address:  # such as an unset shell variable, which must not stand for the working folder
         raise EbbscopeError("The store's path is empty.")
     path = Path(os.path.realpath(os.path.expanduser(address)))  # noqa: PTH111  (Path raises on an unknown ~user)
@@ -40,13 +100,12 @@ def detect(address: str) -> tuple[Format, Path]:
         raise EbbscopeError(f"{path} does not exist.") from None
     except OSError as error:
         raise EbbscopeError(f"Cannot read {path}: {os_cause(error)}.") from error
-    names = " or ".join(known.name for known in FORMATS)
+    formats = [known for known in FORMATS if known.open]
     if path.is_dir():
-        raise EbbscopeError(f"The folder {path} holds no {names} store.")
+        names = ", ".join(known.name for known in formats)
+        raise EbbscopeError(f"The folder {path} holds no store that Ebbscope knows ({names}).")
     with closing(SqliteBackend(path)) as database:
-        tables = sorted(database.tables())
-    holds = f"its tables are {one_line(', '.join(tables), 200)}" if tables else "it is empty"
-    raise EbbscopeError(f"{path} is not a {names} store: {holds}.")
+        raise _unknown(str(path), formats, database.tables())
 
 
 def find_nearby(folder: Path) -> Path | None:

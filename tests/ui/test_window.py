@@ -31,7 +31,7 @@ def test_the_open_dialog_opens_a_file(user, notes):
     name.setText(str(notes.path))
     user.qtbot.keyClick(name, Qt.Key.Key_Return)
     user.settle()
-    assert user.document.session.location == notes.path
+    assert user.document.session.address == str(notes.path)
 
 
 def test_dropped_stores_open_once_each_and_are_never_moved(user, notes, project):

@@ -4,9 +4,9 @@ from ..base import Action, Format, Option, Threshold
 from . import demo, locating, rules
 from .store import MemcodeStore
 
-_AT_NEXT_START = "at memcode's next start"
+_AT_NEXT_START = "at its next start"
 
-MEMCODE = Format(
+FORMAT = Format(
     name="memcode",
     strength_name="Weight",
     thresholds=(Threshold("promotion bar", rules.BAR_WEIGHT),),
@@ -29,14 +29,14 @@ MEMCODE = Format(
         Action(
             "promote",
             "Make it a rule: write its rule file and confirm it.",
-            unchosen="what memcode would promote",
+            unchosen="what is over the bar",
             host_does_it=_AT_NEXT_START,
             options=(Option("into-prompt", "Write a file weight high enough to reach the prompt", False),),
         ),
         Action(
             "demote",
             "Take the rule out of force: remove its rule file and mark it demoted.",
-            unchosen="what memcode would demote",
+            unchosen="what has been contradicted",
             host_does_it=_AT_NEXT_START,
         ),
         Action("restore", "Bring a dismissed item back as it was, with its rule file."),

@@ -44,7 +44,7 @@ class EvidenceLister:
 
         any_topic = "memcode counts every strong signal of the opposite sense on this axis, whatever its topic."
         return (
-            group("evidence", "Signals", signals),
+            group("evidence", "Signals", signals, "Each one's strength → what it still adds."),
             group("contradicting", "Contradicting signals", opposing, any_topic),
             group("adherence", "Adherence verdicts", verdicts),
         )

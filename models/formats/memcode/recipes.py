@@ -34,7 +34,7 @@ class Case(NamedTuple):
 
 
 def _state(status: str, has_file: bool) -> Shown:
-    return {"status": status, "rule_file": "yes" if has_file else None}
+    return {"status": status, "rule_file": has_file}
 
 
 def _told(reason: str, rule: Rule, status: str, has_file: bool) -> Told:

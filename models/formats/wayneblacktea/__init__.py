@@ -6,7 +6,7 @@ from .store import WayneblackteaStore
 
 _STEP = Option("step", "Change of importance", 0.2)
 
-WAYNEBLACKTEA = Format(
+FORMAT = Format(
     name="wayneblacktea",
     strength_name="Strength",
     thresholds=(Threshold("prune below", schema.THRESHOLD),),
@@ -30,7 +30,6 @@ WAYNEBLACKTEA = Format(
     past="The store keeps only the last recall, so a strength from before it is unknown; statuses are today's.",
     locate=locating.locate,
     nearby=locating.nearby,
-    title=lambda path: path.name,
     open=WayneblackteaStore,
     write_demo=demo.write,
 )

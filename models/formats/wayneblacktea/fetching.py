@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Ints, in_pages
+from ...backends.base import quoted
 from ...backends.sqlite import SqliteBackend
-from ...backends.sqlite_edits import quoted
 from ...edits import Row, Value
 from .schema import LINK_ENDS, LINKS, Table
 from .snapshot import WayneblackteaSnapshot, keys_of

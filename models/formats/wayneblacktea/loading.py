@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...arrays import NO_ROWS, Categories, Ints, Mask
-from ...backends.sqlite import PAGE_ROWS, SqliteBackend
-from ...backends.sqlite_edits import quoted
+from ...backends.base import PAGE_ROWS, quoted
+from ...backends.sqlite import SqliteBackend
 from ...edits import Value
 from ...instants import NEVER, NO_TIME
 from ...marks import Mark, Marks

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import NO_ROWS, Ints, in_pages
-from ...backends.sqlite import PAGE_ROWS
+from ...backends.base import PAGE_ROWS
 from ...edits import Row
 from ...errors import EbbscopeError
 from ...marks import Marks

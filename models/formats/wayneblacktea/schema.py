@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ...backends.base import quoted
 from ...backends.sqlite import SqliteBackend
-from ...backends.sqlite_edits import quoted
 from ...errors import EbbscopeError
 from ...instants import DAY
 

@@ -44,7 +44,7 @@ def test_the_search_upwards_stops_at_the_top_of_a_git_work_tree(project):
     ("make", "cause"),
     [
         (lambda path: None, "does not exist"),
-        (lambda path: path.mkdir(), "holds no memcode or wayneblacktea store"),
+        (lambda path: path.mkdir(), "holds no store that Ebbscope knows"),
         (lambda path: path.touch(), "it is empty"),
         (lambda path: path.write_text("plain text " * 50), "is not a SQLite database"),
         (lambda path: HostDatabase(path).sql("CREATE TABLE songs (id)"), "its tables are songs"),
@@ -64,6 +64,6 @@ def test_an_empty_path_is_not_the_working_folder(project, monkeypatch):
 
 
 def test_a_password_is_not_repeated():
-    with pytest.raises(EbbscopeError, match="not URLs") as error:
+    with pytest.raises(EbbscopeError, match="only URLs") as error:
         detect("postgres://me:hunter2@db.invalid/memory")
     assert "hunter2" not in str(error.value)

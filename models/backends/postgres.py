@@ -1,0 +1,216 @@
+"""A PostgreSQL database. It needs psycopg, so it is imported only once `Server.parse` has succeeded.
+
+Numbers, booleans and blobs arrive as themselves, times as ISO 8601 in UTC, and all else as its text, which the
+server reads back exactly.
+"""
+
+import os
+import re
+import threading
+import time
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from typing import Any
+
+import psycopg
+from psycopg.abc import Buffer
+from psycopg.adapt import Loader
+from psycopg.types.string import TextLoader
+
+from ..edits import Row, Value
+from ..errors import EbbscopeError
+from ..wording import one_line
+from .addresses import Server, make_url
+from .base import PAGE_ROWS, quoted
+from .sql_edits import SqlTransaction
+
+CONNECT_SECONDS = 4
+TIMEOUTS = {"statement_timeout": "15s", "lock_timeout": "2s"}
+_SPELLING = {"TimeZone": "UTC", "DateStyle": "ISO", "extra_float_digits": "3"}
+# Without these, a connection whose network has gone would wait for many minutes.
+_LIVENESS = {"keepalives_idle": "10", "keepalives_interval": "3", "keepalives_count": "3", "tcp_user_timeout": "20000"}
+_NATIVE_TYPES = ("int2", "int4", "int8", "float4", "float8", "bool", "bytea")
+_QUICK_DIGEST_SECONDS = 0.2
+_REST_PER_DIGEST = 5
+_SQL_PARTS = re.compile(r"`((?:[^`]|``)*)`|'[^']*'|\?")
+_CAUSES = {
+    "55P03": "is locked by another program. Try again when it has finished",
+    "57014": "took too long to answer",
+    "25006": "is read-only",
+}
+
+
+class _TimeLoader(Loader):
+    def load(self, data: Buffer) -> str:
+        text = str(data, "ascii")
+        return f"{text[:10]}T{text[11:-3]}Z" if text[4:5] == "-" and text.endswith("+00") else text
+
+
+@lru_cache(512)
+def _translated(sql: str) -> bytes:
+    def translate(part: re.Match[str]) -> str:
+        if part[1] is not None:
+            return '"' + part[1].replace("``", "`").replace('"', '""') + '"'
+        return "%s" if part[0] == "?" else part[0]
+
+    return _SQL_PARTS.sub(translate, sql.replace("%", "%%")).encode()
+
+
+def connect(server: Server) -> psycopg.Connection[Any]:
+    """With Ebbscope's timeouts, unless the address or libpq's environment has its own. Raises psycopg's errors."""
+    defaults = _LIVENESS | {"fallback_application_name": "ebbscope"}
+    defaults |= {} if "PGCONNECT_TIMEOUT" in os.environ else {"connect_timeout": str(CONNECT_SECONDS)}
+    parameters: dict[str, Any] = defaults | server.parameters | {"client_encoding": "UTF8"}
+    connection = psycopg.connect(autocommit=True, prepare_threshold=None, **parameters)
+    try:
+        unset = "SELECT name FROM pg_settings WHERE name = ANY(%s) AND setting = '0'"
+        timeouts = {name: TIMEOUTS[name] for (name,) in connection.execute(unset, [list(TIMEOUTS)])}
+        for setting in (timeouts | server.settings | _SPELLING).items():
+            connection.execute("SELECT set_config(%s, %s, false)", setting)
+    except psycopg.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def postgres_problem(server: Server, error: BaseException) -> EbbscopeError:
+    if cause := _CAUSES.get(getattr(error, "sqlstate", None) or ""):
+        return EbbscopeError(f"{server} {cause}.")
+    said = one_line(str(error).partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:")).rstrip(".")
+    if isinstance(error, psycopg.OperationalError) and not error.sqlstate:
+        return EbbscopeError(f"Cannot reach {server}: {said}.")
+    return EbbscopeError(f"PostgreSQL cannot work with {server}: {said}.")
+
+
+class PostgresBackend:
+    """One connection serves every thread's reading, and is made anew when it has been lost."""
+
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self._mutex = threading.RLock()
+        self._reader: psycopg.Connection[Any] | None = None
+        self._digests: dict[tuple[str, ...], tuple[str, Hashable, float]] = {}
+        """By tables: the server's transactions at the time, the digest, and when it may be taken again."""
+
+    def _connect(self) -> psycopg.Connection[Any]:
+        connection = connect(self.server)
+        for known in psycopg.postgres.types:
+            connection.adapters.register_loader(known.array_oid, TextLoader)
+            if known.name not in _NATIVE_TYPES:
+                connection.adapters.register_loader(
+                    known.oid, _TimeLoader if known.name == "timestamptz" else TextLoader
+                )
+        return connection
+
+    def _run(self, sql: str, parameters: Sequence[Value]) -> tuple[list[str], list[Any]]:
+        with self._mutex:
+            was_connected = self._reader is not None
+            try:
+                self._reader = self._reader or self._connect()
+                cursor = self._reader.execute(_translated(sql), list(parameters))
+                return [column.name for column in cursor.description or ()], cursor.fetchall()
+            except (psycopg.Error, UnicodeError) as error:
+                if self._reader is not None and self._reader.closed:
+                    self.close()
+                    if was_connected:  # the server may only have restarted
+                        return self._run(sql, parameters)
+                raise postgres_problem(self.server, error) from None
+
+    def rows(self, sql: str, parameters: Sequence[Value] = ()) -> list[Any]:
+        return self._run(sql, parameters)[1]
+
+    def records(self, sql: str, parameters: Sequence[Value] = ()) -> list[Row]:
+        names, rows = self._run(sql, parameters)
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
+    def pages(self, table: str, columns: str, where: str = "TRUE", key: str = "rowid") -> Iterator[list[Any]]:
+        after: list[Value] = []
+        while True:
+            start = f"SELECT {key} AS _key, {columns} FROM {quoted(table)} WHERE {where}"
+            page = self.rows(f"{start}{f' AND {key} > ?' * len(after)} ORDER BY 1 LIMIT {PAGE_ROWS}", after)
+            if page:
+                yield page
+            if len(page) < PAGE_ROWS:
+                return
+            after = [page[-1][0]]
+
+    def tables(self) -> set[str]:
+        own = "relnamespace <> 'pg_catalog'::regnamespace AND pg_table_is_visible(oid)"
+        return {name for (name,) in self.rows(f"SELECT relname FROM pg_class WHERE relkind IN ('r', 'p') AND {own}")}
+
+    def columns(self, table: str) -> set[str]:
+        """Without generated ones, which cannot be written back."""
+        stored = "attnum > 0 AND NOT attisdropped AND attgenerated = ''"
+        sql = f"SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(quote_ident(?)) AND {stored}"
+        return {name for (name,) in self.rows(sql, (table,))}
+
+    def location(self) -> str:
+        """What the address came to mean, whoever logged in. The journal is kept under it."""
+        with self._mutex:
+            ((schema,),) = self.rows("SELECT current_schema()")
+            assert self._reader is not None
+            found = self._reader.info
+            place = {"host": found.host.lower() if found.host[:1] != "/" else found.host, "port": str(found.port)}
+            return make_url(place | {"dbname": found.dbname, "search_path": "" if schema == "public" else schema or ""})
+
+    @property
+    def refusal(self) -> str:
+        ((read_only,),) = self.rows("SELECT current_setting('transaction_read_only') = 'on'")
+        return "The server takes no writes on this connection, so the store is read-only." if read_only else ""
+
+    def token(self, tables: Sequence[str] = ()) -> Hashable:
+        """An idle server costs one tiny query. After a commit anywhere on it, the tables' row versions are summed."""
+        with self._mutex:
+            ((transactions,),) = self.rows("SELECT txid_current_snapshot()::text")
+            seen, digest, rested_at = self._digests.get(tuple(tables), ("", None, 0.0))
+            started = time.monotonic()
+            if transactions != seen and started >= rested_at:
+                sums = "SELECT count(*), sum(xmin::text::bigint), min(tableoid::bigint) FROM {}"
+                digest = tuple(self.rows(sums.format(quoted(it)))[0] for it in sorted(self.tables() & set(tables)))
+                took = time.monotonic() - started
+                rest = took * _REST_PER_DIGEST if took > _QUICK_DIGEST_SECONDS else 0.0
+                self._digests[tuple(tables)] = transactions, digest, time.monotonic() + rest
+            return digest
+
+    @contextmanager
+    def transaction(self) -> Iterator[SqlTransaction]:
+        try:
+            with closing(self._connect()) as writer:
+                writer.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
+                try:
+                    yield _PostgresTransaction(writer, self.server)
+                finally:
+                    if not writer.closed:  # closing alone would free the locks only a moment later
+                        writer.rollback()
+        except psycopg.Error as error:
+            raise postgres_problem(self.server, error) from None
+
+    def settle(self) -> None:
+        with self._mutex:
+            self._digests.clear()
+
+    def close(self) -> None:
+        with self._mutex:
+            if self._reader is not None:
+                self._reader.close()
+            self._reader = None
+            self._digests.clear()
+
+
+class _PostgresTransaction(SqlTransaction):
+    row_lock = " FOR UPDATE"
+
+    def __init__(self, connection: psycopg.Connection[Any], server: Server) -> None:
+        self._connection = connection
+        self._server = server
+
+    def _execute(self, sql: str, parameters: Sequence[Value] = ()) -> psycopg.Cursor[Any]:
+        try:
+            return self._connection.execute(_translated(sql), list(parameters))
+        except (psycopg.Error, UnicodeError) as error:
+            raise postgres_problem(self._server, error) from None
+
+    def _lock_table(self, table: str) -> None:
+        # A weaker lock would let a host count first, wait, and then add one too many.
+        self._execute(f"LOCK TABLE {quoted(table)} IN ACCESS EXCLUSIVE MODE")

@@ -1,0 +1,88 @@
+"""Setting, deleting and restoring facts."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ..edits import Row, RowEdit
+from ..errors import EbbscopeError
+from ..formats.base import Action, Option, Request
+from ..instants import iso_trimmed
+from ..marks import Mark, mark_edit
+from ..plan import Change, Group, Plan, Skipped
+from ..wording import one_line
+from .limits import MOST_BYTES, MOST_KEYS, check_fact, size_of
+from .sheet import FactSheet
+from .table import DELETED_MARK, KIND, Fact, FactTable
+
+SET = Action(
+    "set",
+    f"Add a fact, or change its value: at most {MOST_KEYS} keys a project, and {MOST_BYTES:,} bytes a value.",
+    unchosen="a fact",
+    options=(
+        Option("project", "Project", "", prefill_from="project"),
+        Option("key", "Key", "", prefill_from="key"),
+        Option("value", "Value", "", prefill_from="value", multiline=True),
+    ),
+)
+_TOOL_KEY_BYTES = 100
+
+
+def _edit(table: FactTable, fact: Fact, old: Row | None, new: Row | None) -> RowEdit:
+    key: Row = {"project_name": fact.project, "key": fact.key}
+    return RowEdit(table.target, table.name, key, old, new, cap=("project_name", MOST_KEYS))
+
+
+def _tool_would_refuse(key: str, value: str) -> bool:
+    has_controls = any(unicodedata.category(letter) in ("Cc", "Cf") for letter in key)
+    return has_controls or not value or size_of(key) > _TOOL_KEY_BYTES or key != " ".join(key.split())
+
+
+def plan_set(table: FactTable, sheet: FactSheet, request: Request) -> Plan:
+    """Raises ValueTooLong or ProjectFull."""
+    project, key, value = (request.options[option.name] for option in SET.options)
+    known = sheet.named(project, key)
+    old = known if known and not known.is_deleted else None
+    if old is None and not (project and key):
+        raise EbbscopeError("Name the fact's project and its key.")
+    if old and old.value == value:
+        return Plan.empty(request.action, request.at, "The fact has this value already.")
+    used = sheet.keys_used[project]
+    check_fact(project, key, value, used, is_new=old is None)
+    written: Row = {"value": value, "updated_at": iso_trimmed(request.at)}
+    fact = Fact(project, key, value, written)
+    if old:
+        edit = _edit(table, fact, {name: old.row[name] for name in written}, written)
+    else:
+        edit = _edit(table, fact, None, written | {"created_at": written["updated_at"]})
+    room = f"{size_of(value):,} of {MOST_BYTES:,} bytes; the project uses {used + (old is None)} of {MOST_KEYS} keys."
+    change = Change(fact.id, KIND, fact.id, room, {"value": old.value if old else None}, {"value": value}, [edit])
+    odd = "The assistant's own tool would not write this: it wants a value, and a short key with single spaces."
+    plan = Plan.of(request.action, request.at, [(Group("Change a fact" if old else "Add a fact"), change)])
+    return replace(plan, warnings=(odd,) * _tool_would_refuse(key, value))
+
+
+def fact_changes(
+    table: FactTable, sheet: FactSheet, places: Iterable[int], request: Request
+) -> tuple[list[tuple[Group, Change]], list[Skipped]]:
+    """For any action on chosen facts. Only prune and restore fit."""
+    changes, skipped, used = [], [], Counter(sheet.keys_used)
+    for fact in (sheet.facts[place] for place in places):
+        text, where = one_line(f"{fact.key}: {fact.value}"), f"facts of {fact.project}"
+        if request.action == "prune" and not fact.is_deleted:
+            copy = mark_edit(DELETED_MARK, fact.mark_id, fact.mark, Mark(request.at, fact.row))
+            reason = "Chosen by you. Ebbscope keeps a copy for undo and restore."
+            states = {"status": "active"}, {"status": "deleted"}
+            change = Change(fact.id, KIND, text, reason, *states, [_edit(table, fact, fact.row, None), copy])
+            changes.append((Group(f"Delete {where}", deletes=True), change))
+        elif request.action == "restore" and fact.is_deleted and used[fact.project] < MOST_KEYS:
+            used[fact.project] += 1
+            edits = [_edit(table, fact, None, fact.row), mark_edit(DELETED_MARK, fact.mark_id, fact.mark, None)]
+            change = Change(fact.id, KIND, text, "Chosen by you.", {"status": "deleted"}, {"status": "active"}, edits)
+            changes.append((Group(f"Restore {where}"), change))
+        else:
+            full = f"Its project is full, with {used[fact.project]} of {MOST_KEYS} keys."
+            reasons = {"prune": "It is deleted already.", "restore": full if fact.is_deleted else "It is not pruned."}
+            skipped.append(Skipped(fact.id, text, reasons.get(request.action, "A fact has no strength to change.")))
+    return changes, skipped

@@ -1,0 +1,65 @@
+"""Reads a table of facts: `project_name`, `key`, `value`, `updated_at` and `created_at`, with ISO 8601 times."""
+
+from typing import NamedTuple
+
+from ..backends.base import Database, quoted
+from ..edits import Row
+from ..instants import NO_TIME, rfc3339_nanoseconds
+from ..marks import Mark, Marks
+from ..progress import Progress
+
+COLUMNS = ("project_name", "key", "value", "updated_at", "created_at")
+KIND = "fact"
+DELETED_MARK = "deleted-fact"
+_PROJECTS_PER_QUERY = 25
+
+
+class Fact(NamedTuple):
+    project: str
+    key: str
+    value: str
+    row: Row
+    mark: Mark | None = None
+    """Ebbscope's copy from when it last deleted this key."""
+    is_deleted: bool = False
+
+    @property
+    def id(self) -> str:
+        """For people. Either part may hold a slash, so it is never split again."""
+        return f"{self.project}/{self.key}"
+
+    @property
+    def mark_id(self) -> str:
+        return f"{len(self.project)}:{self.id}"
+
+    def time(self, column: str) -> int:
+        nanoseconds = rfc3339_nanoseconds(str(self.row[column]))
+        return NO_TIME if nanoseconds is None else nanoseconds // 1000
+
+
+def _fact(row: Row) -> Fact:
+    return Fact(str(row["project_name"]), str(row["key"]), str(row["value"]), row)
+
+
+class FactTable:
+    def __init__(self, database: Database, target: str, name: str, marks: Marks) -> None:
+        """`target` is the database's name among its store's backends."""
+        self.target = target
+        self.name = name
+        self._database = database
+        self._marks = marks
+
+    def read(self, progress: Progress) -> list[Fact]:
+        """By project and key, in the order of their bytes; those that were deleted here are among them."""
+        table = quoted(self.name)
+        facts: list[Fact] = []
+        projects = [project for (project,) in self._database.rows(f"SELECT DISTINCT project_name FROM {table}")]
+        for start in range(0, len(projects), _PROJECTS_PER_QUERY):
+            progress.check()
+            page = projects[start : start + _PROJECTS_PER_QUERY]
+            sql = f"SELECT * FROM {table} WHERE project_name IN ({', '.join('?' * len(page))})"
+            facts += map(_fact, self._database.records(sql, page))
+        marks = dict(self._marks.each(DELETED_MARK))
+        facts = [fact._replace(mark=marks.pop(fact.mark_id, None)) for fact in facts]
+        facts += [_fact(mark.data)._replace(mark=mark, is_deleted=True) for mark in marks.values()]
+        return sorted(facts, key=lambda fact: (fact.project, fact.key))
