@@ -30,9 +30,10 @@ class Outcome:
             return f"There is nothing to {self.direction}."
         items = counted(self.count, "item")
         if self.direction == "apply":
-            return f"{self.action.capitalize().removesuffix('e')}ed {items}."
+            verb = self.action.capitalize()
+            return f"{verb if verb == 'Set' else verb.removesuffix('e') + 'ed'} {items}."
         done = f"{'Undid' if self.direction == 'undo' else 'Redid'} the {self.action} of {items}."
         if not self.skipped:
             return done
-        refused = f"{counted(len(self.skipped), 'item')} changed since, and stayed as the host left it."
+        refused = f"{counted(len(self.skipped), 'item')} had to be left alone, because the store has changed since."
         return f"{done} {refused}" if self.count else f"Could not {self.direction} the {self.action}: {refused}"

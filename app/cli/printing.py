@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from ...models.backends.addresses import without_passwords
 from ...models.detail import TONE_SIGNS, Detail
 from ...models.plan import Change, Skipped, describe
 from ...models.wording import number, one_line, printable
@@ -23,7 +24,7 @@ def say(text: str = "") -> None:
 
 def warn(text: str) -> None:
     sys.stdout.flush()
-    print(printable(text), file=sys.stderr)
+    print(printable(without_passwords(text)), file=sys.stderr)
 
 
 def print_json(record: Record) -> None:
@@ -67,9 +68,13 @@ def _fitted(line: str) -> str:
     return line
 
 
+def say_fitted(line: str) -> None:
+    say(_fitted(line))
+
+
 def print_items(records: Iterable[Record], id_width: int) -> None:
     def line(strength: str, status: str, kind: str, item_id: str, text: str) -> None:
-        say(_fitted(f"{strength:>8}  {one_line(status):<10} {kind:<10} {one_line(item_id):<{id_width}}  {text}"))
+        say_fitted(f"{strength:>8}  {one_line(status):<10} {kind:<10} {one_line(item_id):<{id_width}}  {text}")
 
     line("STRENGTH", "STATUS", "KIND", "ID", "TEXT")
     for it in records:
@@ -95,7 +100,7 @@ def print_detail(detail: Detail) -> None:
 
 def print_changes(changes: Iterable[Change]) -> None:
     for change in changes:
-        say(_fitted(f"  {one_line(change.id)}  {one_line(change.text)}"))
+        say_fitted(f"  {one_line(change.id)}  {one_line(change.text)}")
         say(f"      {describe(change.before)} → {describe(change.after)}. {change.reason}")
 
 

@@ -17,11 +17,22 @@ from ...models.progress import Progress
 from .. import demo
 from ..opening import NoWindow, WindowRequest
 from ..session import Session
-from .arguments import COMMANDS, WINDOW, parse
-from .commands import HANDLERS, list_items
+from .actions import run_action, run_redo, run_undo
+from .arguments import ACTION_COMMANDS, COMMANDS, WINDOW, parse
+from .facts import run_facts
+from .looking import list_items, show_history, show_items
 from .printing import say, warn
 
 DEMO_PICTURE = "ebbscope-demo.png"
+HANDLERS: dict[str, Callable[[Session, Namespace, Progress], None]] = {
+    "list": list_items,
+    "show": show_items,
+    "history": show_history,
+    "undo": run_undo,
+    "redo": run_redo,
+    "facts": run_facts,
+    **dict.fromkeys(ACTION_COMMANDS, run_action),
+}
 
 
 def run(words: Sequence[str], show_window: Callable[[WindowRequest], None]) -> int:

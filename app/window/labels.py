@@ -48,7 +48,10 @@ class Labels:
             return
 
         def read(_: Progress) -> list[str]:
-            return [one_line(label.text) or "(no text)" for label in self._store.labels(snapshot, rows)]
+            return [
+                one_line(f"{it.lead}: {it.text}" if it.lead else it.text) or "(no text)"
+                for it in self._store.labels(snapshot, rows)
+            ]
 
         def take(texts: list[str]) -> None:
             if len(self._texts) > MOST_KEPT:

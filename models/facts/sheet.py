@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Categories, Ints, Mask
 from ..detail import Detail, Line, Section
+from ..formats.base import Label
 from ..instants import iso_or_none
 from ..wording import counted, date_and_time, one_line, relative
 from .limits import MOST_BYTES, MOST_KEYS, size_of
@@ -26,7 +27,7 @@ class FactSheet:
     def __init__(self, facts: Sequence[Fact]) -> None:
         self.facts = facts
         self.keys_used = Counter(fact.project for fact in facts if not fact.is_deleted)
-        self.keys: Ints = np.array([hash((KIND, fact.project, fact.key)) for fact in facts], np.int64)
+        self.keys: Ints = np.array([fact.item_key for fact in facts], np.int64)
         self.deleted: Mask = np.array([fact.is_deleted for fact in facts], np.bool_)
         self.created: Ints = np.array([fact.time("created_at") for fact in facts], np.int64)
         self.updated: Ints = np.array([fact.time("updated_at") for fact in facts], np.int64)
@@ -38,9 +39,13 @@ class FactSheet:
         """It may be a deleted one."""
         return next((fact for fact in self.facts if (fact.project, fact.key) == (project, key)), None)
 
+    def label(self, place: int) -> Label:
+        fact = self.facts[place]
+        return Label(fact.id, fact.value, fact.key)
+
     def texts(self) -> list[str]:
-        """For search: the value, then the project and the key."""
-        return [f"{fact.value}\n{fact.project} {fact.key}" for fact in self.facts]
+        """For search."""
+        return [f"{fact.key}: {fact.value}\n{fact.project}" for fact in self.facts]
 
     def starting_with(self, prefix: str, most: int) -> Ints:
         places = sorted((fact.id, place) for place, fact in enumerate(self.facts) if fact.id.startswith(prefix))

@@ -29,6 +29,11 @@ class Fact(NamedTuple):
         return f"{self.project}/{self.key}"
 
     @property
+    def item_key(self) -> int:
+        """Its entry in `Snapshot.keys`."""
+        return hash((KIND, self.project, self.key))
+
+    @property
     def mark_id(self) -> str:
         return f"{len(self.project)}:{self.id}"
 

@@ -42,6 +42,10 @@ class Option:
     only_when_due: bool = False
     """It shapes what is due, so it means nothing for chosen items."""
 
+    @property
+    def is_free_text(self) -> bool:
+        return isinstance(self.default, str) and not self.choices and not self.choices_from
+
 
 @dataclass(frozen=True)
 class Action:
@@ -56,6 +60,11 @@ class Action:
     options: tuple[Option, ...] = ()
     repeat_seconds: float = 0
     """If it can be left to run on the whole store again and again: how often, unless the user says otherwise."""
+
+    @property
+    def is_form(self) -> bool:
+        """Its options say what it works on, so it takes no chosen items."""
+        return any(option.is_free_text for option in self.options)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +84,8 @@ class Threshold(NamedTuple):
 class Label(NamedTuple):
     id: str
     text: str
+    lead: str = ""
+    """Shown before the text where that alone does not tell what the item is, such as a fact's key."""
 
 
 class Store(ABC):
@@ -123,6 +134,7 @@ class Store(ABC):
 class Format:
     name: str
     strength_name: str
+    """Empty where nothing has a strength, which leaves the window without plots."""
     thresholds: tuple[Threshold, ...]
     actions: tuple[Action, ...]
     past: str

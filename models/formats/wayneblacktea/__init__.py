@@ -2,7 +2,6 @@
 
 from ..base import Action, Format, Option, Threshold
 from . import demo, locating, schema
-from .store import WayneblackteaStore
 
 _STEP = Option("step", "Change of importance", 0.2)
 
@@ -30,6 +29,7 @@ FORMAT = Format(
     past="The store keeps only the last recall, so a strength from before it is unknown; statuses are today's.",
     locate=locating.locate,
     nearby=locating.nearby,
-    open=WayneblackteaStore,
+    open=locating.open_file,
+    open_on_server=locating.open_on_server,
     write_demo=demo.write,
 )

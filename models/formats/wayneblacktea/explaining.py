@@ -1,5 +1,6 @@
 """Why an item is as strong as it is, when the daily job takes it, and where it came from."""
 
+import csv
 import json
 import math
 from collections.abc import Iterator
@@ -38,6 +39,8 @@ _MOST_RELATED = 200
 
 def _readable(name: str, value: Value) -> str:
     if name in ("tags", "keywords"):
+        if isinstance(value, str) and value.startswith("{") and value.endswith("}") and "\0" not in value:  # text[]
+            return ", ".join(next(csv.reader([" ".join(value[1:-1].splitlines())[:10_000]], escapechar="\\"), []))
         try:
             words = json.loads(as_text(value))
         except (ValueError, RecursionError):
@@ -97,7 +100,7 @@ class Explainer:
         age, anchor, stored = float(fading.age_days(at)[0]), int(fading.anchor[0]), self._record["base_lambda"]
         recalled = read_time(self._record["last_recalled_at"]) != NO_TIME
         since = f"since its {'last recall' if recalled else 'creation'} on {date(anchor)}"
-        base = stored if isinstance(stored, int | float) and stored > 0 else DEFAULT_LAMBDA
+        base = stored if isinstance(stored, int | float) and (stored > 0 or not fading.lenient) else DEFAULT_LAMBDA
         lines = [
             Line(f"= {importance:g} × e^(−{rate:.4g} × {age:.1f}) × (1 + {RECALL_BONUS} × {recalls:g}), within 0 to 1"),
             Line(f"{importance:g}", label="Importance"),

@@ -20,6 +20,14 @@ def _numbers(values: Sequence[Value]) -> Floats:
     return np.array(values, np.float64)
 
 
+def _creation(values: Sequence[Value], lenient: bool) -> tuple[Ints, Ints]:
+    """When each row was made, and the first cutoff that counts it as older."""
+    if lenient:
+        return read_creation(values)
+    created = read_times(values)
+    return created, np.where(created == NO_TIME, NEVER, created + 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Fading:
     """Rows without a curve have NaN for their numbers."""
@@ -35,6 +43,8 @@ class Fading:
     archived: Mask
     expires: Mask
     """Age alone decides: an atom."""
+    lenient: bool
+    """As in `Dialect`."""
 
     @classmethod
     def of_curves(
@@ -45,34 +55,38 @@ class Fading:
         recall_count: Sequence[Value],
         last_recalled_at: Sequence[Value],
         archived_at: Sequence[Value],
+        lenient: bool,
     ) -> "Fading":
-        (created, cutoffs), recalled = read_creation(created_at), read_times(last_recalled_at)
+        (created, cutoffs), recalled = _creation(created_at, lenient), read_times(last_recalled_at)
         weight, lambdas, recalls = _numbers(importance), _numbers(base_lambda), _numbers(recall_count)
-        rate = ebbinghaus.decay_rate(np.where(lambdas <= 0, DEFAULT_LAMBDA, lambdas), weight)
+        rate = ebbinghaus.decay_rate(np.where((lambdas <= 0) & lenient, DEFAULT_LAMBDA, lambdas), weight)
         archived = np.array([value is not None for value in archived_at], np.bool_)
         old_from = np.where(archived, NEVER, cutoffs + MINIMUM_AGE)
         anchor = np.where(recalled != NO_TIME, recalled, created)
         peak = ebbinghaus.peak(weight, recalls)
-        return cls(created, old_from, anchor, weight, recalls, rate, peak, archived, np.zeros(len(created), np.bool_))
+        return cls(created, old_from, anchor, weight, recalls, rate, peak, archived, np.zeros_like(archived), lenient)
 
     @classmethod
-    def of_dates(cls, created_at: Sequence[Value], expires: bool, archived: bool = False) -> "Fading":
-        created, cutoffs = read_creation(created_at)
+    def of_dates(cls, created_at: Sequence[Value], lenient: bool, expires: bool, archived: bool = False) -> "Fading":
+        created, cutoffs = _creation(created_at, lenient)
         size = len(created)
         old_from, none = cutoffs + MINIMUM_AGE if expires else np.full(size, NEVER), np.full(size, np.nan)
-        return cls(created, old_from, created, none, none, none, none, np.full(size, archived), np.full(size, expires))
+        return cls(
+            created, old_from, created, none, none, none, none, np.full(size, archived), np.full(size, expires), lenient
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Fading"]) -> "Fading":
-        parts = parts or [cls.of_dates([], expires=False)]
-        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
+        parts = parts or [cls.of_dates([], lenient=True, expires=False)]
+        columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS}
+        return cls(**columns, lenient=parts[0].lenient)
 
     def __getitem__(self, rows: Ints) -> "Fading":
-        return Fading(*(getattr(self, column.name)[rows] for column in fields(self)))
+        return Fading(**{name: getattr(self, name)[rows] for name in _COLUMNS}, lenient=self.lenient)
 
     def age_days(self, at: int | Ints) -> Floats:
         """For a column of instants, by instant and row. The host takes no readable anchor as age 0."""
-        age: Floats = np.maximum(at - self.anchor, 0) / DAY
+        age: Floats = (np.maximum(at - self.anchor, 0) if self.lenient else at - self.anchor) / DAY
         age[..., self.anchor == NO_TIME] = 0
         return age
 
@@ -91,3 +105,6 @@ class Fading:
 
     def due_from(self) -> Ints:
         return np.minimum(np.where(self.expires, self.old_from, np.maximum(self.old_from, self.faint_from())), NEVER)
+
+
+_COLUMNS = [column.name for column in fields(Fading) if column.name != "lenient"]

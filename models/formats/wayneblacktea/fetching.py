@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Ints, in_pages
-from ...backends.base import quoted
-from ...backends.sqlite import SqliteBackend
+from ...backends.base import Database, quoted
 from ...edits import Row, Value
 from .schema import LINK_ENDS, LINKS, Table
 from .snapshot import WayneblackteaSnapshot, keys_of
@@ -19,7 +18,7 @@ def as_text(value: Value) -> str:
 
 
 class Fetcher:
-    def __init__(self, database: SqliteBackend, snapshot: WayneblackteaSnapshot) -> None:
+    def __init__(self, database: Database, snapshot: WayneblackteaSnapshot) -> None:
         self.database = database
         self.snapshot = snapshot
 
@@ -29,11 +28,12 @@ class Fetcher:
         for row in rows[rows >= snapshot.first_deleted].tolist():
             found[row] = snapshot.deleted_atom(row) or {}
         names = ", ".join(map(quoted, {"id", *columns} & snapshot.schema.columns[table]))
+        key = snapshot.schema.dialect.locator
         for page in in_pages(rows[rows < snapshot.first_deleted], _ROWS_PER_QUERY):
-            row_at = dict(zip(snapshot.rowids[page].tolist(), page.tolist(), strict=True))
-            sql = f"SELECT rowid AS _rowid, {names} FROM {quoted(table.name)} WHERE rowid IN ({_marks(len(row_at))})"
-            records = self.database.records(sql, list(row_at))
-            places = [row_at[record.pop("_rowid")] for record in records]
+            locators = snapshot.locators[page]
+            row_at = dict(zip((locators.astype(str) if key == "id" else locators).tolist(), page.tolist(), strict=True))
+            records = self.where_in(table.name, f"{key} AS _key, {names}", key, list(row_at))
+            places = [row_at[record.pop("_key")] for record in records]
             same = keys_of(table, [record["id"] for record in records]) == snapshot.keys[np.array(places, np.int64)]
             for row, record, is_same in zip(places, records, same.tolist(), strict=True):
                 if is_same or not isinstance(record["id"], str):

@@ -1,10 +1,14 @@
-"""Finding a wayneblacktea database."""
+"""Finding and opening a wayneblacktea database."""
 
 from contextlib import closing
 from pathlib import Path
 
+from ...backends.base import Database
 from ...backends.sqlite import SqliteBackend
+from ...marks import Marks
+from .dialects import POSTGRES, SQLITE
 from .schema import SIGNATURE
+from .store import WayneblackteaStore
 
 _IN_WORKING_FOLDER = "wayneblacktea.db"
 _IN_A_FOLDER = (_IN_WORKING_FOLDER, "data.db", ".wayneblacktea/data.db")
@@ -24,3 +28,11 @@ def locate(path: Path) -> Path | None:
 def nearby(folder: Path) -> Path | None:
     path = folder / _IN_WORKING_FOLDER
     return path if path.is_file() else None
+
+
+def open_file(path: Path, marks: Marks) -> WayneblackteaStore:
+    return WayneblackteaStore(SqliteBackend(path), SQLITE, marks, [path.parent])
+
+
+def open_on_server(database: Database, marks: Marks) -> WayneblackteaStore | None:
+    return WayneblackteaStore(database, POSTGRES, marks) if database.tables() >= SIGNATURE else None

@@ -99,7 +99,7 @@ class Planner:
             is_deleted = [row >= self._snapshot.first_deleted for row in usable]
             page: Page = AtomPage(self._request, records, is_deleted, self._fetcher, self._bin)
         else:
-            page = CurvePage(table, self._request, records)
+            page = CurvePage(table, self._request, records, self._snapshot.schema.dialect)
         self._pages.append(page)
         self._skipped += [Skipped(*item) for item in zip(page.ids, page.texts, page.unfit, strict=True) if item[2]]
         places = np.flatnonzero(np.array(page.unfit) == "")

@@ -13,6 +13,7 @@ from ...marks import Mark, mark_edit
 from ...plan import Change
 from ...wording import beside, counted
 from ..base import Request
+from .dialects import Dialect
 from .fading import Fading
 from .fetching import Fetcher, as_text
 from .schema import (
@@ -27,7 +28,6 @@ from .schema import (
     THRESHOLD,
     Table,
 )
-from .timestamps import stamp
 
 CURVE_COLUMNS = ("created_at", *DECAY_COLUMNS)
 _CHOSEN = "Chosen by you."
@@ -71,14 +71,15 @@ def _stepped(importance: Floats, step: float) -> Floats:
 class CurvePage(Page):
     """Knowledge or concepts."""
 
-    def __init__(self, table: Table, request: Request, records: list[Row]) -> None:
+    def __init__(self, table: Table, request: Request, records: list[Row], dialect: Dialect) -> None:
         super().__init__(table, request, records)
+        self._dialect = dialect
         at, action = request.at, request.action
         self._old: dict[str, list[Any]] = {name: [record[name] for record in records] for name in CURVE_COLUMNS}
-        before = Fading.of_curves(**self._old)
+        before = self._fading({})
         self._created, self._strength = before.created, before.strength(at)
         self._new = self._writes(before)
-        after = Fading.of_curves(**self._old | self._new)
+        after = self._fading(self._new)
         self._strength_after = after.strength(at)
         refusals = {
             "prune": [(before.archived, "It is archived already.")],
@@ -94,10 +95,13 @@ class CurvePage(Page):
         self.unfit = np.select([rows for rows, _ in refusals], [why for _, why in refusals], default="").tolist()
         self.returns = int((after.due(at, self._strength_after) & (np.array(self.unfit) == "")).sum())
 
+    def _fading(self, writes: dict[str, list[Any]]) -> Fading:
+        return Fading.of_curves(lenient=self._dialect.lenient, **self._old | writes)
+
     def _writes(self, before: Fading) -> dict[str, list[Any]]:
         at, options, size = self.request.at, self.request.options, len(self.ids)
         if self.request.action == "prune":
-            return {"archived_at": [stamp(at)] * size}
+            return {"archived_at": [self._dialect.stamp(at)] * size}
         if self.request.action == "demote":
             return {"importance": np.maximum(0, _stepped(before.importance, -options["step"])).tolist()}
         writes: dict[str, list[Any]] = {"archived_at": [None] * size}
@@ -106,8 +110,8 @@ class CurvePage(Page):
             raised = np.minimum(1, _stepped(before.importance, options["step"]))
             writes["importance"] = np.maximum(before.importance, raised).tolist()
         else:  # un-archiving alone would last only until the next daily job
-            recalled &= Fading.of_curves(**self._old | writes).due(at, self._strength) & (not options["no-recall"])
-        counts, times, now = self._old["recall_count"], self._old["last_recalled_at"], stamp(at)
+            recalled &= self._fading(writes).due(at, self._strength) & (not options["no-recall"])
+        counts, times, now = self._old["recall_count"], self._old["last_recalled_at"], self._dialect.stamp(at)
         writes["recall_count"] = [
             min(int(old) + 1, MOST_RECALLS) if new else old for old, new in zip(counts, recalled, strict=True)
         ]
@@ -157,7 +161,9 @@ class AtomPage(Page):
         self._records = records
         self._bin = bin
         self._has_links = fetcher.snapshot.schema.has_links
-        fading = Fading.of_dates([record["created_at"] for record in records], expires=True)
+        fading = Fading.of_dates(
+            [record["created_at"] for record in records], fetcher.snapshot.schema.dialect.lenient, expires=True
+        )
         self._created, expired = fading.created, fading.old_from <= request.at
         if request.action == "restore":
             self.unfit = ["" if deleted else "It is not pruned." for deleted in is_deleted]

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...backends.base import quoted
-from ...backends.sqlite import SqliteBackend
+from ...backends.base import Database, quoted
 from ...errors import EbbscopeError
 from ...instants import DAY
+from .dialects import Dialect
 
 THRESHOLD = 0.05
 MINIMUM_AGE = 90 * DAY
@@ -33,6 +33,7 @@ CONCEPT = Table("concept", "concepts", "title", ("content",))
 ATOM = Table("atom", "memory_atoms", "content", ())
 DECISION = Table("decision", "decisions", "title", ("context", "decision", "rationale", "alternatives"))
 TABLES = (KNOWLEDGE, CONCEPT, ATOM, DECISION)
+ALL_TABLES = (*sorted(SIGNATURE), ATOM.name, LINKS)
 
 
 @dataclass(frozen=True)
@@ -40,17 +41,18 @@ class Schema:
     columns: dict[Table, set[str]]
     """Only the tables that are there."""
     has_links: bool
+    dialect: Dialect
 
     @classmethod
-    def probe(cls, database: SqliteBackend) -> "Schema":
+    def probe(cls, database: Database, dialect: Dialect) -> "Schema":
         names = database.tables()
         if missing := sorted(SIGNATURE - names):
-            raise EbbscopeError(f"{database.path} is no longer a wayneblacktea store: it has no table {missing[0]}.")
+            raise EbbscopeError(f"This is no longer a wayneblacktea store: it has no table {missing[0]}.")
         columns = {table: database.columns(table.name) for table in TABLES if table.name in names}
         for table, found in columns.items():
             if missing := sorted({"id", "created_at", table.title} - found):
-                raise EbbscopeError(f"The table {table.name} in {database.path} has no column {missing[0]}.")
-        return cls(columns, LINKS in names)
+                raise EbbscopeError(f"The table {table.name} has no column {missing[0]}.")
+        return cls(columns, LINKS in names, dialect)
 
     def fades(self, table: Table) -> bool:
         return table in (KNOWLEDGE, CONCEPT) and self.columns[table].issuperset(DECAY_COLUMNS)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...arrays import NO_ROWS, Categories, Floats, Ints
 from ...edits import Row, Value
@@ -24,8 +26,8 @@ class WayneblackteaSnapshot(Snapshot):
     """`kind` has the codes of TABLES. Atoms that were deleted here come last."""
 
     schema: Schema
-    rowids: Ints
-    """Where each row was found: a hint, to be checked against its key."""
+    locators: NDArray[Any]
+    """Where each row was found, by `Dialect.locator`. A rowid is only a hint, to be checked against the key."""
     fading: Fading
     workspace: Categories
     deleted: Sequence[Mark]

@@ -1,4 +1,4 @@
-"""An open wayneblacktea database on SQLite."""
+"""An open wayneblacktea database."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
@@ -7,39 +7,42 @@ import numpy as np
 
 from ... import marks as marks_module
 from ...arrays import Ints
-from ...backends.sqlite import SqliteBackend
+from ...backends.base import Database
 from ...detail import Detail
 from ...marks import Marks
 from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
 from ..base import Label, Request, Store
+from .dialects import Dialect
 from .explaining import Explainer
 from .fetching import Fetcher, as_text
 from .loading import Loader
 from .planning import Planner
-from .schema import ATOM, DATABASE, TABLES
+from .schema import ALL_TABLES, ATOM, DATABASE, TABLES
 from .snapshot import WayneblackteaSnapshot, keys_of
 
 _GONE = Label("", "(no longer in the store)")
 
 
 class WayneblackteaStore(Store):
-    def __init__(self, path: Path, marks: Marks) -> None:
-        self._database = SqliteBackend(path)
+    def __init__(self, database: Database, dialect: Dialect, marks: Marks, folders: Sequence[Path] = ()) -> None:
+        self._database = database
+        self._dialect = dialect
+        self._folders = folders
         self._marks = marks
         self.backends = {marks_module.TARGET: marks.backend, DATABASE: self._database}
 
     def token(self) -> Hashable:
-        return self._database.token(), self._marks.token()
+        return self._database.token(ALL_TABLES), self._marks.token()
 
     def watched_folders(self) -> Sequence[Path]:
-        return [self._database.path.parent]
+        return self._folders
 
     def read(
         self, now: int, progress: Progress, first_rows: Callable[[Snapshot], None] | None = None
     ) -> WayneblackteaSnapshot:
-        return Loader(self._database).load(self._marks, progress, first_rows)
+        return Loader(self._database, self._dialect, now).load(self._marks, progress, first_rows)
 
     def labels(self, snapshot: WayneblackteaSnapshot, rows: Ints) -> list[Label]:
         fetcher = Fetcher(self._database, snapshot)
@@ -53,8 +56,9 @@ class WayneblackteaStore(Store):
         schema = snapshot.schema
         for table in schema.columns:
             names = (table.title, *table.body, "tags", "keywords")
-            text = " || char(10) || ".join(f"ifnull({name}, '')" for name in names if name in schema.columns[table])
-            for page in self._database.pages(table.name, f"id, CAST({text} AS TEXT)"):
+            parts = (f"coalesce(CAST({name} AS TEXT), '')" for name in names if name in schema.columns[table])
+            text = f" || {self._dialect.line_break} || ".join(parts)
+            for page in self._database.pages(table.name, f"id, {text}", key=self._dialect.locator):
                 _, ids, texts = zip(*page, strict=True)
                 rows = snapshot.rows_of(keys_of(table, ids))
                 yield rows[rows >= 0], texts if rows.min() >= 0 else [texts[it] for it in np.flatnonzero(rows >= 0)]
@@ -65,7 +69,12 @@ class WayneblackteaStore(Store):
         names = [
             (ATOM.kind, it.data["row"]["id"]) for it in snapshot.deleted if it.data["row"]["id"].startswith(prefix)
         ]
-        for table in snapshot.schema.columns:
+        if self._dialect.locator == "id":  # the snapshot has them, and the server cannot search a uuid by its start
+            starts = np.strings.startswith(snapshot.locators[: snapshot.first_deleted], prefix.encode(errors="replace"))
+            names += [
+                (snapshot.kind[row], snapshot.locators[row].decode()) for row in np.flatnonzero(starts)[:most].tolist()
+            ]
+        for table in snapshot.schema.columns if self._dialect.locator != "id" else ():
             sql = f"SELECT id FROM {table.name} WHERE id >= ? AND id < ? ORDER BY id LIMIT ?"
             found = self._database.rows(sql, (prefix, prefix + "\U0010ffff", most))
             names += [(table.kind, item_id) for (item_id,) in found]

@@ -1,0 +1,116 @@
+"""The commands that change a store: its actions, undo and redo."""
+
+import json
+import time
+from argparse import Namespace
+
+import numpy as np
+
+from ...models import instants
+from ...models.errors import Cancelled, Conflict, EbbscopeError
+from ...models.outcome import Outcome
+from ...models.plan import Plan
+from ...models.progress import Progress
+from ...models.query import folded, search
+from ...models.wording import counted, one_line
+from ..session import Session
+from . import printing, records
+from .arguments import OPTION_PREFIX
+from .looking import clock_of, read_with_warnings
+from .printing import say, warn
+
+
+def _plan(session: Session, arguments: Namespace, progress: Progress) -> Plan:
+    at = clock_of(arguments)
+    snapshot = read_with_warnings(session, at, progress)
+    rows = session.rows_for(snapshot, arguments.ids) if arguments.ids else None
+    if arguments.query is not None:
+        if not folded(arguments.query).strip():
+            raise EbbscopeError("--query is empty, which would choose every item.")
+        found = search(session.store, snapshot, arguments.query, progress)
+        rows = np.flatnonzero(found) if rows is None else rows[found[rows]]
+    given = vars(arguments).items()
+    options = {name.removeprefix(OPTION_PREFIX): value for name, value in given if name.startswith(OPTION_PREFIX)}
+    return session.plan(arguments.command, at, None if rows is None else snapshot.keys[rows], options, progress)
+
+
+def run_action(session: Session, arguments: Namespace, progress: Progress) -> None:
+    if getattr(arguments, "every", None) is None:
+        carry_out(session, _plan(session, arguments, progress), arguments, progress)
+    else:
+        _repeat(session, arguments, progress)
+
+
+def _repeat(session: Session, arguments: Namespace, progress: Progress) -> None:
+    """Until Ctrl+C. Only the first pass may fail for good: later, a server may come back or a conflict pass."""
+    if session.format.action(arguments.command) is None:
+        raise EbbscopeError(f"A {session.format.name} store has no {arguments.command}.")
+    is_first = True
+    while not progress.cancelled:
+        try:
+            outcome = session.apply(_plan(session, arguments, progress), progress)
+        except EbbscopeError as error:
+            if isinstance(error, Cancelled) or (is_first and not isinstance(error, Conflict)):
+                raise
+            warn(f"warning: {error}")
+        else:
+            at = instants.iso(instants.now(), "seconds")
+            line = json.dumps({"at": at, "action": outcome.action, "items": outcome.count, "step": outcome.step})
+            print(
+                line if arguments.json else f"{at}  {outcome.summary if outcome.count else 'Nothing to change.'}",
+                flush=True,
+            )
+        is_first, resume = False, time.monotonic() + arguments.every
+        while not progress.cancelled and (left := resume - time.monotonic()) > 0:
+            time.sleep(min(left, 0.1))
+
+
+def carry_out(session: Session, plan: Plan, arguments: Namespace, progress: Progress) -> None:
+    """Apply a plan if --apply was given, and print it."""
+    report = plan.report()
+    outcome = session.apply(plan, progress) if arguments.apply else None
+    applied, warnings = bool(outcome and outcome.count), (*plan.warnings, *(outcome.warnings if outcome else ()))
+    if arguments.json:
+        extra: records.Record = {"warnings": warnings, "effects": [effect._asdict() for effect in plan.effects()]}
+        extra |= {"report": dict(report.record)} if report else {}
+        printing.print_json(records.plan_record(plan.action, applied, plan, plan.skipped) | extra)
+        return
+    for group, start, end in plan.runs():
+        say(f"{one_line(group.title)} ({end - start:,})")
+        printing.print_changes(plan[index] for index in range(start, end))
+    printing.print_skipped("Skipped", plan.skipped)
+    for effect in plan.effects():
+        say(f"{effect.label}: {one_line(effect.text)}")
+    for line in report.lines if report else ():
+        say(line)
+    for warning in warnings:
+        warn(f"note: {warning}")
+    if outcome and applied:
+        say(f"{outcome.summary} `ebbscope undo` takes it back.")
+    elif len(plan):
+        say(f"This is a preview of {counted(len(plan), 'change')}. Add --apply to make them.")
+    else:
+        say("Nothing to change.")
+
+
+def _report(outcome: Outcome, as_json: bool) -> None:
+    warnings = outcome.warnings
+    if outcome.skipped and outcome.direction == "undo":
+        warnings += (f"`ebbscope undo STORE --step {outcome.step}` tries the refused items again.",)
+    if as_json:
+        record = records.plan_record(outcome.action, outcome.count > 0, outcome.changes(), outcome.skipped)
+        printing.print_json(record | {"warnings": warnings, "direction": outcome.direction, "step": outcome.step})
+        return
+    printing.print_changes(outcome.changes())
+    printing.print_skipped("Refused", outcome.skipped)
+    say(outcome.summary)
+    for warning in warnings:
+        warn(f"note: {warning}")
+
+
+def run_undo(session: Session, arguments: Namespace, progress: Progress) -> None:
+    _report(session.undo(progress, arguments.step), arguments.json)
+
+
+def run_redo(session: Session, arguments: Namespace, progress: Progress) -> None:
+    _report(session.redo(progress), arguments.json)

@@ -1,0 +1,74 @@
+"""`ebbscope facts`: list, get, set and delete project facts."""
+
+from argparse import Namespace
+
+import numpy as np
+
+from ...models import instants
+from ...models.errors import EbbscopeError
+from ...models.facts.limits import MOST_BYTES, MOST_KEYS, size_of
+from ...models.facts.planning import SET
+from ...models.facts.sheet import FactSheet
+from ...models.facts.table import Fact
+from ...models.plan import Plan
+from ...models.progress import Progress
+from ...models.wording import one_line
+from ..session import Session
+from . import printing
+from .actions import carry_out
+from .printing import say, warn
+from .records import Record
+
+
+def _record(fact: Fact) -> Record:
+    times = {name: instants.iso_or_none(fact.time(name)) for name in ("updated_at", "created_at")}
+    return {"project": fact.project, "key": fact.key, "value": fact.value, "bytes": size_of(fact.value)} | times
+
+
+def _list(sheet: FactSheet, project: str | None, as_json: bool) -> None:
+    facts = [fact for fact in sheet.facts if not fact.is_deleted and project in (None, fact.project)]
+    used = {name: sheet.keys_used[name] for name in ([project] if project is not None else sheet.keys_used)}
+    for problem in sheet.problems():
+        warn(f"warning: {problem}")
+    if as_json:
+        projects = ({"project": name, "keys": count} for name, count in used.items())
+        limits = {"most_keys": MOST_KEYS, "most_bytes": MOST_BYTES}
+        printing.print_json(limits | {"projects": projects, "facts": map(_record, facts)})
+        return
+    heading = None
+    for fact in facts:
+        if fact.project != heading:
+            heading = fact.project
+            say(f"{one_line(heading)}: {used[heading]} of {MOST_KEYS} keys")
+        printing.say_fitted(
+            f"  {size_of(fact.value):>4}/{MOST_BYTES} bytes  {one_line(fact.key)}: {one_line(fact.value)}"
+        )
+    if not facts:
+        say("There are no facts.")
+
+
+def run_facts(session: Session, arguments: Namespace, progress: Progress) -> None:
+    if session.store.facts is None:
+        raise EbbscopeError(f"A {session.format.name} store has no project facts.")
+    now, project, key = instants.now(), arguments.project, arguments.key
+    if arguments.verb == "set":
+        options = {"project": project, "key": key, "value": arguments.value}
+        carry_out(session, session.plan(SET.name, now, None, options, progress), arguments, progress)
+        return
+    sheet = FactSheet(session.store.facts.read(progress))
+    if arguments.verb == "list":
+        _list(sheet, project, arguments.json)
+        return
+    fact = sheet.named(project, key)
+    missing = f"The project “{one_line(project, 60)}” has no fact “{one_line(key, 60)}”."
+    if arguments.verb == "delete":
+        plan = Plan.empty("prune", now, missing)
+        if fact and not fact.is_deleted:
+            plan = session.plan("prune", now, np.array([fact.item_key]), {}, progress)
+        carry_out(session, plan, arguments, progress)
+    elif fact is None or fact.is_deleted:
+        raise EbbscopeError(missing)
+    elif arguments.json:
+        printing.print_json(_record(fact))
+    else:
+        say(fact.value)

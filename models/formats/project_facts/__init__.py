@@ -1,0 +1,18 @@
+"""An assistant's key/value facts per project, on PostgreSQL. Nothing fades; what runs out is room."""
+
+from ...facts.planning import SET
+from ..base import Action, Format
+from .store import open_on_server
+
+FORMAT = Format(
+    name="project-facts",
+    strength_name="",
+    thresholds=(),
+    actions=(
+        Action("prune", "Delete the chosen facts."),
+        Action("restore", "Put a deleted fact back, if its project has room."),
+        SET,
+    ),
+    past="The store keeps only each fact's latest value.",
+    open_on_server=open_on_server,
+)

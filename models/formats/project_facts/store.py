@@ -1,0 +1,112 @@
+"""The assistant's table of facts, as a store."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ... import marks as marks_module
+from ...arrays import Categories, Floats, Ints
+from ...backends.base import Database
+from ...detail import Detail
+from ...errors import EbbscopeError
+from ...facts.planning import SET, fact_changes, plan_set
+from ...facts.sheet import FactSheet
+from ...facts.table import COLUMNS, KIND, FactTable
+from ...instants import NEVER
+from ...marks import Marks
+from ...plan import Plan
+from ...progress import Progress
+from ...snapshot import Field, Moment, Snapshot, Upcoming
+from ..base import Label, Request, Store
+
+TABLE = "project_memory"
+_TARGET = "database"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FactsSnapshot(Snapshot):
+    sheet: FactSheet
+
+    def rows_named(self, names: Iterable[tuple[str, str]]) -> Ints:
+        wanted = set(names)
+        return np.flatnonzero([(KIND, fact.id) in wanted for fact in self.sheet.facts])
+
+    def moment(self, at: int) -> Moment:
+        return Moment(at, np.full(len(self), np.nan), {})
+
+    def replay(self, at: int) -> Moment:
+        return replace(self.moment(at), exists=self.created <= at)
+
+    def trace(self, rows: Ints, times: Ints, replay: bool) -> Floats:
+        return np.full((len(rows), len(times)), np.nan)
+
+    def upcoming(self, moment: Moment, rows: Ints) -> Upcoming:
+        return Upcoming(Categories(np.zeros(len(rows), np.int8), ("",)), np.full(len(rows), NEVER))
+
+
+class FactsStore(Store):
+    facts: FactTable
+
+    def __init__(self, database: Database, marks: Marks) -> None:
+        self._database = database
+        self._marks = marks
+        self.facts = FactTable(database, _TARGET, TABLE, marks)
+        self.backends = {marks_module.TARGET: marks.backend, _TARGET: database}
+
+    def token(self) -> Hashable:
+        return self._database.token([TABLE]), self._marks.token()
+
+    def watched_folders(self) -> Sequence[Path]:
+        return ()
+
+    def read(self, now: int, progress: Progress, first_rows: Callable[[Snapshot], None] | None = None) -> FactsSnapshot:
+        if not _has_table(self._database):
+            raise EbbscopeError(f"The table {TABLE} is gone.")
+        sheet = FactSheet(self.facts.read(progress))
+        return FactsSnapshot(
+            keys=sheet.keys,
+            kind=Categories(np.zeros(len(sheet.keys), np.int8), (KIND,)),
+            status=Categories(sheet.deleted.view(np.int8), ("active", "pruned")),
+            pruned=sheet.deleted,
+            created=sheet.created,
+            seen=sheet.updated,
+            fields={
+                "project": Field("Project", sheet.projects, "word", in_table=True, facet="Projects"),
+                "key": Field("Key", sheet.names, "word"),
+                "bytes": Field("Bytes", sheet.sizes, "count", in_table=True),
+            },
+            problems=sheet.problems(),
+            overview=sheet.overview(),
+            read_only=self._database.refusal,
+            sheet=sheet,
+        )
+
+    def labels(self, snapshot: FactsSnapshot, rows: Ints) -> list[Label]:
+        return [snapshot.sheet.label(row) for row in rows.tolist()]
+
+    def texts(self, snapshot: FactsSnapshot) -> Iterator[tuple[Ints, Sequence[str]]]:
+        yield np.arange(len(snapshot)), snapshot.sheet.texts()
+
+    def find(self, snapshot: FactsSnapshot, prefix: str, most: int) -> Ints:
+        return snapshot.sheet.starting_with(prefix, most)
+
+    def detail(self, snapshot: FactsSnapshot, row: int, moment: Moment) -> Detail:
+        return snapshot.sheet.detail(row, moment.at)
+
+    def plan(self, snapshot: FactsSnapshot, request: Request, progress: Progress) -> Plan:
+        if request.action == SET.name:
+            return plan_set(self.facts, snapshot.sheet, request)
+        if request.rows is None:
+            return Plan.empty(request.action, request.at, f"Nothing is ever due: choose the facts to {request.action}.")
+        changes, skipped = fact_changes(self.facts, snapshot.sheet, sorted(request.rows.tolist()), request)
+        return replace(Plan.of(request.action, request.at, changes), skipped=skipped)
+
+
+def _has_table(database: Database) -> bool:
+    return database.columns(TABLE).issuperset(COLUMNS)
+
+
+def open_on_server(database: Database, marks: Marks) -> FactsStore | None:
+    return FactsStore(database, marks) if _has_table(database) else None
