@@ -1,0 +1,20 @@
+"""shodh-memory: memories in RocksDB, ranked by a salience that falls in steps. Read only."""
+
+from ..base import Format
+from . import locating
+from .store import ShodhStore
+
+FORMAT = Format(
+    name="shodh",
+    strength_name="Salience",
+    thresholds=(),
+    actions=(),
+    past=(
+        "Salience from before a memory's last access or revision is unknown; "
+        "after it, the importance and the status are today's."
+    ),
+    locate=locating.locate,
+    nearby=locating.nearby,
+    open=ShodhStore,
+    curve_names=("salience", "hybrid curve (what-if)"),
+)

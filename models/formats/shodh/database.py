@@ -1,0 +1,130 @@
+"""Reads a store's RocksDB database from a private copy: even a read-only open writes into the folder."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Generator, Hashable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from ...backends.base import fingerprint
+from ...errors import EbbscopeError, os_cause
+from ...progress import Progress
+from ...wording import one_line
+from .locating import database_of
+
+if TYPE_CHECKING:
+    from rocksdict import Rdict
+
+ATTEMPTS = 5
+_KEYS_PER_REPORT = 1000
+
+Entries = Iterator[tuple[bytes, bytes]]
+Result = TypeVar("Result")
+
+
+class _BadCopy(Exception):
+    """Either the host changed the files while they were copied, or they are damaged."""
+
+
+def _holds_data(name: str) -> bool:
+    return name == "CURRENT" or name.startswith("MANIFEST-") or name.endswith((".log", ".sst", ".blob"))
+
+
+@contextmanager
+def _rocksdb_errors(copy: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # rocksdict raises no narrower class
+        raise _BadCopy(str(error).replace(str(copy), ".")) from error
+
+
+def _require_rocksdict() -> None:
+    try:
+        import rocksdict  # noqa: F401
+    except ImportError as error:
+        raise EbbscopeError(
+            "Reading a shodh store needs the rocksdict package. In Ebbscope's folder, run: pip install '.[shodh]'"
+        ) from error
+
+
+def _open(copy: Path) -> "Rdict":
+    from rocksdict import AccessType, Options, Rdict
+
+    options = Options(raw_mode=True)
+    options.create_if_missing(False)
+    with _rocksdb_errors(copy):
+        families = dict.fromkeys(Rdict.list_cf(str(copy), options), options)
+        return Rdict(str(copy), options, families, AccessType.read_only())
+
+
+def _entries(copy: Path, progress: Progress) -> Generator[tuple[bytes, bytes], None, None]:
+    database, done = _open(copy), 0
+    cursor = database.iter()
+    try:
+        total = database.property_int_value("rocksdb.estimate-num-keys") or 0
+        cursor.seek_to_first()
+        while cursor.valid():
+            if done % _KEYS_PER_REPORT == 0:
+                progress.report(done, max(total, done + 1))
+            yield cursor.key(), cursor.value()
+            cursor.next()
+            done += 1
+        with _rocksdb_errors(copy):
+            cursor.status()  # a damaged block ends the walk as quietly as the last key does
+    finally:
+        del cursor  # it keeps the files open
+        with suppress(Exception):  # closing tries to flush, which a read-only database refuses
+            database.close()
+
+
+class Database:
+    def __init__(self, store: Path) -> None:
+        self._store = store
+        self._damage: tuple[Hashable, str] | None = None
+
+    def _files(self) -> list[Path]:
+        folder = database_of(self._store)
+        if folder is None:
+            raise EbbscopeError(f"{self._store} no longer holds a shodh store.")
+        try:
+            return sorted(path for path in folder.iterdir() if _holds_data(path.name))
+        except OSError as error:
+            raise EbbscopeError(f"Cannot read {folder}: {os_cause(error)}.") from error
+
+    def token(self) -> Hashable:
+        return tuple((path, fingerprint(path)) for path in self._files())
+
+    def read(self, consume: Callable[[Entries], Result], progress: Progress) -> Result:
+        """Hands every entry to `consume`, in the order of their keys. After a bad copy it is called afresh."""
+        _require_rocksdict()
+        for _ in range(ATTEMPTS):
+            token = self.token()
+            if self._damage and self._damage[0] == token:  # a watcher keeps asking, and each try is a whole copy
+                raise EbbscopeError(self._damage[1])
+            try:
+                with self._copy(progress) as copy, closing(_entries(copy, progress)) as entries:
+                    return consume(entries)
+            except _BadCopy as fault:
+                if self.token() == token:
+                    message = f"The database in {self._store} cannot be read: {one_line(str(fault), 200)}"
+                    self._damage = (token, message) if str(fault).startswith("Corruption") else None
+                    raise EbbscopeError(message) from fault
+        raise EbbscopeError(f"The host changed {self._store} during each of {ATTEMPTS} tries to copy it. Try again.")
+
+    @contextmanager
+    def _copy(self, progress: Progress) -> Iterator[Path]:
+        """The files are listed first, so a flush in between gives a copy that fails, never one that lacks records."""
+        with ExitStack() as stack:
+            try:
+                folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ebbscope-shodh-")))
+                for path in self._files():
+                    progress.check()
+                    shutil.copyfile(path, folder / path.name)
+            except FileNotFoundError as error:
+                raise _BadCopy(f"{error.filename} is missing") from error
+            except OSError as error:
+                raise EbbscopeError(
+                    f"Cannot copy {self._store} into the temporary folder to read it: {os_cause(error)}."
+                ) from error
+            yield folder

@@ -1,0 +1,72 @@
+"""A shodh store as columns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Categories, Floats, Ints
+from ...curves import hybrid
+from ...curves.salience import STEP_DAYS, salience
+from ...instants import DAY, HOUR, NEVER
+from ...snapshot import Moment, Snapshot, Upcoming
+from .memory import Memory
+
+KIND = "memory"
+_STEPS = np.array(STEP_DAYS) * DAY
+
+
+def keys_of(ids: Iterable[str]) -> Ints:
+    return np.fromiter(map(hash, ids), np.int64)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ShodhSnapshot(Snapshot):
+    memories: Sequence[Memory]
+    """In the order of their ids."""
+    importance: Floats
+    accesses: Floats
+    changed: Ints
+    """Before this, the importance and the count are unknown."""
+
+    def rows_named(self, names: Iterable[tuple[str, str]]) -> Ints:
+        rows = self.rows_of(keys_of(item_id for kind, item_id in names if kind == KIND))
+        return rows[rows >= 0]
+
+    def _salience(self, rows: Ints | slice, at: Ints | int) -> Floats:
+        return salience((at - self.created[rows]) // DAY, self.importance[rows], self.accesses[rows])
+
+    def moment(self, at: int) -> Moment:
+        return Moment(at, self._salience(slice(None), at), {})
+
+    def replay(self, at: int) -> Moment:
+        def as_recorded(values: Floats) -> Floats:
+            return np.where(self.changed <= at, values, np.nan)
+
+        fields = {"importance": as_recorded(self.importance), "access_count": as_recorded(self.accesses)}
+        return Moment(at, as_recorded(self._salience(slice(None), at)), {}, self.created <= at, fields)
+
+    def trace(self, rows: Ints, times: Ints, replay: bool) -> Floats:
+        values = self._salience(rows[:, None], times)
+        return np.where(times < self.changed[rows, None], np.nan, values) if replay else values
+
+    def second_trace(self, rows: Ints, times: Ints) -> Floats:
+        """It sets out from the salience at the last access or revision, so that the two curves start together."""
+        start = self.changed[rows, None]
+        values = self._salience(rows[:, None], start) * hybrid.retention((times - start) / HOUR)
+        return np.where(times < start, np.nan, values)
+
+    def falls(self, rows: Ints) -> Ints:
+        """By row and step: when the salience falls, or NEVER where the cap of 1 hides that step."""
+        steps = self.created[rows, None] + _STEPS
+        return np.where(self._salience(rows[:, None], steps) < self._salience(rows[:, None], steps - 1), steps, NEVER)
+
+    def events(self, row: int) -> Ints:
+        """The last access comes first."""
+        falls = self.falls(np.array([row]))[0]
+        return np.concatenate([self.seen[row : row + 1], falls[(falls > self.changed[row]) & (falls < NEVER)]])
+
+    def upcoming(self, moment: Moment, rows: Ints) -> Upcoming:
+        falls = self.falls(rows)
+        ahead = (falls > moment.at) & ~self.pruned[rows, None] & (not moment.is_replay)
+        return Upcoming(Categories(np.zeros(len(rows), np.int8), ("falls",)), np.where(ahead, falls, NEVER).min(axis=1))

@@ -1,0 +1,58 @@
+"""An open shodh store. It holds no file open: all that it shows comes from its snapshots."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from ...arrays import Ints, in_pages
+from ...backends.base import PAGE_ROWS
+from ...detail import Detail
+from ...marks import Marks
+from ...plan import Plan
+from ...progress import Progress
+from ...snapshot import Moment, Snapshot
+from ..base import Label, Request, Store
+from .database import Database
+from .explaining import Explainer
+from .loading import READ_ONLY, Loader
+from .locating import DATABASE_FOLDERS
+from .snapshot import ShodhSnapshot
+
+
+class ShodhStore(Store):
+    def __init__(self, path: Path, marks: Marks) -> None:
+        self._path = path
+        self._database = Database(path)
+        self._loader = Loader()
+        self.backends = {}
+
+    def token(self) -> Hashable:
+        return self._database.token()
+
+    def watched_folders(self) -> Sequence[Path]:
+        return [self._path / name for name in DATABASE_FOLDERS]
+
+    def read(self, now: int, progress: Progress, first_rows: Callable[[Snapshot], None] | None = None) -> ShodhSnapshot:
+        return self._database.read(lambda entries: self._loader.load(entries, first_rows), progress)
+
+    def labels(self, snapshot: ShodhSnapshot, rows: Ints) -> list[Label]:
+        return [Label(snapshot.memories[row].id, snapshot.memories[row].content) for row in rows.tolist()]
+
+    def texts(self, snapshot: ShodhSnapshot) -> Iterator[tuple[Ints, Sequence[str]]]:
+        for rows in in_pages(np.arange(len(snapshot)), PAGE_ROWS):
+            yield rows, [f"{it.content}\n{it.keywords}" for it in snapshot.memories[rows[0] : rows[-1] + 1]]
+
+    def find(self, snapshot: ShodhSnapshot, prefix: str, most: int) -> Ints:
+        prefix, memories = prefix.lower(), snapshot.memories
+        first = bisect_left(memories, prefix, key=attrgetter("id"))
+        count = sum(memory.id.startswith(prefix) for memory in memories[first : first + most])
+        return np.arange(first, first + count)
+
+    def detail(self, snapshot: ShodhSnapshot, row: int, moment: Moment) -> Detail:
+        return Explainer(snapshot, row, moment).detail()
+
+    def plan(self, snapshot: ShodhSnapshot, request: Request, progress: Progress) -> Plan:
+        return Plan.empty(request.action, request.at, READ_ONLY)
