@@ -59,7 +59,13 @@ class CommandBars(QToolBar):
         self._open.setToolButtonStyle(self.toolButtonStyle())
         menu = QMenu(self._open)
         menu.addActions(
-            [self.named["open-folder"], self.named["open-file"], self._recent.menuAction(), self.named["demo"]]
+            [
+                self.named["open-folder"],
+                self.named["open-file"],
+                self.named["connect"],
+                self._recent.menuAction(),
+                self.named["demo"],
+            ]
         )
         self._open.setMenu(menu)
         self.addWidget(self._open)
@@ -113,7 +119,8 @@ class CommandBars(QToolBar):
             action, reason = self.named[command.name], command.why_not(self._window)
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             about = command.about(self._window)
+            action.setVisible(command.is_shown(self._window))
             action.setEnabled(not reason)
-            action.setToolTip(tooltip(reason or (f"{about} ({keys})" if about else "")))
+            action.setToolTip(tooltip(reason or (f"{about} ({keys})" if about and keys else about)))
             if command.is_checked:
                 action.setChecked(command.is_checked(self._window))

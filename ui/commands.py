@@ -1,11 +1,14 @@
 """Every command of the window, declared once. Menus, toolbar and shortcuts are built from this table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..app.window.document import Document
 from ..app.window.view_state import days_from_now, days_until
+from ..models.formats.base import Format
+from ..models.formats.registry import FORMATS
 from .theme import CHOICES
 
 if TYPE_CHECKING:
@@ -26,6 +29,7 @@ class Command:
     about: Callable[["MainWindow"], str] = lambda _: ""
     is_checked: Callable[["MainWindow"], bool] | None = None
     starts_group: bool = False
+    is_shown: Callable[["MainWindow"], bool] = lambda _: True
 
 
 def _on_store(
@@ -66,6 +70,33 @@ def _action(name: str, shortcut: str, icon: str) -> Command:
     return _on_store(name, title, "&Actions", run, (shortcut,), icon, lambda it: it.actions.why_not(name), about)
 
 
+def _own_action(name: str, title: str, shortcut: str, icon: str) -> Command:
+    """One that only some formats have, and that is shown only for them."""
+
+    def is_shown(window: "MainWindow") -> bool:
+        return window.document is not None and window.document.session.format.action(name) is not None
+
+    return replace(_action(name, shortcut, icon), title=title, is_shown=is_shown)
+
+
+def _repeat_when_idle(beside: Command) -> Command:
+    def toggle(document: Document) -> None:
+        document.actions.set_repeats(not document.actions.repeats)
+
+    def about(document: Document) -> str:
+        action = document.actions.repeating_action
+        return (
+            f"Apply it every {action.repeat_seconds / 60:g} minutes, with no preview, until this tab closes."
+            if action
+            else ""
+        )
+
+    command = _on_store("repeat", f"{beside.title} when idle", "&Actions", toggle, (), about=about, starts_group=True)
+    return replace(
+        command, is_shown=beside.is_shown, is_checked=lambda it: bool(it.document and it.document.actions.repeats)
+    )
+
+
 def _retrace(name: str, run: Callable[[Document], object], shortcuts: tuple[str, ...], icon: str) -> Command:
     def about(document: Document) -> str:
         step = document.live.history.to_undo if name == "undo" else document.live.history.to_redo
@@ -97,13 +128,24 @@ def _select_all(document: Document) -> None:
         document.view.select(frame.order, document.view.current)
 
 
+def _ask_for_new(known: Format, window: "MainWindow") -> None:
+    window.ask_for_new(known)
+
+
 def _needs_store(window: "MainWindow") -> str:
     return "" if window.document else NO_STORE
 
 
+_CONSOLIDATE = _own_action("consolidate", "Consolidate", "Ctrl+K", "moon-stars")
 COMMANDS = (
+    *(
+        Command("new", "New store…", "&File", partial(_ask_for_new, known), ("Ctrl+N",))
+        for known in FORMATS
+        if known.create
+    ),
     Command("open-folder", "Open a project folder…", "&File", lambda it: it.ask_for_folder(), ("Ctrl+O",)),
     Command("open-file", "Open a database file…", "&File", lambda it: it.ask_for_file(), ("Ctrl+Shift+O",)),
+    Command("connect", "Connect to PostgreSQL…", "&File", lambda it: it.ask_for_server(), ("Ctrl+L",)),
     Command("demo", "Open the demo", "&File", lambda it: it.desk.open_demo()),
     Command(
         "close", "Close the tab", "&File", lambda it: it.close_tab(), ("Ctrl+W",), "", _needs_store, starts_group=True
@@ -119,6 +161,9 @@ COMMANDS = (
     _action("promote", "Ctrl+P", "arrow-fat-up"),
     _action("demote", "Ctrl+Shift+P", "arrow-fat-down"),
     _action("restore", "Ctrl+R", "clock-counter-clockwise"),
+    _own_action("set", "Set fact", "Ctrl+E", "note-pencil"),
+    _CONSOLIDATE,
+    _repeat_when_idle(_CONSOLIDATE),
     _on_store(
         "now",
         "Now",
@@ -142,4 +187,4 @@ COMMANDS = (
     *map(_theme, CHOICES),
     Command("about", "About Ebbscope", "&Help", lambda it: it.show_about(), ("F1",)),
 )
-TOOLBAR_GROUPS = (("decay", "prune", "promote", "demote", "restore"), ("undo", "redo"))
+TOOLBAR_GROUPS = (("decay", "prune", "promote", "demote", "restore", "set", "consolidate"), ("undo", "redo"))

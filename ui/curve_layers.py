@@ -12,7 +12,7 @@ from ..models.instants import SECOND
 from .plot_parts import add
 from .theme import Colors, blended, translucent
 
-SYMBOLS = (("o", "●"), ("s", "■"), ("t1", "▲"), ("d", "◆"), ("t", "▼"))
+SYMBOLS = (("o", "●"), ("s", "■"), ("t1", "▲"), ("d", "◆"))
 
 
 def _drawable(values: Floats) -> Floats:

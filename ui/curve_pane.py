@@ -31,6 +31,7 @@ class CurvePane(Pane):
         self.plot.setLimits(xMin=0, xMax=8000 * YEAR / SECOND, minXRange=DAY / SECOND / 4)
         self.plot.setLabel("left", document.session.format.strength_name)
         self._faint = Lines(self.plot, 10)
+        self.second = Lines(self.plot, 20)
         self.band = PercentileBand(self.plot)
         self.stack = Stack(self.plot)
         self.highlighted = [HighlightedCurve(self.plot, place) for place in range(MOST_HIGHLIGHTED)]
@@ -71,6 +72,7 @@ class CurvePane(Pane):
         colors = self._theme.colors
         style_plot(self.plot, colors)
         self._faint.style(translucent(colors.faint, 0.75), 1)
+        self.second.style(colors.series[-1], 2)
         self.band.style(colors)
         self._thresholds.style(colors)
         for curve in self.highlighted:
@@ -100,6 +102,7 @@ class CurvePane(Pane):
         layers = curves.layers if self.stacked.isChecked() else None
         marked = self._document.view.marked_event
         self._faint.show(None if layers else curves.faint)
+        self.second.show(curves.second)
         self.band.show(None if layers else curves.band)
         self.stack.show(layers, marked, self._theme.colors)
         for place, item in enumerate(self.highlighted):
@@ -132,7 +135,10 @@ class CurvePane(Pane):
         entries = [
             (SYMBOLS[at][1], series[at], text(curves.snapshot, it.row)) for at, it in enumerate(curves.highlights)
         ]
-        if curves.crossing and len(entries) == 1:
+        if curves.second and (names := self._document.session.format.curve_names):
+            entries[0] = (*entries[0][:2], names[0] if len(entries) == 1 else f"{names[0]}: {entries[0][2]}")
+            entries.insert(1, ("━", series[-1], names[1]))
+        if curves.crossing and len(curves.highlights) == 1:
             entries.append(
                 ("×", self._theme.colors.text, f"below {curves.crossing[1]:g} on {date(curves.crossing[0])}")
             )

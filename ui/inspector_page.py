@@ -12,6 +12,7 @@ from .widgets import escaped
 LONGEST_TEXT = 20_000
 LONGEST_QUOTE = 600
 FIRST_SHOWN = 20
+_METER_PIXELS = 140
 Intent = tuple[str, Source | int | str]
 """What a link asks for: to open a source, mark an event, see more of a group or go to a view."""
 
@@ -58,7 +59,18 @@ class Page:
         colors = {"pass": self._colors.good, "fail": self._colors.bad, "warn": self._colors.warn}
         sign = f'<b style="color:{colors[line.tone]}">{TONE_SIGNS[line.tone]}</b>' if line.tone in colors else ""
         link = self._link(escaped(line.source.title), ("open", line.source)) if line.source else ""
-        return sign or self._muted(escaped(line.label)), f"{_cut(line.text, LONGEST_QUOTE)} {link}".strip()
+        meter = "" if line.meter is None else self._meter(line.meter)
+        return sign or self._muted(escaped(line.label)), f"{_cut(line.text, LONGEST_QUOTE)} {link}".strip() + meter
+
+    def _meter(self, share: float) -> str:
+        colors, used = self._colors, max(1, round(min(share, 1.0) * _METER_PIXELS))
+        cells = (used, colors.bad if share >= 1 else colors.accent), (_METER_PIXELS - used, colors.border)
+        parts = (
+            f'<td width="{width}" bgcolor="{color}" style="font-size:4px">&nbsp;</td>'
+            for width, color in cells
+            if width
+        )
+        return f'<table cellspacing="0" style="margin-bottom:4px"><tr>{"".join(parts)}</tr></table>'
 
     def _section(self, section: Section) -> None:
         self._heading(section.title)
@@ -113,8 +125,10 @@ class Page:
         self._paragraph(self._muted(f"Id: {_cut(detail.id, 200)}"), 14)
 
     def describe_store(self, title: str, store_format: Format, frame: Frame | None, fault: str) -> None:
-        self._title(title, f"a {store_format.name} store")
-        self._paragraph(escaped(fault) or "Select an item to see why it is as strong as it is, and its evidence.", 10)
+        self._title(title, f"{store_format.name} store")
+        self._paragraph(
+            escaped(fault) or "Select an item to see all that is known about it, and what happens to it next.", 10
+        )
         if frame is None:
             return
         due = {entry.key.removeprefix("due:"): entry for entry in frame.views if entry.key.startswith("due:")}
@@ -135,11 +149,17 @@ class Page:
                     )
                 )
             self._table(rows)
+        for section in frame.snapshot.overview:
+            self._section(section)
+        if store_format.actions:
+            self._describe_actions(store_format)
+        if problems := frame.snapshot.problems:
+            self._section(Section("Warnings", tuple(Line(problem, "warn") for problem in problems[:FIRST_SHOWN])))
+
+    def _describe_actions(self, store_format: Format) -> None:
         self._heading("Actions")
         self._table((self._muted(it.name.capitalize()), escaped(it.summary)) for it in store_format.actions)
         self._paragraph(
             self._muted("Each works on the selection, or else on what is due. You see a preview first, and can undo."),
             6,
         )
-        if problems := frame.snapshot.problems:
-            self._section(Section("Warnings", tuple(Line(problem, "warn") for problem in problems[:FIRST_SHOWN])))

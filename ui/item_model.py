@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
 
-from ..app.window.columns import NEXT, TEXT, Column, cell_text, columns_of
+from ..app.window.columns import NEXT, STRENGTH, TEXT, Column, cell_text, columns_of
 from ..app.window.document import Document
 from ..app.window.frame import Frame
 from .theme import Theme
@@ -73,7 +73,7 @@ class ItemModel(QAbstractTableModel):
         return column.title + (f" {'▾' if lens.descending else '▴'}" if lens and lens.sort == column.key else "")
 
     def _alignment(self, section: int) -> Qt.AlignmentFlag:
-        return _RIGHT if section and self.columns[section].is_numeric else _LEFT
+        return _RIGHT if self.columns[section].is_numeric and self.columns[section].key != STRENGTH else _LEFT
 
     def _text(self, frame: Frame, row: int, key: str) -> str:
         if key == TEXT:
@@ -98,7 +98,7 @@ class ItemModel(QAbstractTableModel):
         if role == FOREGROUND:
             if key == NEXT and any(due[row] for due in frame.moment.due.values()):
                 return QColor(self._theme.colors.warn)
-            return None if index.column() < 2 else QColor(self._theme.colors.muted)
+            return None if key in (STRENGTH, TEXT) else QColor(self._theme.colors.muted)
         # While rows are being removed, the marks already belong to the next frame.
         if frame is not self._document.view.frame or not self._document.view.marked[row]:
             return None

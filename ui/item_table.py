@@ -22,7 +22,9 @@ _Modifier = Qt.KeyboardModifier
 _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown, Qt.Key.Key_Home, Qt.Key.Key_End)
 
 
-class _StrengthBar(QStyledItemDelegate):
+class _Inset(QStyledItemDelegate):
+    """Keeps the first column off the edge."""
+
     def __init__(self, model: ItemModel, theme: Theme) -> None:
         super().__init__(model)
         self._model = model
@@ -33,6 +35,11 @@ class _StrengthBar(QStyledItemDelegate):
         inset = QStyleOptionViewItem(option)
         inset.rect = option.rect.adjusted(8, 0, 0, 0)
         super().paint(painter, inset, index)
+
+
+class _StrengthBar(_Inset):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
         frame = self._model.frame
         share = float(frame.moment.strength[frame.order[index.row()]]) / frame.scale if frame else math.nan
         if not math.isnan(share):
@@ -53,7 +60,8 @@ class ItemTable(RowTable):
         self.chosen_columns: dict[str, bool] = {}
         self.items = ItemModel(document, theme, self)
         self.setModel(self.items)
-        self.setItemDelegateForColumn(0, _StrengthBar(self.items, theme))
+        self._text_section = int(bool(document.session.format.strength_name))
+        self.setItemDelegateForColumn(0, (_StrengthBar if self._text_section else _Inset)(self.items, theme))
         self.setWordWrap(False)
         self.setAlternatingRowColors(True)
         self.setAutoScroll(False)
@@ -96,7 +104,9 @@ class ItemTable(RowTable):
         self.viewport().update()
 
     def _put_cursor(self, place: int) -> None:
-        self.selectionModel().setCurrentIndex(self.items.index(place, 1), QItemSelectionModel.SelectionFlag.NoUpdate)
+        self.selectionModel().setCurrentIndex(
+            self.items.index(place, self._text_section), QItemSelectionModel.SelectionFlag.NoUpdate
+        )
 
     def _follow_selection(self) -> None:
         if not self._is_selecting and (place := self._place_of(self._view.current)) is not None:

@@ -1,5 +1,6 @@
 """The window: a tab for each store, or the welcome page."""
 
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import TYPE_CHECKING, cast
 
@@ -19,9 +20,12 @@ from ..app.settings import Settings, home
 from ..app.window.desk import Desk
 from ..app.window.document import Document
 from ..app.window.notices import Notice
+from ..models.errors import EbbscopeError
+from ..models.formats.base import Format
 from ..models.formats.registry import FORMATS
 from .bridge import Bridge
 from .command_bars import CommandBars
+from .connect_dialog import ConnectDialog
 from .notice_bar import Toast
 from .status_line import StatusLine
 from .theme import Theme
@@ -32,6 +36,7 @@ if TYPE_CHECKING:
     from .store_page import StorePage
 
 _CLOCK_MILLISECONDS = 60_000
+_DATABASES = "SQLite databases (*.db *.sqlite *.sqlite3);;All files (*)"
 
 
 class MainWindow(QMainWindow):
@@ -60,6 +65,7 @@ class MainWindow(QMainWindow):
         self.desk.added.connect(self._add_tab)
         self.desk.raised.connect(self._raise_tab)
         self.desk.noticed.connect(self.toast.show_notice)
+        self.desk.connection_failed.connect(self.ask_for_server)
         clock = QTimer(self, interval=_CLOCK_MILLISECONDS)
         clock.timeout.connect(self._move_clock)
         clock.start()
@@ -142,19 +148,37 @@ class MainWindow(QMainWindow):
             self.tabs.removeTab(self.tabs.indexOf(page))
             page.dispose()
 
-    def _ask(self, title: str, mode: QFileDialog.FileMode, filters: str = "") -> None:
+    def _ask(
+        self, title: str, mode: QFileDialog.FileMode, chosen: Callable[[str], object], filters: str = ""
+    ) -> QFileDialog:
         dialog = QFileDialog(self, title, filter=filters)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setFileMode(mode)
-        dialog.fileSelected.connect(self.desk.open)
-        dialog.open()
+        dialog.fileSelected.connect(chosen)
+        return dialog
 
     def ask_for_folder(self) -> None:
-        self._ask("Open a project folder", QFileDialog.FileMode.Directory)
+        self._ask("Open a project folder", QFileDialog.FileMode.Directory, self.desk.open).open()
 
     def ask_for_file(self) -> None:
-        filters = "SQLite databases (*.db *.sqlite *.sqlite3);;All files (*)"
-        self._ask("Open a database file", QFileDialog.FileMode.ExistingFile, filters)
+        self._ask("Open a database file", QFileDialog.FileMode.ExistingFile, self.desk.open, _DATABASES).open()
+
+    def ask_for_new(self, known: Format) -> None:
+        dialog = self._ask(
+            "New store", QFileDialog.FileMode.AnyFile, lambda path: self.desk.create(known, path), _DATABASES
+        )
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)  # it never does
+        dialog.setDefaultSuffix("db")
+        dialog.selectFile("memory.db")
+        dialog.open()
+
+    def ask_for_server(self, address: str = "", problem: EbbscopeError | None = None) -> None:
+        dialog = ConnectDialog(self, self.desk, self.theme)
+        dialog.open()
+        if problem and dialog.fill(address):
+            dialog.show_problem(problem)
+            dialog.fields["password"].setFocus()
 
     def choose_theme(self, choice: str) -> None:
         self.theme.choose(choice)

@@ -1,15 +1,10 @@
 """Shows a plan, lets the user untick items and set the action's options, and applies what is left."""
 
-from functools import partial
-
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
     QDialog,
-    QDoubleSpinBox,
     QHeaderView,
     QTextBrowser,
     QWidget,
@@ -18,10 +13,10 @@ from PySide6.QtWidgets import (
 from ..app.window.action_runner import ActionRunner, Preview
 from ..app.window.notices import Notice
 from ..models.arrays import NO_ROWS
-from ..models.formats.base import Option, OptionValue
 from ..models.plan import Plan
 from ..models.wording import counted, one_line
 from .notice_bar import NoticeBar
+from .option_controls import OptionControls
 from .preview_model import TITLES, PreviewModel
 from .row_table import RowTable
 from .text_dialog import TextDialog
@@ -31,6 +26,7 @@ from .widgets import button, column, escaped, label, row
 _MOST_SKIPPED_SHOWN = 1000
 _MOST_EFFECTS_SHOWN = 30
 _TALLEST_NOTES = 150
+_TYPING_PAUSE_MILLISECONDS = 150
 
 
 class _Changes(RowTable):
@@ -45,9 +41,11 @@ class _Changes(RowTable):
         if event.button() == Qt.MouseButton.LeftButton:
             self._toggle(self.rowAt(int(event.position().y())))
 
+    refusal = ""
+
     @property
     def empty_message(self) -> str:
-        return "" if self.model().rowCount() else "This would change nothing."
+        return "" if self.model().rowCount() else self.refusal or "This would change nothing."
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space:
@@ -64,14 +62,15 @@ class PreviewDialog(QDialog):
         self._runner = runner
         self._theme = theme
         self._preview: Preview | None = None
-        self._options: dict[str, OptionValue] = {}
         self._unticked = NO_ROWS
         self.model: PreviewModel | None = None
-        self.controls: dict[str, QWidget] = {}
+        self.options: OptionControls | None = None
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MILLISECONDS)
+        self._typing.timeout.connect(self._plan_again)
         self.title = label(role="title", scale=1.35)
         self._summary = label(role="muted", wrap=True)
         self.conflict = NoticeBar(theme, {})
-        self._option_row = row(None)
+        self._option_place = column()
         self.table = _Changes("Changes", theme)
         self.table.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().lineSpacing() + 8)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
@@ -82,7 +81,7 @@ class PreviewDialog(QDialog):
         self.notes.document().documentLayout().documentSizeChanged.connect(self._fit_notes)
         self.skipped, self.cancel, self.apply = button("", "link"), button("Cancel"), button("", "primary")
         self.apply.setDefault(True)
-        parts = column(self.title, self._summary, spacing=2), self.conflict, self._option_row, self.table, self.notes
+        parts = column(self.title, self._summary, spacing=2), self.conflict, self._option_place, self.table, self.notes
         buttons = row(self.skipped, None, self.cancel, self.apply)
         self.setLayout(column(*parts, buttons, margins=(18, 14, 18, 14), spacing=10))
         self.skipped.clicked.connect(self._list_skipped)
@@ -93,7 +92,7 @@ class PreviewDialog(QDialog):
     def show_preview(self, preview: Preview) -> None:
         """A fresh plan for the same request keeps what the user has unticked."""
         is_new = not self.isVisible() and not preview.conflict
-        self._preview, self._options, plan, action = preview, dict(preview.options), preview.plan, preview.action
+        self._preview, plan, action = preview, preview.plan, preview.action
         if is_new:
             self._unticked = NO_ROWS
             self._make_controls(preview)
@@ -106,13 +105,17 @@ class PreviewDialog(QDialog):
         )
         self.skipped.setText(f"{counted(len(plan.skipped), 'item')} skipped…")
         self.skipped.setVisible(bool(plan.skipped))
+        self.table.refusal = preview.refusal
         self._show_plan(plan)
         if not self.isVisible():
             room = self.parentWidget().window().size()  # type: ignore[union-attr]
-            height = 330 + self.table.verticalHeader().defaultSectionSize() * (self.table.model().rowCount() + 1)
+            height = (500 if action.is_form else 350) + self.table.verticalHeader().defaultSectionSize() * (
+                self.table.model().rowCount() + 1
+            )
             self.resize(min(1040, room.width() - 60), min(height, 720, room.height() - 50))
             self.open()
-            self.table.setFocus()
+            fields = list(self.options.named.values()) if self.options and action.is_form else []
+            (fields[-1 if preview.options else 0] if fields else self.table).setFocus()
 
     def _show_plan(self, plan: Plan) -> None:
         earlier, self.model = self.model, PreviewModel(plan, ~np.isin(plan.keys, self._unticked), self._theme, self)
@@ -131,41 +134,18 @@ class PreviewDialog(QDialog):
         self._show_ticks()
 
     def _make_controls(self, preview: Preview) -> None:
-        while self._option_row.count() > 1:
-            self._option_row.takeAt(0).widget().deleteLater()  # type: ignore[union-attr]
-        self.controls = {}
-        for option in preview.action.options:
-            choices = preview.choices.get(option.name, ())
-            if (option.only_when_due and preview.keys is not None) or (option.choices_from and not choices):
-                continue
-            control = self.controls[option.name] = self._control(option, choices)
-            control.setAccessibleName(option.label)
-            for widget in [control] if isinstance(control, QCheckBox) else [label(option.label), control]:
-                self._option_row.insertWidget(self._option_row.count() - 1, widget)
+        if self.options:
+            self.options.hide()
+            self.options.deleteLater()
+        self.options = OptionControls(preview)
+        self._option_place.addWidget(self.options)
+        self.options.setVisible(bool(self.options.named))
+        self.options.changed.connect(self._show_button)
+        self.options.changed.connect(self._typing.start)
 
-    def _control(self, option: Option, choices: tuple[str, ...]) -> QWidget:
-        change = partial(self._set_option, option.name)
-        if isinstance(option.default, bool):
-            box = QCheckBox(option.label)
-            box.toggled.connect(change)
-            return box
-        if isinstance(option.default, float):
-            is_fine = option.default < 1
-            spin = QDoubleSpinBox(decimals=3 if is_fine else 0, maximum=option.most)
-            spin.setKeyboardTracking(False)
-            spin.setSingleStep(0.01 if is_fine else 10)
-            spin.setValue(option.default)
-            spin.valueChanged.connect(change)
-            return spin
-        combo = QComboBox()
-        combo.addItems(["All", *(one_line(choice, 60) for choice in choices)])
-        combo.currentIndexChanged.connect(lambda index: change(("", *choices)[index]))
-        return combo
-
-    def _set_option(self, name: str, value: OptionValue) -> None:
-        if self._preview and self.isVisible():
-            self._options[name] = value
-            self._runner.preview(self._preview.action, self._preview.keys, dict(self._options))
+    def _plan_again(self) -> None:
+        if self._preview and self.options and self.isVisible():
+            self._runner.preview(self._preview.action, self._preview.keys, dict(self.options.values))
 
     def _show_ticks(self) -> None:
         assert self.model is not None
@@ -173,12 +153,18 @@ class PreviewDialog(QDialog):
         self._unticked = np.concatenate(
             [self._unticked[~np.isin(self._unticked, plan.keys)], plan.keys[~self.model.ticked]]
         )
-        effects = plan.only(self.model.ticked).effects()
-        lines = [
+        ticked = plan.only(self.model.ticked)
+        effects, report = ticked.effects(), ticked.report()
+        lines = [escaped(line) for line in (report.lines if report else ())]
+        lines += [
             f"<b>{escaped(it.label)}:</b> {escaped(one_line(it.text, 160))}" for it in effects[:_MOST_EFFECTS_SHOWN]
         ]
         lines += [f"… and {len(effects) - _MOST_EFFECTS_SHOWN:,} more"] * (len(effects) > _MOST_EFFECTS_SHOWN)
-        lines += [f'<span style="color:{colors.warn}">{escaped(warning)}</span>' for warning in plan.warnings]
+        lines += [
+            f'<span style="color:{colors.warn}">{escaped(warning)}</span>'
+            for warning in plan.warnings
+            if not (report and warning in report.lines)
+        ]
         self.notes.setHtml("<br>".join(lines))
         self.notes.setVisible(bool(lines))
         self.table.viewport().update()
@@ -188,12 +174,12 @@ class PreviewDialog(QDialog):
         self.notes.setFixedHeight(min(int(self.notes.document().size().height()) + 4, _TALLEST_NOTES))
 
     def _show_button(self) -> None:
-        if self.model and self._preview:
+        if self.model and self._preview and self.options:
             count = int(np.count_nonzero(self.model.ticked))
             self.apply.setText(
                 f"{self.model.plan.action.capitalize()} {counted(count, 'item')}" if count else "Nothing to change"
             )
-            self.apply.setEnabled(count > 0 and not self._runner.doing and self._options == self._preview.options)
+            self.apply.setEnabled(count > 0 and not self._runner.doing and self.options.values == self._preview.options)
 
     def _list_skipped(self) -> None:
         skipped = self.model.plan.skipped if self.model else ()

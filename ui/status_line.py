@@ -66,4 +66,6 @@ def _summary(document: Document) -> str:
         parts.append(counted(total, "item") if shown == total else f"{shown:,} of {counted(total, 'item')}")
         parts += [f"{selected:,} selected"] * bool(selected)
         parts += ["read-only"] * bool(document.session.why_read_only(frame.snapshot))
+    if document.actions.repeats and (action := document.actions.repeating_action):
+        parts.append(f"will {action.name} when idle")
     return " · ".join(parts)

@@ -13,6 +13,7 @@ from ..app.window.document import Document
 from ..app.window.excerpt import Excerpt
 from ..models.wording import date_and_time
 from .curve_pane import CurvePane
+from .idle_loop import IdleLoop
 from .inspector import Inspector
 from .item_table import ItemTable
 from .notice_bar import NoticeBar
@@ -56,6 +57,9 @@ class StorePage(QWidget):
         whole = _splitter(across, (self.sidebar, 176, 0), (middle, 600, 1), (self.inspector, 350, 0))
         self._splitters = {"plots": plots, "middle": middle, "whole": whole}
         self.setLayout(column(whole))
+        if not document.session.format.strength_name:
+            upper.hide()
+        self._idle_loop = IdleLoop(document, self)
         document.changed.connect(lambda: self.condition.show_notice(document.condition))
         document.actions.previewed.connect(self._show_preview)
         document.actions.step_listed.connect(self._show_step)
@@ -89,6 +93,7 @@ class StorePage(QWidget):
             self.sidebar.history,
             self.slider.slider,
         ]
+        panes = [pane for pane in panes if pane.isVisible()]
         focused = next((index for index, pane in enumerate(panes) if pane.hasFocus()), -1)
         panes[(focused + 1) % len(panes)].setFocus()
 
@@ -104,6 +109,7 @@ class StorePage(QWidget):
             self.table.chosen_columns = dict(saved["columns"])
 
     def dispose(self) -> None:
+        self._idle_loop.stop()
         self.curves.plot.close()
         self.strengths.plot.close()
         self.deleteLater()

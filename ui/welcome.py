@@ -25,14 +25,12 @@ class WelcomePage(QWidget):
             label("Ebbscope", "title", scale=2),
             label("See what your agent is about to forget, and why something became a rule.", "muted"),
         )
-        self.buttons = {name: button(commands[name].text()) for name in ("open-folder", "open-file", "demo")}
+        self.buttons = {name: button(commands[name].text()) for name in ("open-folder", "open-file", "connect", "demo")}
         self.buttons["open-folder"].setProperty("role", "primary")
         for command, widget in self.buttons.items():
             widget.clicked.connect(commands[command].trigger)
-        formats = " and ".join(known.name for known in FORMATS)
-        hint = (
-            f"Or drop a folder or a file here. Ebbscope opens {formats} stores, and changes nothing without a preview."
-        )
+        formats = ", ".join(known.name for known in FORMATS)
+        hint = f"Or drop a folder or a file here. Nothing is changed without a preview.\nFormats: {formats}."
         self._recent_title = label("Recent", "title")
         self.recent = QListWidget()
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)

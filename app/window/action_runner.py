@@ -16,6 +16,7 @@ from ...models.steps import Step
 from ...models.wording import one_line
 from ..session import Session
 from .events import Event
+from .inspection import Inspection
 from .lanes import Lane
 from .live_store import LiveStore
 from .notices import Notice, notice_of
@@ -37,6 +38,8 @@ class Preview:
     """By option, the words that it can take."""
     conflict: str = ""
     """Why the plan before this one could not be applied."""
+    refusal: str = ""
+    """Why what was typed into a form makes no plan."""
 
 
 class StepListing(NamedTuple):
@@ -45,12 +48,15 @@ class StepListing(NamedTuple):
 
 
 class ActionRunner:
-    def __init__(self, session: Session, live: LiveStore, view: ViewState, lane: Lane) -> None:
+    def __init__(self, session: Session, live: LiveStore, view: ViewState, inspection: Inspection, lane: Lane) -> None:
+        self._inspection = inspection
         self._session = session
         self._live = live
         self._view = view
         self._lane = lane
         self._job: Progress | None = None
+        self.repeats = False
+        """Whether the user has asked for the repeating action to run by itself."""
         self.doing = ""
         self.done_share: float | None = None
         self.previewed: Event[[Preview]] = Event()
@@ -93,6 +99,11 @@ class ActionRunner:
         elif action and action.clock_only:
             self._view.look(at=max(self._view.lens.at or 0, instants.now()) + FAST_FORWARD_DAYS * instants.DAY)
             self.noticed.fire(Notice(f"{action.summary} The time slider has moved {FAST_FORWARD_DAYS} days on."))
+        elif action and action.is_form:
+            known = self._inspection.item.detail.facts if self._inspection.item else {}
+            self.preview(
+                action, None, {it.name: known[it.prefill_from] for it in action.options if it.prefill_from in known}
+            )
         elif action and frame:
             self.preview(action, frame.snapshot.keys[selection] if len(selection) else None, {})
 
@@ -102,7 +113,14 @@ class ActionRunner:
         fields = self._live.snapshot.fields if self._live.snapshot is not None else {}
 
         def make(progress: Progress) -> Preview:
-            plan = self._session.plan(action.name, instants.now(), keys, options, progress)
+            try:
+                plan = self._session.plan(action.name, instants.now(), keys, options, progress)
+            except EbbscopeError as error:
+                if isinstance(error, Cancelled) or not action.is_form:
+                    raise
+                return Preview(
+                    action, keys, options, Plan.of(action.name, instants.now(), ()), {}, conflict, str(error)
+                )
             columns = {it.name: fields[it.choices_from].values for it in action.options if it.choices_from}
             choices = {
                 name: tuple(filter(None, it.labels)) for name, it in columns.items() if isinstance(it, Categories)
@@ -118,6 +136,27 @@ class ActionRunner:
             self.preview(preview.action, preview.keys, preview.options, str(conflict))
 
         self._run("Applying", lambda progress: self._session.apply(plan, progress), self._finish, start_over)
+
+    @property
+    def repeating_action(self) -> Action | None:
+        return next((action for action in self._session.format.actions if action.repeat_seconds), None)
+
+    def set_repeats(self, repeats: bool) -> None:
+        self.repeats = repeats
+        self.changed.fire()
+
+    def repeat(self) -> bool:
+        """One pass of the repeating action, with no preview. False if now is not the time."""
+        action = self.repeating_action
+        if action is None or self.why_not(action.name):
+            return False
+
+        def run(progress: Progress) -> Outcome:
+            return self._session.apply(self._session.plan(action.name, instants.now(), None, {}, progress), progress)
+
+        # After a conflict nothing has changed, and the next pass catches up.
+        self._run("Applying", run, lambda outcome: self._finish(outcome) if outcome.count else None, lambda _: None)
+        return True
 
     def undo(self, step: int | None = None) -> None:
         self._retrace("Undoing", lambda progress: self._session.undo(progress, step))

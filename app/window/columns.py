@@ -37,7 +37,7 @@ def columns_of(store_format: Format, snapshot: Snapshot) -> tuple[Column, ...]:
         Column(key, it.title, "0.000" if it.style != "word" else "a few words", it.style != "word", it.in_table)
         for key, it in snapshot.fields.items()
     ]
-    return (
+    columns = (
         Column(STRENGTH, store_format.strength_name, "<0.001 and a bar", is_numeric=True),
         Column(TEXT, "Text", ""),
         Column(STATUS, "Status", "confirmed"),
@@ -46,6 +46,7 @@ def columns_of(store_format: Format, snapshot: Snapshot) -> tuple[Column, ...]:
         Column(SEEN, "Seen", "10 min ago"),
         *own,
     )
+    return tuple(it for it in columns if store_format.strength_name or it.key not in (STRENGTH, NEXT, KIND))
 
 
 def _field_values(snapshot: Snapshot, moment: Moment, key: str) -> NDArray[Any] | Categories:

@@ -11,7 +11,7 @@ from ...models.instants import YEAR
 from ...models.snapshot import Snapshot
 from .frame import Frame
 
-MOST_HIGHLIGHTED = 5
+MOST_HIGHLIGHTED = 4
 LEADING_HIGHLIGHTED = 3
 MOST_FAINT = 60
 BAND_FROM = 200
@@ -67,6 +67,8 @@ class Curves:
     faint_rows: Ints
     faint: Trace
     highlights: tuple[Highlight, ...]
+    second: Trace | None
+    """The format's other curve for the current item."""
     band: Band | None
     layers: Layers | None
     crossing: tuple[int, float] | None
@@ -102,6 +104,12 @@ def _layers(snapshot: Snapshot, highlight: Highlight) -> Layers | None:
     tops = np.cumsum(np.concatenate(known, axis=1)[by_age], axis=0)[-MOST_LAYERS:]
     of_event = np.maximum(np.argsort(by_age) - (len(by_age) - len(tops)), 0)
     return Layers(np.concatenate([past, future]), tops, of_event)
+
+
+def _second(snapshot: Snapshot, highlight: Highlight) -> Trace | None:
+    rows, own = np.array([highlight.row]), highlight.trace
+    past, future = (snapshot.second_trace(rows, times) for times in (own.past_times, own.future_times))
+    return None if past is None or future is None else Trace(own.past_times, past, own.future_times, future)
 
 
 def _band(snapshot: Snapshot, rows: Ints, times: Ints) -> Band | None:
@@ -175,6 +183,7 @@ def compute_curves(
         faint_rows,
         faint,
         highlights,
+        _second(snapshot, highlights[0]) if leads else None,
         _band(snapshot, rows, future),
         _layers(snapshot, highlights[0]) if leads else None,
         _crossing(snapshot, chosen[0], now, thresholds) if leads else None,

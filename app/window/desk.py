@@ -1,8 +1,12 @@
 """The stores that are open in the window."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from ...models.backends.addresses import is_server
+from ...models.errors import EbbscopeError
+from ...models.formats.base import Format
 from .. import demo
 from ..session import Session
 from ..settings import Settings
@@ -21,21 +25,61 @@ class Desk:
         self.documents: list[Document] = []
         self.added: Event[[Document]] = Event()
         self.raised: Event[[Document]] = Event()
+        self.connection_failed: Event[[str, EbbscopeError]] = Event()
         self.noticed: Event[[Notice]] = Event()
 
     @property
     def is_settled(self) -> bool:
         return self._lane.is_idle and all(document.is_settled for document in self.documents)
 
-    def _open_all(self, find: Callable[[], list[str]]) -> None:
+    def _report(self, error: EbbscopeError) -> None:
+        self.noticed.fire(Notice(str(error), "error"))
+
+    def _open_all(
+        self,
+        find: Callable[[], list[str]],
+        failed: Callable[[EbbscopeError], object] | None = None,
+        opened: Callable[[], object] = lambda: None,
+    ) -> None:
+        def take(sessions: list[Session]) -> None:
+            opened()
+            self.adopt(sessions)
+
         self._lane.run(
-            lambda _: [Session(address, self._read_only) for address in find()],
-            self.adopt,
-            lambda error: self.noticed.fire(Notice(str(error), "error")),
+            lambda _: [Session(address, self._read_only) for address in find()], take, failed or self._report
         )
 
     def open(self, address: str) -> None:
-        self._open_all(lambda: [address])
+        """A server that does not let the user in, as when its password was not saved, gets a chance to be mended."""
+        self._open_all(lambda: [address], partial(self.connection_failed.fire, address) if is_server(address) else None)
+
+    def _create(self, known: Format, address: str) -> None:
+        if self._read_only:
+            raise EbbscopeError("Ebbscope was started with --read-only, so it creates no store.")
+        assert known.create is not None
+        known.create(address)
+
+    def create(self, known: Format, path: str) -> None:
+        def make() -> list[str]:
+            self._create(known, path)
+            return [path]
+
+        self._open_all(make)
+
+    def connect_to(
+        self,
+        address: str,
+        known: Format | None,
+        is_new: bool,
+        opened: Callable[[], object],
+        failed: Callable[[EbbscopeError], object],
+    ) -> None:
+        def reach() -> list[str]:
+            if known and is_new:
+                self._create(known, address)
+            return [f"{address}#{known.name}" if known else address]
+
+        self._open_all(reach, failed, opened)
 
     def open_demo(self) -> None:
         folder = demo.default_folder()

@@ -24,7 +24,7 @@ class Document:
         self.inspection = Inspection(session.store, self.view, lookup_lane)
         self.plotting = Plotting(session.format, self.view, plot_lane)
         self.live = LiveStore(session, store_lane)
-        self.actions = ActionRunner(session, self.live, self.view, store_lane)
+        self.actions = ActionRunner(session, self.live, self.view, self.inspection, store_lane)
         self.changed: Event[[]] = Event()
         self.live.reloaded.connect(self.view.show)
         for part in (self.live, self.view, self.actions):

@@ -77,3 +77,19 @@ class Server:
         return make_url(
             {name: value for name, value in self.parameters.items() if name not in _SECRETS} | self.settings
         )
+
+
+def split_address(address: str) -> dict[str, str]:
+    """For a form: host, port, dbname, user, password, and all the rest as `options`."""
+    server = Server.parse(address)
+    rest = server.parameters | server.settings
+    parts = {name: rest.pop(name) for name in ("host", "port", "dbname", "user", "password") if name in rest}
+    return parts | {"options": urlencode(rest, quote_via=quote, safe="/,")}
+
+
+def join_address(parts: dict[str, str]) -> str:
+    """The reverse of `split_address`. The result holds the password."""
+    typed = {name: value if name == "password" else value.strip() for name, value in parts.items()}
+    options = typed.pop("options", "").lstrip("?")
+    url = make_url(typed)
+    return f"{url}{'&' if '?' in url else '?'}{options}" if options else url

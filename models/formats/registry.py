@@ -50,11 +50,17 @@ def open_store(address: str, home: Path) -> Opened:
     return Opened(known, known.open(path, Marks(records)), records, str(path), known.title(path))
 
 
+def format_named_in(address: str) -> tuple[Format | None, str]:
+    """A database may hold several stores; `#name` after its address picks one. Returns that format and the rest."""
+    rest, _, name = address.strip().rpartition("#")
+    known = next((known for known in FORMATS if rest and known.open_on_server and known.name == name), None)
+    return known, rest if known else address
+
+
 def _open_on_server(address: str, home: Path) -> Opened:
-    """A database may hold several stores; `#name` after the address picks the one of that format."""
-    wanted = [known for known in FORMATS if address.strip().endswith(f"#{known.name}")]
-    suffix = f"#{wanted[0].name}" if wanted else ""
-    server = Server.parse(address.strip().removesuffix(suffix))
+    named, rest = format_named_in(address)
+    wanted, suffix = ([named], f"#{named.name}") if named else ([], "")
+    server = Server.parse(rest)
     from ..backends.postgres import PostgresBackend
 
     database = PostgresBackend(server)

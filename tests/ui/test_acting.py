@@ -78,8 +78,8 @@ def test_cancel_writes_nothing_and_forgets_the_ticks(user, notes):
 def test_an_option_makes_a_new_plan_and_keeps_the_ticks(user, notes):
     user.open(notes.path).use("prune")
     user.tick("Old atom")
-    user.qtbot.keyClicks(user.page.preview.controls["workspace"], "south")
-    user.settle()
+    user.qtbot.keyClicks(user.page.preview.options.named["workspace"], "south")
+    user.wait_for(user.page.preview.apply.isEnabled)
     user.apply()
     assert archived(notes) == ["Archived note", "Faded south note"]
     assert len(notes.table("memory_atoms")) == 2

@@ -11,8 +11,8 @@ from support.user import CTRL, LEFT, PLAIN
 
 def test_the_welcome_page_opens_the_demo(user):
     user.click(user.window.welcome.buttons["demo"])
-    assert user.window.tabs.count() == 2
-    for index in range(2):
+    assert user.window.tabs.count() == 4
+    for index in range(4):
         user.window.tabs.setCurrentIndex(index)
         assert "0" not in user.views().values()
 

@@ -1,0 +1,70 @@
+"""A control for each option of an action."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
+
+from ..app.window.action_runner import Preview
+from ..models.formats.base import Option, OptionValue
+from ..models.wording import one_line
+from .widgets import column, label, row
+
+
+class OptionControls(QWidget):
+    changed = Signal()
+
+    def __init__(self, preview: Preview) -> None:
+        super().__init__()
+        self.values: dict[str, OptionValue] = dict(preview.options)
+        self.named: dict[str, QWidget] = {}
+        form, inline = QFormLayout(), row()
+        for option in preview.action.options:
+            choices = preview.choices.get(option.name, ())
+            if (option.only_when_due and preview.keys is not None) or (option.choices_from and not choices):
+                continue
+            control = self.named[option.name] = self._control(option, choices)
+            control.setAccessibleName(option.label)
+            if option.is_free_text:
+                form.addRow(option.label, control)
+            else:
+                for widget in [control] if isinstance(control, QCheckBox) else [label(option.label), control]:
+                    inline.addWidget(widget)
+                inline.addSpacing(10)
+        inline.addStretch()
+        self.setLayout(column(form, inline))
+
+    def _set(self, name: str, value: OptionValue) -> None:
+        self.values[name] = value
+        self.changed.emit()
+
+    def _control(self, option: Option, store_choices: tuple[str, ...]) -> QWidget:
+        change, start = partial(self._set, option.name), self.values.get(option.name, option.default)
+        if isinstance(start, bool):
+            box = QCheckBox(option.label)
+            box.setChecked(start)
+            box.toggled.connect(change)
+            return box
+        if not isinstance(start, str):
+            is_fine = start < 1
+            spin = QDoubleSpinBox(decimals=3 if is_fine else 0, maximum=option.most)
+            spin.setSingleStep(0.01 if is_fine else 10)
+            spin.setValue(start)
+            spin.valueChanged.connect(change)
+            return spin
+        if option.multiline:
+            text = QPlainTextEdit(tabChangesFocus=True)
+            text.setPlainText(start)
+            text.setFixedHeight(5 * self.fontMetrics().lineSpacing())
+            # toPlainText would turn no-break spaces into plain ones.
+            text.textChanged.connect(lambda: change(text.document().toRawText().replace("\u2029", "\n")))
+            return text
+        if option.is_free_text:
+            line = QLineEdit(start)
+            line.textChanged.connect(change)
+            return line
+        words, combo = option.choices or ("", *store_choices), QComboBox()
+        combo.addItems([one_line(word, 60) or "All" for word in words])
+        combo.setCurrentIndex(words.index(start))
+        combo.currentIndexChanged.connect(lambda index: change(words[index]))
+        return combo
