@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Generator, Hashable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ...backends.base import fingerprint
 from ...errors import EbbscopeError, os_cause
@@ -18,9 +18,15 @@ if TYPE_CHECKING:
 
 ATTEMPTS = 5
 _KEYS_PER_REPORT = 1000
+_DAMAGED_LOG = "The database's write-ahead log is damaged, so the latest changes are missing here."
 
-Entries = Iterator[tuple[bytes, bytes]]
 Result = TypeVar("Result")
+
+
+class Contents(NamedTuple):
+    entries: Iterator[tuple[bytes, bytes]]
+    """Keys and values, in the order of the keys."""
+    problems: tuple[str, ...]
 
 
 class _BadCopy(Exception):
@@ -48,21 +54,23 @@ def _require_rocksdict() -> None:
         ) from error
 
 
-def _open(copy: Path) -> "Rdict":
-    from rocksdict import AccessType, Options, Rdict
+def _open(copy: Path, past_damage: bool) -> "Rdict":
+    from rocksdict import AccessType, DBRecoveryMode, Options, Rdict
 
     options = Options(raw_mode=True)
     options.create_if_missing(False)
+    # Both allow for a last write that is half done. Only the first is silent about damage before it.
+    mode = DBRecoveryMode.point_in_time() if past_damage else DBRecoveryMode.tolerate_corrupted_tail_records()
+    options.set_wal_recovery_mode(mode)
     with _rocksdb_errors(copy):
         families = dict.fromkeys(Rdict.list_cf(str(copy), options), options)
         return Rdict(str(copy), options, families, AccessType.read_only())
 
 
-def _entries(copy: Path, progress: Progress) -> Generator[tuple[bytes, bytes], None, None]:
-    database, done = _open(copy), 0
+def _entries(database: "Rdict", copy: Path, progress: Progress) -> Generator[tuple[bytes, bytes], None, None]:
+    total, done = database.property_int_value("rocksdb.estimate-num-keys") or 0, 0
     cursor = database.iter()
     try:
-        total = database.property_int_value("rocksdb.estimate-num-keys") or 0
         cursor.seek_to_first()
         while cursor.valid():
             if done % _KEYS_PER_REPORT == 0:
@@ -73,7 +81,20 @@ def _entries(copy: Path, progress: Progress) -> Generator[tuple[bytes, bytes], N
         with _rocksdb_errors(copy):
             cursor.status()  # a damaged block ends the walk as quietly as the last key does
     finally:
-        del cursor  # it keeps the files open
+        del cursor  # it keeps the files open for as long as a traceback holds it
+
+
+@contextmanager
+def _contents(copy: Path, progress: Progress) -> Iterator[Contents]:
+    problems: tuple[str, ...] = ()
+    try:
+        database = _open(copy, past_damage=False)
+    except _BadCopy:
+        database, problems = _open(copy, past_damage=True), (_DAMAGED_LOG,)
+    try:
+        with closing(_entries(database, copy, progress)) as entries:
+            yield Contents(entries, problems)
+    finally:
         with suppress(Exception):  # closing tries to flush, which a read-only database refuses
             database.close()
 
@@ -95,16 +116,16 @@ class Database:
     def token(self) -> Hashable:
         return tuple((path, fingerprint(path)) for path in self._files())
 
-    def read(self, consume: Callable[[Entries], Result], progress: Progress) -> Result:
-        """Hands every entry to `consume`, in the order of their keys. After a bad copy it is called afresh."""
+    def read(self, consume: Callable[[Contents], Result], progress: Progress) -> Result:
+        """After a bad copy, `consume` may be called afresh."""
         _require_rocksdict()
         for _ in range(ATTEMPTS):
             token = self.token()
             if self._damage and self._damage[0] == token:  # a watcher keeps asking, and each try is a whole copy
                 raise EbbscopeError(self._damage[1])
             try:
-                with self._copy(progress) as copy, closing(_entries(copy, progress)) as entries:
-                    return consume(entries)
+                with self._copy(progress) as copy, _contents(copy, progress) as contents:
+                    return consume(contents)
             except _BadCopy as fault:
                 if self.token() == token:
                     message = f"The database in {self._store} cannot be read: {one_line(str(fault), 200)}"
@@ -121,9 +142,9 @@ class Database:
                 for path in self._files():
                     progress.check()
                     shutil.copyfile(path, folder / path.name)
-            except FileNotFoundError as error:
-                raise _BadCopy(f"{error.filename} is missing") from error
             except OSError as error:
+                if isinstance(error, FileNotFoundError) and error.filename:
+                    raise _BadCopy(f"{error.filename} is missing") from error
                 raise EbbscopeError(
                     f"Cannot copy {self._store} into the temporary folder to read it: {os_cause(error)}."
                 ) from error

@@ -121,9 +121,14 @@ class Layout:
             *(note, note, words, words, words, note, words, words),  # code
             *(note, note, note, words, words, words),  # document
             *(note, note, note, note, note, pairs),  # environment
-            *(("valence", F32), ("arousal", F32), note, maybe(F32), F32),
-            *(wire.number, note, note, ("credibility", F32), FLAG, words),
-            *(("episode_id", note), count, note, note, maybe(wire.time), *episode_ends, note),
+            ("valence", F32),
+            ("arousal", F32),
+            *(note, maybe(F32), F32),  # the rest of the emotion
+            *(wire.number, note, note),  # source
+            ("credibility", F32),
+            *(FLAG, words),
+            ("episode_id", note),
+            *(count, note, note, maybe(wire.time), *episode_ends, note),
         )
         # Each context may hold its parent, so the chain is built from its far end.
         context = refused(f"its contexts nest more than {DEEPEST_CONTEXT} deep")

@@ -12,7 +12,7 @@ from ...arrays import Categories
 from ...backends.base import PAGE_ROWS
 from ...snapshot import Field, Snapshot
 from ...wording import counted
-from .database import Entries
+from .database import Contents
 from .memory import Memory, id_of
 from .snapshot import KIND, ShodhSnapshot, keys_of
 from .wire import Undecodable
@@ -27,10 +27,10 @@ class Loader:
         self._decoded: dict[int, Memory] = {}
         """By the hash of the key and the bytes that each came from."""
 
-    def load(self, entries: Entries, first_rows: Callable[[Snapshot], None] | None) -> ShodhSnapshot:
+    def load(self, contents: Contents, first_rows: Callable[[Snapshot], None] | None) -> ShodhSnapshot:
         earlier, decoded = self._decoded, {}
         faults: defaultdict[str, list[str]] = defaultdict(list)
-        for entry in entries:
+        for entry in contents.entries:
             if len(entry[0]) != _UUID_BYTES:
                 continue
             digest = hash(entry)
@@ -39,25 +39,22 @@ class Loader:
             except Undecodable as fault:
                 faults[str(fault)].append(id_of(entry[0]))
             if first_rows and len(decoded) >= PAGE_ROWS:
-                first_rows(_snapshot(list(decoded.values()), faults, complete=False))
+                first_rows(_snapshot(list(decoded.values()), (), complete=False))
                 first_rows = None
         self._decoded = decoded
-        return _snapshot(list(decoded.values()), faults, complete=True)
+        return _snapshot(list(decoded.values()), (*contents.problems, *_left_out(faults)), complete=True)
 
 
 def _listed(ids: Sequence[str]) -> str:
     return ", ".join(ids[:_IDS_SHOWN]) + (", …" if len(ids) > _IDS_SHOWN else ".")
 
 
-def _problems(faults: Mapping[str, list[str]], without_salience: list[str]) -> Iterator[str]:
+def _left_out(faults: Mapping[str, list[str]]) -> Iterator[str]:
     for fault, ids in faults.items():
         yield f"Left out {counted(len(ids), 'record')} that cannot be decoded ({fault}): {_listed(ids)}"
-    if without_salience:
-        memories = counted(len(without_salience), "memory", "memories")
-        yield f"{memories} with no finite importance, so no salience: {_listed(without_salience)}"
 
 
-def _snapshot(memories: list[Memory], faults: Mapping[str, list[str]], complete: bool) -> ShodhSnapshot:
+def _snapshot(memories: list[Memory], problems: tuple[str, ...], complete: bool) -> ShodhSnapshot:
     def column(name: str, dtype: DTypeLike) -> NDArray[Any]:
         return np.fromiter(map(attrgetter(name), memories), dtype, len(memories))
 
@@ -67,6 +64,9 @@ def _snapshot(memories: list[Memory], faults: Mapping[str, list[str]], complete:
     importance, accesses = column("importance", np.float64), column("accesses", np.float64)
     unusable, forgotten = ~np.isfinite(importance), column("forgotten", np.bool_)
     importance[unusable] = np.nan
+    if ids := [memories[row].id for row in np.flatnonzero(unusable)]:
+        count = counted(len(ids), "memory", "memories")
+        problems += (f"{count} with no finite importance, so no salience: {_listed(ids)}",)
     return ShodhSnapshot(
         keys=keys_of(map(attrgetter("id"), memories)),
         kind=Categories(np.zeros(len(memories), np.int8), (KIND,)),
@@ -82,7 +82,7 @@ def _snapshot(memories: list[Memory], faults: Mapping[str, list[str]], complete:
             "agent_id": Field("Agent", words("agent"), "word", facet="Agents"),
             "compressed": Field("Compressed", column("compressed", np.bool_), "flag"),
         },
-        problems=tuple(_problems(faults, [memories[row].id for row in np.flatnonzero(unusable)])),
+        problems=problems,
         read_only=READ_ONLY,
         complete=complete,
         memories=memories,

@@ -36,7 +36,7 @@ class ShodhStore(Store):
         return [self._path / name for name in DATABASE_FOLDERS]
 
     def read(self, now: int, progress: Progress, first_rows: Callable[[Snapshot], None] | None = None) -> ShodhSnapshot:
-        return self._database.read(lambda entries: self._loader.load(entries, first_rows), progress)
+        return self._database.read(lambda contents: self._loader.load(contents, first_rows), progress)
 
     def labels(self, snapshot: ShodhSnapshot, rows: Ints) -> list[Label]:
         return [Label(snapshot.memories[row].id, snapshot.memories[row].content) for row in rows.tolist()]
