@@ -39,9 +39,8 @@ def _stores_in(folder: Path) -> list[Path]:
 
 
 def locate(path: Path) -> Path | None:
-    inner = path if path.is_dir() else path.parent
-    if inner.name in _INNER_FOLDERS and _is_database(inner) and database_of(inner.parent):
-        return inner.parent
+    if path.name in _INNER_FOLDERS and _is_database(path) and database_of(path.parent):
+        return path.parent
     stores = _stores_in(path) or _stores_in(path / _SERVER_ROOT)
     if len(stores) > 1:
         choices = ", ".join(shlex.quote(store.name) for store in stores[:_CHOICES_SHOWN])

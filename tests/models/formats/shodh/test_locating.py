@@ -29,7 +29,7 @@ def found(path):
 @pytest.mark.parametrize("folders", [["storage"], ["memories", "memory_index"]])
 def test_a_store_is_found_from_its_folder_and_from_within(root, folders):
     store = make(root / "alice", *folders)
-    for path in (store, store / folders[0], store / folders[-1], store / folders[0] / "CURRENT"):
+    for path in (store, store / folders[0], store / folders[-1]):
         assert found(path) == store
 
 
