@@ -1,11 +1,13 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+APP := $(VENV)/.app
 READY := $(VENV)/.ready
 
 .PHONY: demo test lint screenshots bench
 
-demo: $(READY)
+demo: $(APP)
 	$(BIN)/ebbscope demo
 
 test: $(READY)
@@ -20,14 +22,18 @@ lint: $(READY)
 	MYPYPATH=build/typing $(BIN)/mypy -p ebbscope
 	$(BIN)/lint-imports --no-cache
 
-screenshots: $(READY)
+screenshots: $(APP)
 	$(BIN)/python docs/make_screenshots.py
 
-bench: $(READY)
+bench: $(APP)
 	$(BIN)/python benchmarks/large_store.py
 
-$(READY): pyproject.toml constraints.txt
+$(APP): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Ebbscope needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev,postgres,shodh]'
+	$(INSTALL) -e .
+	touch $@
+
+$(READY): $(APP)
+	$(INSTALL) -e '.[dev,postgres,shodh]'
 	touch $@

@@ -38,7 +38,7 @@ def describe(values: Shown) -> str:
             words.append(f"{'with a' if value else 'no'} {name}")
         else:
             shown = wording.number(value) if isinstance(value, float) else "none" if value is None else str(value)
-            words.append(shown if name == "status" else f"{name} {shown}")
+            words.append(shown if name in ("status", "value") else f"{name} {shown}")
     return wording.one_line(", ".join(words))
 
 

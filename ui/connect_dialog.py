@@ -18,7 +18,7 @@ _FIELDS = {
     "dbname": ("Database", ""),
     "user": ("User", ""),
     "password": ("Password", "never saved"),
-    "options": ("Options", "sslmode=require&search_path=agent"),
+    "options": ("Options", "such as sslmode=require"),
 }
 
 
@@ -42,7 +42,7 @@ class ConnectDialog(QDialog):
             form.addRow(title, self.fields[name])
         form.addRow("Store", self.store)
         hint = label(
-            "What you leave empty comes from libpq's usual places: PGHOST and its kin, ~/.pgpass, services.",
+            "What you leave empty comes from libpq's usual settings, such as PGHOST and ~/.pgpass.",
             "muted",
             wrap=True,
         )

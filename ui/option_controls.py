@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from ..app.window.action_runner import Preview
@@ -19,6 +20,7 @@ class OptionControls(QWidget):
         self.values: dict[str, OptionValue] = dict(preview.options)
         self.named: dict[str, QWidget] = {}
         form, inline = QFormLayout(), row()
+        form.setSpacing(8)
         for option in preview.action.options:
             choices = preview.choices.get(option.name, ())
             if (option.only_when_due and preview.keys is not None) or (option.choices_from and not choices):
@@ -55,6 +57,7 @@ class OptionControls(QWidget):
         if option.multiline:
             text = QPlainTextEdit(tabChangesFocus=True)
             text.setPlainText(start)
+            text.moveCursor(QTextCursor.MoveOperation.End)
             text.setFixedHeight(5 * self.fontMetrics().lineSpacing())
             # toPlainText would turn no-break spaces into plain ones.
             text.textChanged.connect(lambda: change(text.document().toRawText().replace("\u2029", "\n")))

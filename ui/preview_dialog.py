@@ -25,6 +25,7 @@ from .widgets import button, column, escaped, label, row
 
 _MOST_SKIPPED_SHOWN = 1000
 _MOST_EFFECTS_SHOWN = 30
+_MOST_FITTED = 150
 _TALLEST_NOTES = 150
 _TYPING_PAUSE_MILLISECONDS = 150
 
@@ -73,6 +74,9 @@ class PreviewDialog(QDialog):
         self._option_place = column()
         self.table = _Changes("Changes", theme)
         self.table.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().lineSpacing() + 8)
+        self.table.verticalHeader().setMinimumSectionSize(self.fontMetrics().lineSpacing() + 16)
+        self.table.setVerticalScrollMode(RowTable.ScrollMode.ScrollPerPixel)
+        self.table.horizontalHeader().sectionResized.connect(lambda *_: self.table.scheduleDelayedItemsLayout())
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.notes = QTextBrowser(openLinks=False)
         self.notes.setObjectName("notes")
@@ -109,7 +113,7 @@ class PreviewDialog(QDialog):
         self._show_plan(plan)
         if not self.isVisible():
             room = self.parentWidget().window().size()  # type: ignore[union-attr]
-            height = (500 if action.is_form else 350) + self.table.verticalHeader().defaultSectionSize() * (
+            height = (420 if action.is_form else 330) + self.table.verticalHeader().defaultSectionSize() * (
                 self.table.model().rowCount() + 1
             )
             self.resize(min(1040, room.width() - 60), min(height, 720, room.height() - 50))
@@ -120,6 +124,7 @@ class PreviewDialog(QDialog):
     def _show_plan(self, plan: Plan) -> None:
         earlier, self.model = self.model, PreviewModel(plan, ~np.isin(plan.keys, self._unticked), self._theme, self)
         self.table.clearSpans()
+        self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.table.setModel(self.model)
         if earlier:
             earlier.deleteLater()
@@ -130,6 +135,9 @@ class PreviewDialog(QDialog):
             header.setSectionResizeMode(section, QHeaderView.ResizeMode.Stretch)
         for section in (1, 2):
             header.resizeSection(section, self.fontMetrics().horizontalAdvance("pruned, importance 0.50,") + 12)
+        # Measuring a row makes its change, so only a small plan gets rows that fit their reasons.
+        mode = QHeaderView.ResizeMode.ResizeToContents if len(plan) <= _MOST_FITTED else QHeaderView.ResizeMode.Fixed
+        self.table.verticalHeader().setSectionResizeMode(mode)
         self.model.ticks_changed.connect(self._show_ticks)
         self._show_ticks()
 
@@ -176,9 +184,11 @@ class PreviewDialog(QDialog):
     def _show_button(self) -> None:
         if self.model and self._preview and self.options:
             count = int(np.count_nonzero(self.model.ticked))
-            self.apply.setText(
-                f"{self.model.plan.action.capitalize()} {counted(count, 'item')}" if count else "Nothing to change"
-            )
+            runs, ticked = self.model.plan.runs() if count else [], self.model.ticked
+            deleted = sum(int(np.count_nonzero(ticked[start:end])) for group, start, end in runs if group.deletes)
+            title = f"{self.model.plan.action.capitalize()} {counted(count, 'item')}" if count else "Nothing to change"
+            # What is deleted comes last in the list, where it may be out of sight.
+            self.apply.setText(f"{title} ({deleted:,} by deleting)" if 0 < deleted < count else title)
             self.apply.setEnabled(count > 0 and not self._runner.doing and self.options.values == self._preview.options)
 
     def _list_skipped(self) -> None:

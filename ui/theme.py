@@ -84,8 +84,9 @@ class Theme(QObject):
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.setPalette(palette)
-        style = Template(resource_path("style.qss").read_text(encoding="utf-8"))
-        application.setStyleSheet(style.safe_substitute(asdict(self.colors)))
+        path = resource_path("style.qss")
+        style = Template(path.read_text(encoding="utf-8"))
+        application.setStyleSheet(style.safe_substitute(asdict(self.colors), folder=path.parent.as_posix()))
         self.changed.emit()
 
     def icon(self, name: str, color: str = "") -> QIcon:

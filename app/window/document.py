@@ -63,7 +63,9 @@ class Document:
                     f"Replaying {date(at)}. {self.session.format.past} Nothing can be applied.", "warn", "now"
                 )
             return Notice(f"Forecast for {date(at)}, if nothing new happens. Nothing can be applied.", "warn", "now")
-        return Notice(frame.snapshot.read_only, "warn") if frame and frame.snapshot.read_only else None
+        if frame and frame.snapshot.read_only:
+            return Notice(frame.snapshot.read_only, "warn" if self.session.format.actions else "info")
+        return None
 
     def close(self) -> None:
         self.live.close()

@@ -43,7 +43,10 @@ class Views:
             if (action := store_format.action(name)) and action.unchosen:
                 self._add_due(name, moment, candidates)
         self._add(
-            PRUNED, "Pruned", candidates & snapshot.pruned, "Nothing is pruned. Pruned items are restored from here."
+            PRUNED,
+            "Pruned",
+            candidates & snapshot.pruned,
+            "Nothing is pruned." + " Pruned items are restored from here." * bool(store_format.action("restore")),
         )
         for section, column in self._facets.items():
             self.entries += self._facet_entries(section, column)

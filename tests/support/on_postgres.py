@@ -19,8 +19,9 @@ CREATE TABLE memory_atoms ({_ITEM}, content text NOT NULL, tags jsonb NOT NULL D
 CREATE TABLE memory_links (from_atom_id uuid, to_atom_id uuid, link_type text, confidence real,
     created_at timestamptz DEFAULT now(), PRIMARY KEY (from_atom_id, to_atom_id, link_type));
 """
-_FACTS = """CREATE TABLE project_memory (project_name text, key text, value text NOT NULL, PRIMARY KEY (project_name, key),
-    updated_at timestamptz NOT NULL DEFAULT now(), created_at timestamptz NOT NULL DEFAULT now())"""
+_FACTS = """CREATE TABLE project_memory (project_name text, key text, value text NOT NULL,
+    updated_at timestamptz NOT NULL DEFAULT now(), created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (project_name, key))"""
 
 
 class _OnServer:

@@ -72,7 +72,7 @@ def test_cancel_writes_nothing_and_forgets_the_ticks(user, notes):
     user.press(Qt.Key.Key_Escape)
     assert notes.state() == before
     user.use("prune")
-    assert user.page.preview.apply.text() == "Prune 3 items"
+    assert user.page.preview.apply.text() == "Prune 3 items (1 by deleting)"
 
 
 def test_an_option_makes_a_new_plan_and_keeps_the_ticks(user, notes):

@@ -55,7 +55,7 @@ class Page(ABC):
     def _why_pruned(self, created: int, faded: str = "") -> str:
         if self.request.rows is not None:
             return _CHOSEN
-        age = "" if created == NO_TIME else f"{(self.request.at - created) / DAY:.0f} days old, "
+        age = "" if created == NO_TIME else f"{(self.request.at - created) / DAY:.1f} days old, "
         return f"{faded}{age}past the limit of {MINIMUM_AGE // DAY} days.".capitalize()
 
 

@@ -40,7 +40,7 @@ def test_it_reconnects_after_the_server_has_been_away(facts, postgres, drive):
     assert list(driver.items()) == ["shop/owner"]
     postgres.stop()
     try:
-        with pytest.raises(EbbscopeError, match="Cannot reach .* refused"):
+        with pytest.raises(EbbscopeError, match=r"Cannot reach .* refused"):
             driver.items()
     finally:
         postgres.start()

@@ -1,0 +1,39 @@
+"""Draws the pictures of the README and the manual from the demo: `make screenshots`."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from ebbscope.app.demo import write_demo
+from ebbscope.app.opening import WindowRequest
+from ebbscope.app.session import Session
+from ebbscope.ui import application
+
+IMAGES = Path(__file__).parent / "images"
+
+
+def main():
+    IMAGES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["EBBSCOPE_HOME"] = scratch
+        sessions = [Session(str(location)) for location in write_demo(Path(scratch) / "demo")]
+        application.start(offscreen=True)
+        with application.open_window(WindowRequest(sessions), remember=False) as window:
+
+            def save(widget, name):
+                application.wait_until_settled(window)
+                widget.grab().save(str(IMAGES / name))
+
+            application.wait_until_settled(window)
+            view = window.document.view
+            view.select(view.frame.order[:1])
+            save(window, "window.png")
+            view.select_none()
+            window.theme.choose("dark")
+            window.document.actions.start("promote")
+            application.wait_until_settled(window)
+            save(window.page.preview, "preview.png")
+
+
+if __name__ == "__main__":
+    main()
