@@ -1,0 +1,62 @@
+"""Ebbscope's own store: memories and links on the hybrid retention curve, and project facts."""
+
+from pathlib import Path
+
+from ...facts.planning import SET
+from ..base import Action, Format, Option, Threshold
+from . import store
+from .layout import NAME
+from .settings import FAINT, PRUNE_AFTER_DAYS
+
+_STEP = Option("step", "Change of importance", 0.2)
+
+
+def _create(address: str) -> None:
+    from .memory_store import MemoryStore  # brings SQLModel, which takes a second to import
+
+    MemoryStore.create(address).close()
+
+
+def _write_demo(folder: Path, now: int) -> Path:
+    from . import demo  # as does this
+
+    return demo.write(folder, now)
+
+
+FORMAT = Format(
+    name=NAME,
+    strength_name="Strength",
+    thresholds=(Threshold("prune below", FAINT),),
+    actions=(
+        Action("decay", "Strength comes from the clock alone, so there is nothing to write.", clock_only=True),
+        Action(
+            "prune",
+            "Set memories and links aside, with their history; delete chosen facts.",
+            unchosen="memories that are old and faint",
+            options=(
+                Option("below", "Strength below", FAINT, only_when_due=True),
+                Option("days", "Older than, in days", PRUNE_AFTER_DAYS, most=36_500, only_when_due=True),
+            ),
+        ),
+        Action("promote", "Count one recall, raise the importance, and restore.", options=(_STEP,)),
+        Action(
+            "demote",
+            "Lower the base strength and the importance.",
+            options=(_STEP, Option("keep", "Share of the strength to keep", 0.5)),
+        ),
+        Action("restore", "Bring back what was pruned, and restart its clock."),
+        Action(
+            "consolidate",
+            "Replay important memories and prune weak links, as far as that has come due.",
+            unchosen="the whole store",
+            repeat_seconds=300,
+        ),
+        SET,
+    ),
+    past="The store keeps every recall and replay, so past strengths are exact for its curve; statuses are today's.",
+    locate=store.locate,
+    open=store.open_file,
+    open_on_server=store.open_on_server,
+    create=_create,
+    write_demo=_write_demo,
+)

@@ -1,0 +1,69 @@
+"""Strength over time, for columns of items: one evaluation from a base strength and its time."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ...arrays import Floats, Ints, Mask
+from ...curves import ebbinghaus, half_life, hybrid
+from ...curves.crossing import falls_below
+from ...instants import DAY, HOUR, NEVER
+from .settings import Settings
+from .states import State, States, as_array
+
+
+@cache
+def _hybrid_dip() -> int:
+    hours = np.linspace(0, hybrid.BLEND_HOURS, 100_001)
+    return int(hours[np.argmin(hybrid.retention(hours))] * HOUR)
+
+
+def daily_rate(settings: Settings, importance: Floats) -> Floats:
+    """Of the Ebbinghaus curve."""
+    return ebbinghaus.decay_rate(np.array(math.log(2) / settings.half_life_days), importance)
+
+
+@dataclass(frozen=True, eq=False)
+class Fading:
+    settings: Settings
+    base: Floats
+    since: Ints
+    importance: Floats
+
+    @classmethod
+    def of(cls, settings: Settings, rows: States) -> "Fading":
+        """From items or from their events."""
+        return cls(settings, rows["base"].copy(), rows["since"].copy(), rows["importance"].copy())
+
+    def __getitem__(self, rows: Ints | Mask) -> "Fading":
+        return Fading(self.settings, self.base[rows], self.since[rows], self.importance[rows])
+
+    def retention(self, at: int | Ints) -> Floats:
+        """For a column of instants, by instant and row."""
+        age, settings = np.maximum(at - self.since, 0), self.settings
+        if settings.curve == "hybrid":
+            return hybrid.retention(age / HOUR)
+        if settings.curve == "ebbinghaus":
+            return ebbinghaus.strength(np.ones(1), daily_rate(settings, self.importance), age / DAY)
+        curve = half_life.exponential if settings.curve == "exponential" else half_life.piecewise_linear
+        return curve(age / DAY, settings.half_life_days)
+
+    def strength(self, at: int | Ints) -> Floats:
+        return self.base * self.retention(at)
+
+    def first_below(self, threshold: float, start: Ints) -> Ints:
+        """For each row, the first instant from its `start` at which it is below, to the second; else NEVER."""
+        found, above = start.copy(), ~(self.strength(start) < threshold)
+        if above.any():
+            rest, start = self[above], start[above]
+            # The hybrid curve rises after its dip. One that is below by then is held there, so the search stays true.
+            dip = np.maximum(start, rest.since + _hybrid_dip()) if self.settings.curve == "hybrid" else start
+            held_from = np.where(rest.strength(dip) < threshold, dip, NEVER)
+            found[above] = falls_below(threshold, lambda at: rest.strength(np.minimum(at, held_from)), start)
+        return found
+
+
+def strength_of(state: State, settings: Settings, at: int) -> float:
+    return float(Fading.of(settings, as_array([state])).strength(at)[0])

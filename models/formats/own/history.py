@@ -1,0 +1,56 @@
+"""Every event of every item, as columns: the true saw-tooth."""
+
+import numpy as np
+
+from ...arrays import Floats, Ints
+from .fading import Fading
+from .settings import Settings
+from .states import States
+
+EVENT_TYPE = np.dtype(
+    [
+        ("item", int),
+        ("step", int),
+        ("at", int),
+        ("base", float),
+        ("since", int),
+        ("importance", float),
+        ("recalls", int),
+    ]
+)
+
+
+class History:
+    """By row of `items`, which are in the order of their numbers."""
+
+    def __init__(self, items: States, events: States, settings: Settings) -> None:
+        rows = np.searchsorted(items["number"], events["item"])
+        # The two tables are not read at one instant, so there may be events that the items do not know yet.
+        known = rows < len(items)
+        known[known] = (items["number"][rows[known]] == events["item"][known]) & (
+            events["step"][known] <= items["step"][rows[known]]
+        )
+        order = np.flatnonzero(known)[np.lexsort((events["step"][known], rows[known]))]
+        events, self._rows = events[order], rows[order]
+        self._starts = np.searchsorted(self._rows, np.arange(len(items) + 1))
+        self._times: Ints = events["at"].copy()
+        self._recalls = events["recalls"].astype(np.float64)
+        self._fading = Fading.of(settings, events)
+
+    def times(self, row: int) -> Ints:
+        return self._times[self._starts[row] : self._starts[row + 1]]
+
+    def at(self, instant: int) -> dict[str, Floats]:
+        """`strength`, `base`, `importance` and `recall_count` by row; NaN before an item's first event."""
+        counts = np.bincount(self._rows[self._times <= instant], minlength=len(self._starts) - 1)
+        begun = counts > 0
+        last = (self._starts[:-1] + counts - 1)[begun]
+        fading, values = self._fading[last], np.full((4, len(counts)), np.nan)
+        values[:, begun] = fading.strength(instant), fading.base, fading.importance, self._recalls[last]
+        return dict(zip(("strength", "base", "importance", "recall_count"), values, strict=True))
+
+    def trace(self, row: int, times: Ints) -> Floats:
+        counts = np.searchsorted(self.times(row), times, side="right")
+        values, begun = np.full(len(times), np.nan), counts > 0
+        values[begun] = self._fading[self._starts[row] + counts[begun] - 1].strength(times[begun])
+        return values

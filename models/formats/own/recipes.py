@@ -1,0 +1,87 @@
+"""What each action does to one memory or link, as events and as edits."""
+
+from collections.abc import Sequence
+
+from ...edits import Edit, RowEdit
+from ...instants import DAY
+from ...plan import Change, Shown
+from ...wording import beside, counted, date_and_time
+from ..base import Request
+from . import states
+from .consolidation import catch_up
+from .fading import strength_of
+from .layout import DATABASE, EVENTS, ITEMS, LINK, MEMORY
+from .settings import Policy
+from .states import State, Step, changing_columns
+
+_CHOSEN = "Chosen by you."
+
+
+def refusal(request: Request, state: State, due: int) -> str:
+    """Why the action leaves the item alone, if it does."""
+    action = request.action
+    if action == "consolidate":
+        return "" if due <= request.at else "Nothing has come due for it."
+    if action == "restore":
+        return "" if state.pruned else "It is not pruned."
+    if action != "promote" and state.pruned:
+        return "It is pruned already."
+    if action == "demote" and state.is_link and due <= request.at:
+        return "It is a weak link already, which consolidation prunes."
+    if action == "demote":
+        lowered = states.demote(state, request.at, request.options["step"], request.options["keep"]).state
+        return "It would stay as it is." if (lowered.base, lowered.importance) == (state.base, state.importance) else ""
+    return ""
+
+
+def steps_for(request: Request, state: State, due: int, policy: Policy) -> list[Step]:
+    action, at, options = request.action, request.at, request.options
+    steps = catch_up(state, due, at, policy)
+    state = steps[-1].state if steps else state
+    if action in ("restore", "promote") and state.pruned:
+        steps.append(states.restore(state, at))
+        state = steps[-1].state
+    if action == "promote":
+        steps.append(states.promote(state, at, policy, options["step"]))
+    elif action == "demote":
+        steps.append(states.demote(state, at, options["step"], options["keep"]))
+    elif action == "prune" and not state.pruned:
+        steps.append(states.prune(state, at))
+    return steps
+
+
+def _edits(item_id: str, state: State, steps: Sequence[Step]) -> list[Edit]:
+    old, new = changing_columns(state), changing_columns(steps[-1].state)
+    edits: list[Edit] = [RowEdit(DATABASE, ITEMS, {"id": item_id}, old, new)]
+    for step in steps:
+        row = step.row()
+        edits.append(RowEdit(DATABASE, EVENTS, {name: row.pop(name) for name in ("item", "step")}, None, row))
+    return edits
+
+
+def _reason(request: Request, state: State, steps: Sequence[Step], policy: Policy) -> str:
+    replays, first = sum(step.what == "replay" for step in steps), date_and_time(steps[0].state.changed_at)
+    if request.action == "consolidate" and state.is_link:
+        return f"It fell below {policy.settings.weak_link:g} on {first}."
+    if request.action == "consolidate":
+        return f"Importance {state.importance:g}: {counted(replays, 'replay')}, due since {first}."
+    if request.rows is None:
+        below, strength = request.options["below"], strength_of(state, policy.settings, request.at)
+        age = f"{(request.at - state.created_at) / DAY:.0f} days old"
+        return f"Strength {beside(strength, below)} is below {below:g}; {age}, past {request.options['days']:g} days."
+    notes = {"promote": " It counts as a recall.", "restore": " Its clock restarts."}
+    caught_up = f" First it gets {counted(replays, 'replay')} that had come due." if replays else ""
+    return _CHOSEN + notes.get(request.action, "") + caught_up
+
+
+def change_for(request: Request, item_id: str, text: str, state: State, due: int, policy: Policy) -> Change:
+    def shown(it: State) -> Shown:
+        strength = strength_of(it, policy.settings, request.at)
+        return {"status": "pruned" if it.pruned else "active", "importance": it.importance, "strength": strength}
+
+    steps = steps_for(request, state, due, policy)
+    old, new = shown(state), shown(steps[-1].state)
+    names = [name for name in old if old[name] != new[name]] or ["strength"]
+    before, after = ({name: side[name] for name in names} for side in (old, new))
+    kind, reason = LINK if state.is_link else MEMORY, _reason(request, state, steps, policy)
+    return Change(item_id, kind, text, reason, before, after, _edits(item_id, state, steps))

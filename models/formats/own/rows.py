@@ -1,0 +1,118 @@
+"""Reads and writes memories and links inside one of the API's transactions."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+import sqlalchemy as sa
+
+from ...edits import Row
+from ...instants import to_datetime
+from ...wording import one_line
+from . import states
+from .connecting import Turn
+from .consolidation import Consolidation, catch_up, due_times, tally
+from .fading import strength_of
+from .layout import LINK, MEMORY
+from .states import State, Step, as_array, changing_columns
+from .tables import events, items
+from .values import Link, Memory, NotFound, checked_text
+
+STATE = [(items.c.kind == LINK).label(name) if name == "is_link" else items.c[name] for name in State._fields]
+WHOLE = sa.select(*STATE, items.c.id, items.c.text, items.c.tags, items.c.source_id, items.c.target_id)
+_UPDATE = items.update().where(items.c.number == sa.bindparam("which"))
+
+
+def state_of(row: Any) -> State:
+    return State(*as_array([row[: len(STATE)]])[0].item())
+
+
+def as_memory(turn: Turn, row: Any, state: State, at: int) -> Memory:
+    return Memory(
+        id=row.id,
+        text=row.text,
+        tags=tuple(row.tags.splitlines()),
+        importance=state.importance,
+        strength=strength_of(state, turn.policy.settings, at),
+        recalls=state.recalls,
+        optimal_interval=timedelta(microseconds=state.optimal_interval),
+        created=to_datetime(state.created_at),
+        last_recalled=to_datetime(state.accessed_at) if state.recalls else None,
+        forgotten=state.pruned,
+    )
+
+
+def as_link(turn: Turn, row: Any, state: State, at: int) -> Link:
+    strength, created = strength_of(state, turn.policy.settings, at), to_datetime(state.created_at)
+    return Link(
+        id=row.id, source=row.source_id, target=row.target_id, relation=row.text, strength=strength, created=created
+    )
+
+
+def find(turn: Turn, item_id: str, lock: bool = False) -> Any:
+    """The lock keeps out a plan that is being applied, which does not take turns with the API's writers."""
+    query = WHOLE.where(items.c.id == checked_text("id", item_id))
+    return turn.sql.execute(query.with_for_update() if lock else query).first()
+
+
+def require(turn: Turn, item_id: str, lock: bool = False, memory: bool = False, live: bool = False) -> Any:
+    row = find(turn, item_id, lock)
+    if row is None or (memory and row.is_link):
+        raise NotFound(f"No memory{'' if memory else ' or link'} has the id “{one_line(item_id, 60)}”.")
+    if live and row.pruned:
+        raise NotFound(f"The memory {item_id} is forgotten. Restore it first.")
+    return row
+
+
+def add(turn: Turn, first: Step, item_id: str, content: Row) -> Any:
+    state = first.state
+    fixed = {"id": item_id, "kind": LINK if state.is_link else MEMORY, "created_at": state.created_at}
+    turn.sql.execute(items.insert(), fixed | content | changing_columns(state))
+    row = find(turn, item_id)
+    turn.sql.execute(events.insert(), first.row() | {"item": row.number})
+    return row
+
+
+def record(turn: Turn, runs: Sequence[Sequence[Step]]) -> None:
+    """Each run is one item's new events, in order."""
+    if runs := [steps for steps in runs if steps]:
+        last = [steps[-1].state for steps in runs]
+        turn.sql.execute(_UPDATE, [{"which": state.number} | changing_columns(state) for state in last])
+        turn.sql.execute(events.insert(), [step.row() for steps in runs for step in steps])
+
+
+class Editing:
+    """One locked item, which first gets all that consolidation owes it."""
+
+    def __init__(self, turn: Turn, row: Any, at: int) -> None:
+        self._turn = turn
+        self.state = state_of(row)
+        self.add(*catch_up(self.state, int(due_times(as_array([self.state]), turn.policy)[0]), at, turn.policy))
+
+    def add(self, *steps: Step) -> None:
+        record(self._turn, [steps])
+        self.state = steps[-1].state if steps else self.state
+
+    def revive(self, at: int) -> None:
+        if self.state.pruned:
+            self.add(states.restore(self.state, at))
+
+
+def due_numbers(turn: Turn, at: int) -> list[int]:
+    """The items that consolidation has something to do for."""
+    policy = turn.policy
+    is_young = items.c.changed_at - items.c.created_at < sa.literal(policy.replay_for, sa.BigInteger)
+    may_replay = is_young & (items.c.importance >= policy.settings.replay_importance)
+    query = sa.select(*STATE).where(items.c.pruned == 0, (items.c.kind == LINK) | may_replay).order_by(items.c.number)
+    found = as_array(turn.sql.execute(query))
+    numbers: list[int] = found["number"][due_times(found, policy) <= at].tolist()
+    return numbers
+
+
+def consolidate(turn: Turn, numbers: Sequence[int], at: int) -> Consolidation:
+    query = sa.select(*STATE).where(items.c.number.in_(numbers)).order_by(items.c.number).with_for_update()
+    found = as_array(turn.sql.execute(query))
+    due = due_times(found, turn.policy)
+    pairs = zip(found.tolist(), due.tolist(), strict=True)
+    record(turn, [catch_up(State(*state), when, at, turn.policy) for state, when in pairs])
+    return tally(found, due, at, turn.policy)

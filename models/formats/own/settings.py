@@ -1,0 +1,91 @@
+"""The constants that the model leaves open. Each store keeps its own."""
+
+import json
+import math
+from dataclasses import asdict, dataclass
+from typing import Literal, get_args
+
+from ...errors import EbbscopeError
+from ...instants import DAY, HOUR
+
+Curve = Literal["hybrid", "exponential", "linear", "ebbinghaus"]
+
+FAINT = 0.05
+PRUNE_AFTER_DAYS = 90.0
+_MOST_REPLAYS = 1000
+_RANGES = {
+    "half_life_days": (0.001, 36_500),
+    "boost": (0, 100),
+    "first_interval_hours": (0.001, 876_000),
+    "replay_importance": (0, 1),
+    "replay_every_days": (0.001, 36_500),
+    "replay_for_days": (0, 36_500),
+    "replay_boost": (0, 100),
+    "weak_link": (0, 100),
+}
+
+
+def checked_number(name: str, value: object, least: float, most: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or math.isnan(value) or not least <= value <= most:
+        raise EbbscopeError(f"{name} must be a number from {least:,g} to {most:,g}.")
+    return float(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How a store's memories fade, gain from recalls, and are consolidated."""
+
+    curve: Curve = "hybrid"
+    half_life_days: float = 7.0
+    """For every curve but the hybrid one."""
+    boost: float = 0.025
+    """What a recall adds to the base strength; one and a half times this if it is spaced."""
+    first_interval_hours: float = 24.0
+    """The optimal interval of a new memory."""
+    replay_importance: float = 0.7
+    """Memories that are at least this important are replayed."""
+    replay_every_days: float = 3.0
+    replay_for_days: float = 14.0
+    """Both count from a memory's creation. 0 turns replays off."""
+    replay_boost: float = 0.05
+    weak_link: float = FAINT
+    """A link is pruned once it has been below this. 0 keeps every link."""
+
+    def __post_init__(self) -> None:
+        if self.curve not in get_args(Curve):
+            raise EbbscopeError(f"curve must be one of {', '.join(get_args(Curve))}.")
+        for name, (least, most) in _RANGES.items():
+            object.__setattr__(self, name, checked_number(name, getattr(self, name), least, most))
+        if self.replay_for_days > _MOST_REPLAYS * self.replay_every_days:
+            raise EbbscopeError(f"These settings would replay a memory more than {_MOST_REPLAYS:,} times.")
+
+
+@dataclass(frozen=True)
+class Policy:
+    """A store's settings, with spans as instants count them."""
+
+    settings: Settings
+    since: int = 0
+    """When they were last changed. They never reach back before that."""
+
+    @classmethod
+    def from_json(cls, text: str, since: int) -> "Policy":
+        try:
+            return cls(Settings(**json.loads(text)), int(since))
+        except (TypeError, ValueError, EbbscopeError) as error:
+            raise EbbscopeError(f"The store's settings are damaged: {error}") from None
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self.settings))
+
+    @property
+    def first_interval(self) -> int:
+        return round(self.settings.first_interval_hours * HOUR)
+
+    @property
+    def replay_every(self) -> int:
+        return round(self.settings.replay_every_days * DAY)
+
+    @property
+    def replay_for(self) -> int:
+        return round(self.settings.replay_for_days * DAY)

@@ -1,0 +1,99 @@
+"""Ebbscope's own store as columns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import NO_ROWS, Categories, Floats, Ints, Mask
+from ...facts.sheet import FactSheet
+from ...facts.table import KIND as FACT
+from ...instants import DAY, NEVER
+from ...snapshot import Moment, Snapshot, Upcoming
+from .fading import Fading
+from .history import History
+from .settings import FAINT, PRUNE_AFTER_DAYS, Policy
+from .states import States
+
+
+def keys_of(ids: Iterable[str]) -> Ints:
+    return np.fromiter(map(hash, ids), np.int64)
+
+
+def prunable_from(items: States, due: Ints, days: float = PRUNE_AFTER_DAYS) -> Ints:
+    """From when each memory is due for pruning whenever it is faint. One that awaits a replay never is."""
+    fits = ~items["is_link"] & ~items["pruned"] & (due == NEVER)
+    return np.where(fits, items["created_at"] + round(days * DAY) + 1, NEVER)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OwnSnapshot(Snapshot):
+    """Memories and links come first, in the order of their numbers. The facts follow, and are only in `sheet`."""
+
+    policy: Policy
+    items: States
+    fading: Fading
+    history: History
+    consolidated_at: Ints
+    """`consolidation.due_times`."""
+    old_from: Ints
+    """`prunable_from`."""
+    first_prunable: Ints
+    sheet: FactSheet
+
+    @property
+    def first_fact(self) -> int:
+        return len(self.items)
+
+    def _with_facts(self, values: Floats) -> Floats:
+        return np.concatenate([values, np.full(len(self.sheet.facts), np.nan)])
+
+    def _without_facts(self, rows: Mask) -> Mask:
+        return np.concatenate([rows, np.zeros(len(self.sheet.facts), np.bool_)])
+
+    def rows_named(self, names: Iterable[tuple[str, str]]) -> Ints:
+        names = list(names)
+        rows = self.rows_of(keys_of(item_id for kind, item_id in names if kind != FACT))
+        wanted = {item_id for kind, item_id in names if kind == FACT}
+        places = [place for place, fact in enumerate(self.sheet.facts) if fact.id in wanted]
+        return np.concatenate([rows[rows >= 0], np.array(places, np.int64) + self.first_fact])
+
+    def moment(self, at: int) -> Moment:
+        strength = self.fading.strength(at)
+        due = {"prune": (self.old_from <= at) & (strength < FAINT), "consolidate": self.consolidated_at <= at}
+        return Moment(at, self._with_facts(strength), {name: self._without_facts(it) for name, it in due.items()})
+
+    def replay(self, at: int) -> Moment:
+        then = self.history.at(at)
+        then["importance"][self.items["is_link"]] = np.nan
+        fields = {name: self._with_facts(values) for name, values in then.items()}
+        return Moment(at, fields.pop("strength"), {}, self.created <= at, fields)
+
+    def trace(self, rows: Ints, times: Ints, replay: bool) -> Floats:
+        values, fades = np.full((len(rows), len(times)), np.nan), rows < self.first_fact
+        if replay:
+            for place in np.flatnonzero(fades).tolist():
+                values[place] = self.history.trace(int(rows[place]), times)
+        else:
+            values[fades] = self.fading[rows[fades]].strength(times[:, None]).T
+        return values
+
+    def events(self, row: int) -> Ints:
+        return self.history.times(row) if row < self.first_fact else NO_ROWS
+
+    def next_prunable(self, rows: Ints, at: int) -> Ints:
+        """When each memory is next due for pruning. The hybrid curve may have lifted one out again since it first was."""
+        when = self.first_prunable[rows]
+        past = when < at
+        when[past] = self.fading[rows[past]].first_below(FAINT, np.full(int(past.sum()), at))
+        return when
+
+    def upcoming(self, moment: Moment, rows: Ints) -> Upcoming:
+        when, is_replay = np.full(len(rows), NEVER), np.zeros(len(rows), np.int8)
+        if not moment.is_replay:
+            fades = rows < self.first_fact
+            rows = rows[fades]
+            due = self.consolidated_at[rows]
+            when[fades] = np.maximum(np.minimum(due, self.next_prunable(rows, moment.at)), moment.at)
+            is_replay[fades] = (due < NEVER) & ~self.items["is_link"][rows]
+        return Upcoming(Categories(is_replay, ("prune", "replay")), when)

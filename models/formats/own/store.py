@@ -1,0 +1,94 @@
+"""Ebbscope's own store, open for the window and the command line, on either database."""
+
+import re
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from ... import marks as marks_module
+from ...arrays import Ints
+from ...backends.base import Database
+from ...backends.sqlite import SqliteBackend
+from ...detail import Detail
+from ...facts.table import FactTable
+from ...marks import Marks
+from ...plan import Plan
+from ...progress import Progress
+from ...snapshot import Moment, Snapshot
+from ..base import Label, Request, Store
+from .explaining import Explainer
+from .fetching import TITLE_SQL, fetch
+from .layout import DATABASE, FACTS, HEADER, ITEMS, TABLES
+from .loading import Loader
+from .planning import Planner
+from .snapshot import OwnSnapshot, keys_of
+
+_GONE = ("", "(no longer in the store)")
+_START_OF_ID = re.compile("[0-9a-f-]+")
+
+
+class OwnStore(Store):
+    facts: FactTable
+
+    def __init__(self, database: Database, marks: Marks, folders: Sequence[Path] = ()) -> None:
+        self._database = database
+        self._marks = marks
+        self._folders = folders
+        self.backends = {marks_module.TARGET: marks.backend, DATABASE: database}
+        self.facts = FactTable(database, DATABASE, FACTS, marks)
+
+    def token(self) -> Hashable:
+        return self._database.token(TABLES), self._marks.token()
+
+    def watched_folders(self) -> Sequence[Path]:
+        return self._folders
+
+    def read(self, now: int, progress: Progress, first_rows: Callable[[Snapshot], None] | None = None) -> OwnSnapshot:
+        return Loader(self._database).load(self.facts, progress, first_rows)
+
+    def labels(self, snapshot: OwnSnapshot, rows: Ints) -> list[Label]:
+        first_fact = snapshot.first_fact
+        found = fetch(self._database, snapshot, rows[rows < first_fact], TITLE_SQL)
+        return [
+            Label(*found.get(row, _GONE)) if row < first_fact else snapshot.sheet.label(row - first_fact)
+            for row in rows.tolist()
+        ]
+
+    def texts(self, snapshot: OwnSnapshot) -> Iterator[tuple[Ints, Sequence[str]]]:
+        for page in self._database.pages(ITEMS, f"id, {TITLE_SQL} || ' ' || tags", key="number"):
+            rows = snapshot.rows_of(keys_of(record[1] for record in page))
+            yield rows[rows >= 0], [page[place][2] for place in np.flatnonzero(rows >= 0).tolist()]
+        yield np.arange(snapshot.first_fact, len(snapshot)), snapshot.sheet.texts()
+
+    def find(self, snapshot: OwnSnapshot, prefix: str, most: int) -> Ints:
+        sql = f"SELECT id FROM {ITEMS} WHERE id >= ? AND id < ? ORDER BY id LIMIT ?"
+        found = self._database.rows(sql, (prefix, f"{prefix}~", most)) if _START_OF_ID.fullmatch(prefix) else []
+        rows = snapshot.rows_of(keys_of(item_id for (item_id,) in found))
+        return np.concatenate([rows[rows >= 0], snapshot.sheet.starting_with(prefix, most) + snapshot.first_fact])[
+            :most
+        ]
+
+    def detail(self, snapshot: OwnSnapshot, row: int, moment: Moment) -> Detail:
+        if row >= snapshot.first_fact:
+            return snapshot.sheet.detail(row - snapshot.first_fact, moment.at)
+        return Explainer(self._database, snapshot, row, moment).detail()
+
+    def plan(self, snapshot: OwnSnapshot, request: Request, progress: Progress) -> Plan:
+        return Planner(self._database, self.facts, snapshot, request).plan(progress)
+
+
+def locate(path: Path) -> Path | None:
+    if not path.is_file():
+        return None
+    with closing(SqliteBackend(path)) as database:
+        return path if HEADER in database.tables() else None
+
+
+def open_file(path: Path, marks: Marks) -> OwnStore:
+    return OwnStore(SqliteBackend(path), marks, [path.parent])
+
+
+def open_on_server(database: Database, marks: Marks) -> OwnStore | None:
+    return OwnStore(database, marks) if HEADER in database.tables() else None
