@@ -68,19 +68,24 @@ class PercentileBand:
     def __init__(self, plot: Any) -> None:
         self._area = add(plot, pg.PlotCurveItem(fillLevel="enclosed"), 1)
         self.median = add(plot, pg.PlotCurveItem(), 12)
+        self.label = pg.TextItem()
+        self.label.setParentItem(plot.getViewBox())  # in the top left corner, whatever the zoom
 
     def style(self, colors: Colors) -> None:
+        self.label.setColor(colors.muted)
         self._area.setPen(None)
         self._area.setBrush(translucent(colors.accent, 0.16))
         self.median.setPen(pg.mkPen(colors.text, width=1.5, style=Qt.PenStyle.DotLine))
 
     def show(self, band: Band | None) -> None:
-        for item in (self._area, self.median):
+        for item in (self._area, self.median, self.label):
             item.setVisible(band is not None)
         if band:
             x, (low, middle, high) = band.times / SECOND, _drawable(band.percentiles)
             self._area.setData(np.concatenate([x, x[::-1]]), np.concatenate([high, low[::-1]]))
             self.median.setData(x, middle)
+            sample = f"a sample of {band.sample:,}" if band.sample < band.population else f"all {band.population:,}"
+            self.label.setText(f"Band: 10–50–90%\nof {sample}")
 
 
 class Stack:

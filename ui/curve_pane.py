@@ -142,9 +142,6 @@ class CurvePane(Pane):
             entries.append(
                 ("×", self._theme.colors.text, f"below {curves.crossing[1]:g} on {date(curves.crossing[0])}")
             )
-        if band := curves.band:
-            sample = f"a sample of {band.sample:,}" if band.sample < band.population else f"all {band.population:,}"
-            entries = [("▒", self._theme.colors.accent, f"10–50–90% of {sample}"), *entries]
         nothing = "The selected item has no curve." if curves.population else "No item here has a curve."
         self.caption.show_entries(entries or [("", "", nothing)])
 

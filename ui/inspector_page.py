@@ -56,7 +56,7 @@ class Page:
         self._parts.append(f'<table cellspacing="0">{"".join(cell.format(*pair) for pair in rows)}</table>')
 
     def _line(self, line: Line) -> tuple[str, str]:
-        colors = {"pass": self._colors.good, "fail": self._colors.bad, "warn": self._colors.warn}
+        colors = {"pass": self._colors.good, "fail": self._colors.text, "warn": self._colors.warn}
         sign = f'<b style="color:{colors[line.tone]}">{TONE_SIGNS[line.tone]}</b>' if line.tone in colors else ""
         link = self._link(escaped(line.source.title), ("open", line.source)) if line.source else ""
         meter = "" if line.meter is None else self._meter(line.meter)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib.metadata import version
+from pathlib import PurePath
 from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
@@ -97,7 +98,10 @@ class MainWindow(QMainWindow):
         page = StorePage(document, self.theme, self.bars.named)
         if self._remember:
             page.restore_layout(self.page.layout_state() if self.page else self.desk.settings.text("layout"))
-        index = self.tabs.addTab(page, menu_text(document.session.title))
+        title = document.session.title
+        if any(other.document.session.title == title for other in self._store_pages()):
+            title = "/".join(PurePath(document.session.address).parts[-2 - title.count("/") :])
+        index = self.tabs.addTab(page, menu_text(title))
         self.tabs.setTabToolTip(index, tooltip(document.session.address))
         close = QToolButton()
         close.setObjectName("close")

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from ..models.formats.base import Threshold
 from .theme import Colors, Theme, translucent
+from .widgets import tooltip
 
 _GAP = 10
 
@@ -97,6 +98,7 @@ class Caption(QWidget):
     def show_entries(self, entries: list[tuple[str, str, str]]) -> None:
         self.entries = entries
         self.setAccessibleName(", ".join(text for _, _, text in entries))
+        self.setToolTip(tooltip("\n".join(f"{sign} {text}" for sign, _, text in entries)))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
