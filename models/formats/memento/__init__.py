@@ -1,0 +1,39 @@
+"""mcp-memento: memories, and relationships between them whose confidence steps down every 30 days."""
+
+from ..base import Action, Format, Option, Threshold
+from . import demo, locating, schema
+from .store import MementoStore
+
+_AMOUNT = Option("amount", "Change of confidence", 0.1, most=0.5)
+
+FORMAT = Format(
+    name="memento",
+    strength_name="Confidence",
+    thresholds=(Threshold("low below", schema.LOW), Threshold("documented floor", schema.FLOOR)),
+    actions=(
+        Action(
+            "decay",
+            "Charge each relationship for the whole months that have passed, once.",
+            unchosen="every relationship",
+            options=(
+                Option("rules", "Rules", schema.DOCUMENTED, choices=(schema.DOCUMENTED, schema.HOST)),
+                Option("credit-host-runs", "Credit the months that the host seems to have charged", False),
+            ),
+        ),
+        Action(
+            "prune",
+            "Delete relationships, or memories with their relationships.",
+            unchosen="faded and dangling relationships",
+            options=(Option("below", "Strength below", schema.LOW, only_when_due=True),),
+        ),
+        Action("promote", "Boost the confidence of relationships, and restart their clock.", options=(_AMOUNT,)),
+        Action("demote", "Lower the confidence of relationships.", options=(_AMOUNT,)),
+        Action("restore", "Put deleted relationships and memories back."),
+    ),
+    past="The store keeps no history, so a past is drawn only since a confidence was last known to be set.",
+    locate=locating.locate,
+    nearby=locating.nearby,
+    open=MementoStore,
+    write_demo=demo.write,
+    curve_names=("as the host decays", "by the documented rules"),
+)

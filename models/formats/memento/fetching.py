@@ -1,0 +1,82 @@
+"""Fetches what a snapshot does not hold: whole rows, their memories and their text."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from ...arrays import Ints
+from ...backends.sqlite import SqliteBackend
+from ...edits import ROWID, Row, Value
+from .properties import GONE, OTHER_NODE, Memory, relationship_text
+from .schema import ENDS, INDEX, MEMORY, MEMORY_LABEL, RELATIONSHIP, Table
+from .snapshot import MementoSnapshot, keys_of
+
+_VALUES_PER_QUERY = 900
+
+
+def ends_of(links: Iterable[Row]) -> set[Value]:
+    return {link[end] for link in links for end in ENDS}
+
+
+def text_of(link: Row, ends: Mapping[Value, Memory]) -> str:
+    return relationship_text(ends[link["from_id"]].title, link["rel_type"], ends[link["to_id"]].title)
+
+
+class Fetcher:
+    """Every row that it returns is whole, and has its rowid."""
+
+    def __init__(self, database: SqliteBackend, snapshot: MementoSnapshot) -> None:
+        self._database = database
+        self.snapshot = snapshot
+
+    def where_in(self, table: str, column: str, values: Sequence[Value]) -> list[Row]:
+        found = []
+        for start in range(0, len(values), _VALUES_PER_QUERY):
+            page = values[start : start + _VALUES_PER_QUERY]
+            sql = f"SELECT rowid AS {ROWID}, * FROM {table} WHERE {column} IN ({','.join('?' * len(page))})"
+            found += self._database.records(sql, page)
+        return found
+
+    def rows(self, table: Table, rows: Ints) -> dict[int, Row]:
+        """By row of the snapshot, in the order given. Leaves out a row whose rowid now holds another item, or none."""
+        snapshot, first_deleted = self.snapshot, self.snapshot.first_deleted
+        live = rows[rows < first_deleted]
+        row_at: dict[Value, int] = dict(zip(snapshot.rowids[live].tolist(), live.tolist(), strict=True))
+        records = self.where_in(table.name, ROWID, list(row_at))
+        rowids = [record[ROWID] for record in records]
+        places = [row_at[rowid] for rowid in rowids]
+        same = keys_of(table, [record["id"] for record in records], rowids) == snapshot.keys[np.array(places, np.int64)]
+        found = {row: record for row, record, is_same in zip(places, records, same.tolist(), strict=True) if is_same}
+        found |= {row: snapshot.deleted[row - first_deleted] for row in rows[rows >= first_deleted].tolist()}
+        return {row: found[row] for row in rows.tolist() if row in found}
+
+    def memories(self, ids: Iterable[Value]) -> dict[Value, Memory]:
+        """One for each id. A memory that is gone has no traits, though one that was deleted here keeps its title."""
+        found = dict.fromkeys(ids, GONE)
+        for memory_id in found.keys() & self.snapshot.deleted_memories.keys():
+            title = Memory.of(self.snapshot.deleted_memories[memory_id]["properties"]).title
+            found[memory_id] = GONE._replace(title=title)
+        for node in self.where_in(MEMORY.name, "id", list(found)):
+            found[node["id"]] = Memory.of(node["properties"]) if node["label"] == MEMORY_LABEL else OTHER_NODE
+        return found
+
+    def links(self, memory_ids: Sequence[Value]) -> dict[Value, list[Row]]:
+        """Each memory's relationships in both directions, once each, in the host's order."""
+        found: dict[Value, dict[Value, Row]] = {memory_id: {} for memory_id in memory_ids}
+        for end in ENDS:
+            for link in self.where_in(RELATIONSHIP.name, end, memory_ids):
+                found[link[end]][link[ROWID]] = link
+        return {memory_id: [links[it] for it in sorted(links)] for memory_id, links in found.items()}  # type: ignore[type-var]
+
+    def index_rows(self, memory_ids: Sequence[Value]) -> dict[Value, list[Row]]:
+        found: dict[Value, list[Row]] = {memory_id: [] for memory_id in memory_ids}
+        for row in self.where_in(INDEX, "id", memory_ids) if self.snapshot.has_index else ():
+            found[row["id"]].append(row)
+        return found
+
+    def index_count(self, memory_id: str) -> int:
+        """Asks the index itself where it can, which spares a scan."""
+        if not (memory_id.isascii() and memory_id.isprintable() and any(map(str.isalnum, memory_id))):
+            return len(self.index_rows([memory_id])[memory_id])
+        phrase = 'id:"' + memory_id.replace('"', '""') + '"'
+        return len(self._database.rows(f"SELECT 1 FROM {INDEX} WHERE {INDEX} MATCH ? AND id = ?", (phrase, memory_id)))

@@ -1,0 +1,54 @@
+"""The host's tables and constants."""
+
+from typing import NamedTuple
+
+from ...backends.sqlite import SqliteBackend
+from ...instants import DAY
+
+MONTH = 30 * DAY
+FLOOR = 0.1
+LOW = 0.3
+USUAL_CONFIDENCE = 0.8
+USUAL_FACTOR = 0.95
+USUAL_IMPORTANCE = 0.5
+TEMPORARY_FACTOR = 0.8
+HIGH_IMPORTANCE = 0.8
+IMPORTANCE_WEIGHT = 0.3
+LONGEST_SUMMARY = 200
+CRITICAL_TAGS = frozenset({"security", "auth", "api_key", "password", "critical", "no_decay"})
+TEMPORARY_TAGS = frozenset({"temporary", "session", "debug"})
+
+DOCUMENTED, HOST = "documented", "host"
+DATABASE = "database"
+INDEX = "nodes_fts"
+MEMORY_LABEL = "Memory"
+ENDS = ["from_id", "to_id"]
+
+
+class Table(NamedTuple):
+    kind: str
+    name: str
+    columns: frozenset[str]
+    """Those that Ebbscope reads by name."""
+
+
+MEMORY = Table("memory", "nodes", frozenset({"id", "label", "properties", "created_at", "updated_at"}))
+RELATIONSHIP = Table(
+    "relationship",
+    "relationships",
+    frozenset({"id", *ENDS, "rel_type", "properties", "created_at"})
+    | {"confidence", "last_accessed", "access_count", "decay_factor"},
+)
+TABLES = (MEMORY, RELATIONSHIP)
+_SIGNATURE = {
+    MEMORY: {"id", "label", "properties"},
+    RELATIONSHIP: {*ENDS, "rel_type", "confidence", "last_accessed", "decay_factor"},
+}
+
+
+def is_recognised(database: SqliteBackend) -> bool:
+    return all(database.columns(table.name) >= columns for table, columns in _SIGNATURE.items())
+
+
+def missing_columns(database: SqliteBackend) -> list[str]:
+    return [f"{it.name}.{name}" for it in TABLES for name in sorted(it.columns - database.columns(it.name))]

@@ -1,0 +1,90 @@
+"""A memento store as columns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Categories, Floats, Ints
+from ...edits import Row, Value
+from ...instants import NEVER
+from ...snapshot import Moment, Snapshot, Upcoming
+from .fading import Fading
+from .schema import MEMORY, TABLES, Table
+
+
+def keys_of(table: Table, ids: Sequence[Value], rowids: Sequence[Value] = ()) -> Ints:
+    """From the id, since SQLite reuses rowids. Only a row whose id is NULL goes by its rowid."""
+    if None in ids:
+        ids = [rowid if item_id is None else item_id for item_id, rowid in zip(ids, rowids, strict=True)]
+    return np.fromiter(map(hash, ids), np.int64, len(ids)) * 2 + TABLES.index(table)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MementoSnapshot(Snapshot):
+    """`kind` has the codes of TABLES. Items that were deleted here come last."""
+
+    rowids: Ints
+    """Where each row was found: a hint, to be checked against its key."""
+    fading: Fading
+    deleted: Sequence[Row]
+    has_index: bool
+    read_at: int
+
+    @property
+    def first_deleted(self) -> int:
+        return len(self) - len(self.deleted)
+
+    @cached_property
+    def deleted_memories(self) -> dict[Value, Row]:
+        rows = enumerate(self.deleted, self.first_deleted)
+        return {saved["id"]: saved for row, saved in rows if self.table(row) is MEMORY}
+
+    @cached_property
+    def _known_from(self) -> Ints:
+        """A confidence that differs from its baseline was changed at a time that the store does not record."""
+        fading = self.fading
+        return np.minimum(np.where(fading.stored == fading.baseline, fading.baseline_at, NEVER), self.read_at)
+
+    def table(self, row: int) -> Table:
+        return TABLES[int(self.kind.codes[row])]
+
+    def of_table(self, table: Table, rows: Ints) -> Ints:
+        found: Ints = rows[self.kind.codes[rows] == TABLES.index(table)]
+        return found
+
+    def rows_named(self, names: Iterable[tuple[str, str]]) -> Ints:
+        names = list(names)
+        keys = [keys_of(table, [item_id for kind, item_id in names if kind == table.kind]) for table in TABLES]
+        rows = self.rows_of(np.concatenate(keys))
+        return rows[rows >= 0]
+
+    def moment(self, at: int) -> Moment:
+        strength = self.fading.strength(at)
+        return Moment(at, strength, {"prune": self.fading.due(strength) & ~self.pruned})
+
+    def replay(self, at: int) -> Moment:
+        known = self._known_from <= at
+        past = {"stored": np.where(known, self.fading.stored, np.nan)}
+        return Moment(at, np.where(known, self.fading.strength(at), np.nan), {}, self.created <= at, past)
+
+    def _where_known(self, values: Floats, rows: Ints, times: Ints) -> Floats:
+        return np.where((times[:, None] >= self._known_from[rows]) & np.isfinite(values), values, np.nan)
+
+    def trace(self, rows: Ints, times: Ints, replay: bool) -> Floats:
+        values = self.fading[rows].strength(times[:, None])
+        return (self._where_known(values, rows, times) if replay else values).T
+
+    def second_trace(self, rows: Ints, times: Ints) -> Floats:
+        fading = self.fading[rows]
+        return self._where_known(fading.by_documentation(fading.months(times[:, None])), rows, times).T
+
+    def upcoming(self, moment: Moment, rows: Ints) -> Upcoming:
+        what = Categories(np.zeros(len(rows), np.int8), ("prune",))
+        if moment.is_replay:
+            return Upcoming(what, np.full(len(rows), NEVER))
+        fading = self.fading[rows]
+        when = fading.low_from()
+        when[fading.critical | self.pruned[rows] | (when <= moment.at)] = NEVER
+        return Upcoming(what, np.where(moment.due["prune"][rows], moment.at, when))
