@@ -38,7 +38,7 @@ class Facts:
         self._now = now
 
     def set(self, project: str, key: str, value: str) -> Fact:
-        """Add a fact or change its value. Raises ValueTooLong, or ProjectFull for a new key, and then changes nothing."""
+        """Add a fact or change its value. Raises ValueTooLong, or ProjectFull for a new key."""
         named = _named(checked_text("project", project, False), checked_text("key", key, False))
         checked_text("value", value)
         with self._connection.turn(writes=True) as turn:

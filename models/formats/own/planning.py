@@ -94,9 +94,8 @@ class Planner:
                 else:
                     self._labels.append((item_id, text))
             pages.append((np.array(list(found), np.int64)[fits], items[fits], due[fits]))
-        rows, items, due = zip(*pages, strict=True)
-        self._items, self._due = np.concatenate(items), np.concatenate(due)
-        return np.concatenate(rows)
+        rows, self._items, self._due = map(np.concatenate, zip(*pages, strict=True))
+        return rows
 
     def _change(self, index: int) -> Change:
         if index >= len(self._items):

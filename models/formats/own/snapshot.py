@@ -82,7 +82,7 @@ class OwnSnapshot(Snapshot):
         return self.history.times(row) if row < self.first_fact else NO_ROWS
 
     def next_prunable(self, rows: Ints, at: int) -> Ints:
-        """When each memory is next due for pruning. The hybrid curve may have lifted one out again since it first was."""
+        """When each memory is next due for pruning. The hybrid curve may have risen since it first was."""
         when = self.first_prunable[rows]
         past = when < at
         when[past] = self.fading[rows[past]].first_below(FAINT, np.full(int(past.sum()), at))

@@ -18,7 +18,7 @@ _ID: Any = Text().with_variant(Text(collation="C"), "postgresql")
 
 
 class Table(SQLModel, registry=registry()):
-    """With a registry of their own, these tables stay out of the `SQLModel.metadata` of the program that uses the API."""
+    """A registry of their own keeps these tables out of the calling program's `SQLModel.metadata`."""
 
 
 class HeaderRow(Table, table=True):

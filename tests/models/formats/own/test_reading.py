@@ -1,0 +1,159 @@
+"""The store as the window and the command line see it."""
+
+from contextlib import closing
+from datetime import timedelta
+
+import numpy as np
+import pytest
+
+from ebbscope.app.api import EbbscopeError, MemoryStore
+from ebbscope.models.backends import postgres, sqlite
+from ebbscope.models.formats.own import FORMAT, loading
+from ebbscope.models.instants import DAY, HOUR, NEVER, from_datetime
+from ebbscope.models.progress import Progress
+from support.own import START, Own
+from support.processes import run_apart
+
+ZERO = from_datetime(START)
+on_a_file = pytest.mark.parametrize("place", ["sqlite"], indirect=True)
+
+
+def test_memories_links_and_facts_are_items(own, drive):
+    first = own.api.remember("Crème first\nThen 100% sugar?", importance=0.9, tags=["baking", "order"])
+    second = own.api.remember("Oven")
+    link = own.api.link(second.id, first.id, relation="needs")
+    own.at(hours=24).facts.set("shop", "owner", "Ada")
+    app = drive(own)
+    assert [(it["id"], it["kind"], it["project"], it["key"]) for it in app.listed()] == [
+        (first.id, "memory", None, None),
+        (second.id, "memory", None, None),
+        (link.id, "link", None, None),
+        ("shop/owner", "fact", "shop", "owner"),
+    ]
+    assert [it["text"] for it in app.listed()][1:] == ["Oven", f"Oven → needs → {first.text}", "Ada"]
+    assert app.items()[first.id]["strength"] == pytest.approx(0.3438966638612363, abs=1e-15)
+    assert [app.search(it) for it in ("BAKING creme", "needs", "owner")] == [[first.id], [link.id], ["shop/owner"]]
+    assert [app.row(it) for it in (second.id[:13], link.id, "shop/o")] == [1, 2, 3]
+    assert app.snapshot().rows_named([("link", link.id), ("fact", "shop/owner"), ("memory", "x")]).tolist() == [2, 3]
+    detail = app.detail(first.id)
+    assert (detail.title, detail.body, detail.facts["tags"]) == ("Crème first", "Then 100% sugar?", ["baking", "order"])
+    assert [it.record for it in detail.evidence[1].entries] == [
+        {"id": link.id, "relation": "needs", "from": second.id, "status": "active"}
+    ]
+    assert "0.857 × e^(−24.0 / 24) + 0.143 × (1 + 24.0)^−0.5" in app.explanation(first.id)
+    assert [section.title for section in app.snapshot().overview] == ["Settings", "Room for facts"]
+
+
+@on_a_file
+def test_the_past_is_the_true_saw_tooth(own, drive):
+    own.api.remember("other")
+    memory = own.api.remember("a")
+    own.at(hours=12).recall(memory.id, note="first use")
+    own.at(hours=60).recall(memory.id)
+    app = drive(own)
+    snapshot, times = app.snapshot(), ZERO + np.array([-1, 0, 12 * HOUR - 1, 12 * HOUR, 36 * HOUR, 60 * HOUR])
+    expected = [np.nan, 1, 0.5830177624554892, 1.025, 1.025 * 0.3438966638612363, 1.0625]
+    np.testing.assert_allclose(snapshot.trace(np.array([1]), times, replay=True)[0], expected)
+    np.testing.assert_allclose([snapshot.replay(int(it)).strength[1] for it in times], expected)
+    assert snapshot.replay(ZERO + 36 * HOUR).fields["recall_count"].tolist() == [0, 1]
+    assert ((snapshot.events(1) - ZERO) // HOUR).tolist() == [0, 12, 60]
+    assert [
+        (it.event, it.headline, it.text, it.record["spaced"]) for it in app.detail(memory.id).evidence[0].entries
+    ] == [
+        (0, "create 1.00", "Added to the store.", False),
+        (1, "recall 0.58 → 1.02", "first use", False),
+        (2, "recall 0.14 → 1.06", "Recalled.", True),
+    ]
+    then = app.session.store.detail(snapshot, 1, snapshot.replay(ZERO + 36 * HOUR))
+    assert then.sections[0].lines[0].text == "= base 1.025 × retention 0.3439"
+
+
+@on_a_file
+def test_due_dates_follow_the_dip_and_the_rise(own, drive):
+    memory = own.api.remember("a", strength=0.05 / 0.07 - 0.0375)
+    own.at(days=100).recall(memory.id)
+    snapshot = drive(own).snapshot()
+
+    def next_due(hours):
+        moment = snapshot.moment(own.now + hours * HOUR)
+        when = snapshot.upcoming(moment, np.array([0])).when[0]
+        return bool(moment.due["prune"][0]), round((when - own.now) / HOUR, 2)
+
+    assert list(map(next_due, (0, 100, 140, 170, 300))) == [
+        (False, 82.69),
+        (True, 100),
+        (False, 203.08),
+        (False, 203.08),
+        (True, 300),
+    ]
+
+
+@on_a_file
+def test_only_old_faint_memories_that_await_no_replay_are_due(own, drive):
+    faint, owed = own.api.remember("faint"), own.api.remember("owed", importance=1)
+    own.api.remember("strong", strength=10)
+    own.api.facts.set("shop", "owner", "Ada")
+    own.clock.set(days=90)
+    app = drive(own)
+    assert (app.due("prune"), app.due("prune", 0.001), app.due("consolidate")) == ([], [faint.id], [owed.id])
+    upcoming = app.snapshot().upcoming(app.snapshot().moment(own.now), np.arange(4))
+    assert [upcoming.what[row] for row in range(3)] == ["prune", "replay", "prune"]
+    assert (upcoming.when - own.now).tolist() == [1, 0, pytest.approx(39_999 * HOUR - 90 * DAY), NEVER - own.now]
+    own.api.consolidate()
+    assert app.due("prune", 0.001) == sorted([faint.id, owed.id])
+
+
+@pytest.mark.parametrize(
+    ("curve", "expected", "formula"),
+    [("exponential", 2**-1.5, "2^(−3.0 / 2)"), ("linear", 0.375, "straight"), ("ebbinghaus", 2**-0.9, "e^(−0.2079 ")],
+)
+def test_another_curve(tmp_path, drive, curve, expected, formula):
+    with closing(Own(tmp_path / "own.db", curve=curve, half_life_days=2)) as own:
+        memory = own.api.remember("a", strength=2)
+        app = drive(own)
+        app.at += 3 * DAY
+        forecast = own.api.strength(memory.id, at=START + timedelta(days=3))
+        assert app.items()[memory.id]["strength"] == forecast == pytest.approx(2 * expected)
+        assert formula in app.explanation(memory.id)
+
+
+def test_a_read_in_pages_ignores_events_that_came_after_their_items(own, drive, monkeypatch):
+    for module in (sqlite, postgres, loading):
+        monkeypatch.setattr(module, "PAGE_ROWS", 2)
+    ids = [own.api.remember(text).id for text in "abc"]
+    early = []
+
+    def write_meanwhile(done, _):
+        if done == 3:
+            own.api.recall(ids[0])
+            own.api.remember("d")
+
+    snapshot = drive(own).session.store.read(own.now, Progress(write_meanwhile), early.append)
+    assert [(len(it), it.complete) for it in (*early, snapshot)] == [(2, False), (3, True)]
+    assert [len(snapshot.events(row)) for row in range(3)] == [1, 1, 1]
+    assert len(own.api.history(ids[0])) == 2
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        ("UPDATE ebbscope_store SET version = 2, settings = 'new'", r"newer Ebbscope \(format 2\)"),
+        ("UPDATE ebbscope_store SET settings = '{\"boost\": -1}'", "settings are damaged: boost must be"),
+        ("DELETE FROM ebbscope_store", "must have one row"),
+    ],
+)
+@on_a_file
+def test_a_newer_or_damaged_store_is_refused_even_while_open(own, drive, damage, message):
+    own.sql(damage)
+    for attempt in (drive(own).snapshot, lambda: own.api.remember("a"), lambda: MemoryStore.open(own.path)):
+        with pytest.raises(EbbscopeError, match=message):
+            attempt()
+    assert own.sql("SELECT * FROM ebbscope_items") == []
+
+
+def test_a_new_store_is_empty_and_is_listed_without_sqlmodel(place):
+    FORMAT.create(str(place))
+    with pytest.raises(EbbscopeError, match="already"):
+        FORMAT.create(str(place))
+    listed = run_apart("list", place, "--json", after="assert not {'sqlmodel', 'sqlalchemy'} & set(sys.modules)").json
+    assert (listed["format"], listed["items"]) == ("ebbscope", [])
