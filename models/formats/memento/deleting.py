@@ -52,7 +52,7 @@ class DeleteRelationships(RelationshipPage):
             _DANGLING: "One of its memories is missing.",
             _FADED: f"Strength {beside(float(self._strength[place]), below)} is below {below:g}; no end is critical.",
         }[self.groups[place]]
-        dangling = [row[end] for end in ENDS if not self.context.traits[row[end]].exists]
+        dangling = [row[end] for end in ENDS if not self.context.ends[row[end]].traits.exists]
         saved = Mark(self.at, {"row": row, "dangling": dangling})
         return _relationship_deletion(self.texts[place], reason, saved, self._earlier.get(self.ids[place]))
 
@@ -72,7 +72,7 @@ class RestoreRelationships(RelationshipPage):
         if saved is None:
             return "It was deleted with a memory, and returns with it."
         needed = ends_of([row]) - set(saved.data["dangling"]) - returning
-        gone = {end for end in needed if not self.context.traits[end].exists}
+        gone = {end for end in needed if not self.context.ends[end].traits.exists}
         if gone - self.context.kept.deleted[MEMORY].keys():
             return "One of its memories has left the store."
         return "One of its memories is pruned. Restore that first." if gone else ""

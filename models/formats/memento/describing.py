@@ -49,7 +49,7 @@ class MemoryDescriber:
         if len(self._summary) > LONGEST_SUMMARY:
             yield f"Its summary is over {LONGEST_SUMMARY} characters, so today's host cannot get, find or delete it."
         if self._status == "active" and self._fetcher.snapshot.has_index:
-            entries = self._fetcher.index_count(as_text(self._record["id"]))
+            entries = len(self._fetcher.database.index_rows(as_text(self._record["id"])))
             if not entries:
                 yield "It is not in the host's search index, so a text search misses it until it is updated."
             elif entries > 1:

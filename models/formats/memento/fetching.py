@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from ...arrays import Ints
-from ...backends.sqlite import SqliteBackend
 from ...edits import ROWID, Row, Value
+from .database import Database
 from .properties import GONE, OTHER_NODE, Memory, relationship_text
 from .schema import ENDS, INDEX, MEMORY, MEMORY_LABEL, RELATIONSHIP, Table
 from .snapshot import MementoSnapshot, keys_of
@@ -25,8 +25,8 @@ def text_of(link: Row, ends: Mapping[Value, Memory]) -> str:
 class Fetcher:
     """Every row that it returns is whole, and has its rowid."""
 
-    def __init__(self, database: SqliteBackend, snapshot: MementoSnapshot) -> None:
-        self._database = database
+    def __init__(self, database: Database, snapshot: MementoSnapshot) -> None:
+        self.database = database
         self.snapshot = snapshot
 
     def where_in(self, table: str, column: str, values: Sequence[Value]) -> list[Row]:
@@ -34,7 +34,7 @@ class Fetcher:
         for start in range(0, len(values), _VALUES_PER_QUERY):
             page = values[start : start + _VALUES_PER_QUERY]
             sql = f"SELECT rowid AS {ROWID}, * FROM {table} WHERE {column} IN ({','.join('?' * len(page))})"
-            found += self._database.records(sql, page)
+            found += self.database.records(sql, page)
         return found
 
     def rows(self, table: Table, rows: Ints) -> dict[int, Row]:
@@ -73,10 +73,3 @@ class Fetcher:
         for row in self.where_in(INDEX, "id", memory_ids) if self.snapshot.has_index else ():
             found[row["id"]].append(row)
         return found
-
-    def index_count(self, memory_id: str) -> int:
-        """Asks the index itself where it can, which spares a scan."""
-        if not (memory_id.isascii() and memory_id.isprintable() and any(map(str.isalnum, memory_id))):
-            return len(self.index_rows([memory_id])[memory_id])
-        phrase = 'id:"' + memory_id.replace('"', '""') + '"'
-        return len(self._database.rows(f"SELECT 1 FROM {INDEX} WHERE {INDEX} MATCH ? AND id = ?", (phrase, memory_id)))

@@ -12,7 +12,7 @@ DELETED = {MEMORY: "deleted memory", RELATIONSHIP: "deleted relationship"}
 
 
 class Kept:
-    """Serves one read or one plan, and loads each kind of mark on first use."""
+    """Serves until the marks change, and loads each kind on first use."""
 
     def __init__(self, marks: Marks) -> None:
         self._marks = marks

@@ -16,7 +16,7 @@ from ..base import Request
 from .fading import Fading
 from .fetching import Fetcher, ends_of, text_of
 from .keeping import WRITTEN, Kept
-from .properties import Traits, as_text
+from .properties import Memory, Traits, as_text
 from .schema import DATABASE, ENDS, RELATIONSHIP, Table
 
 CHOSEN = "Chosen by you."
@@ -33,8 +33,8 @@ class Context:
     kept: Kept
     through: dict[Value, Traits] = field(default_factory=dict)
     """By relationship: the chosen memory that brought it into the plan."""
-    traits: dict[Value, Traits] = field(default_factory=dict)
-    """Of every end that was read."""
+    ends: dict[Value, Memory] = field(default_factory=dict)
+    """Every end that was read."""
     cautions: Counter[str] = field(default_factory=Counter)
     """Warnings with a place for a number of relationships, and that number."""
 
@@ -64,12 +64,12 @@ class RelationshipPage(Page):
     def __init__(self, context: Context, records: list[Row]) -> None:
         self.context = context
         self.at, self.options = context.request.at, context.request.options
-        ends = context.fetcher.memories(ends_of(records))
-        context.traits.update((memory_id, memory.traits) for memory_id, memory in ends.items())
+        ends, end_ids = context.ends, ends_of(records)
+        ends |= context.fetcher.memories(it for it in end_ids if it not in ends)
         self.ids = [as_text(record["id"]) for record in records]
         self.texts = [text_of(record, ends)[:TEXT_KEPT] for record in records]
         self.memory_types = [ends[it["from_id"]].type or ends[it["to_id"]].type or "unknown" for it in records]
-        self.fading = Fading.of_rows(records, context.traits, context.kept.written)
+        self.fading = Fading.of_rows(records, {it: ends[it].traits for it in end_ids}, context.kept.written)
 
     def caution(self, rows: Mask, warning: str) -> None:
         self.context.cautions[warning] += int(rows.sum())

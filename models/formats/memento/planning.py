@@ -122,8 +122,8 @@ class Planner:
 
     def _require_same_ends(self, plan: Plan) -> None:
         """Tags and importance decided the plan, but are in rows that it does not write."""
-        for memory_id, memory in self._fetcher.memories(self._context.traits).items():
-            if memory.traits != self._context.traits[memory_id]:
+        for memory_id, memory in self._fetcher.memories(self._context.ends).items():
+            if memory.traits != self._context.ends[memory_id].traits:
                 raise Conflict(f"The memory “{one_line(memory.title, 60)}” changed after the preview.")
 
     def _remarks(self, plan: Plan, has_memories: bool) -> Iterator[str]:

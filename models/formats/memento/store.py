@@ -8,7 +8,6 @@ import numpy as np
 
 from ... import marks as marks_module
 from ...arrays import Ints
-from ...backends.sqlite import SqliteBackend
 from ...detail import Detail
 from ...edits import Value
 from ...errors import EbbscopeError
@@ -17,6 +16,7 @@ from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
 from ..base import Label, Request, Store
+from .database import Database, Writer
 from .describing import MemoryDescriber
 from .explaining import RelationshipExplainer
 from .fetching import Fetcher, ends_of, text_of
@@ -55,12 +55,20 @@ class _SearchText:
 
 class MementoStore(Store):
     def __init__(self, path: Path, marks: Marks) -> None:
-        self._database = SqliteBackend(path)
+        self._database = Database(path)
         self._marks = marks
-        self.backends = {marks_module.TARGET: marks.backend, DATABASE: self._database}
+        self._last_kept: tuple[Hashable, Kept] | None = None
+        self.backends = {marks_module.TARGET: marks.backend, DATABASE: Writer(self._database)}
 
     def token(self) -> Hashable:
         return self._database.token(), self._marks.token()
+
+    def _kept(self) -> Kept:
+        """Marks change far less often than the host's rows do."""
+        token, last = self._marks.token(), self._last_kept
+        if last is None or last[0] != token:
+            self._last_kept = last = token, Kept(self._marks)
+        return last[1]
 
     def watched_folders(self) -> Sequence[Path]:
         return [self._database.path.parent]
@@ -68,7 +76,7 @@ class MementoStore(Store):
     def read(
         self, now: int, progress: Progress, first_rows: Callable[[Snapshot], None] | None = None
     ) -> MementoSnapshot:
-        return Loader(self._database, Kept(self._marks), now).load(progress, first_rows)
+        return Loader(self._database, self._kept(), now).load(progress, first_rows)
 
     def labels(self, snapshot: MementoSnapshot, rows: Ints) -> list[Label]:
         fetcher = Fetcher(self._database, snapshot)
@@ -106,4 +114,4 @@ class MementoStore(Store):
         return (MemoryDescriber if table is MEMORY else RelationshipExplainer)(fetcher, row, record, moment).detail()
 
     def plan(self, snapshot: MementoSnapshot, request: Request, progress: Progress) -> Plan:
-        return Planner(Context(request, Fetcher(self._database, snapshot), Kept(self._marks)), progress).plan()
+        return Planner(Context(request, Fetcher(self._database, snapshot), self._kept()), progress).plan()

@@ -131,6 +131,31 @@ def test_undo_is_refused_when_an_end_has_gone_since(store, app, item):
     assert (store.row("link"), app.status("a")) == (None, "active")
 
 
+@pytest.mark.parametrize("name", ["a-b", "--", 'say "a"', "é"])
+def test_only_a_memorys_own_index_rows_leave_and_they_return_beside_newer_ones(store, app, name):
+    store.memory("a-b-c")
+    store.memory(name, indexed=2)
+    app.do("prune", name)
+    store.memory("newer")
+
+    def indexed():
+        return sorted(row["id"] for row in store.table("nodes_fts"))
+
+    others = ["a", "a-b-c", "b", "newer"]
+    assert indexed() == others
+    app.undo()
+    assert indexed() == sorted([*others, name, name])
+    app.redo()
+    assert indexed() == others
+
+
+def test_an_index_row_added_after_the_preview_stops_the_prune(store, app):
+    plan = app.plan("prune", "a")
+    store.insert("nodes_fts", {"id": "a", "title": "Reworded"})
+    with pytest.raises(Conflict, match="search index"):
+        app.apply(plan)
+
+
 def test_a_store_without_a_search_index(store, app):
     store.script("DROP TABLE nodes_fts")
     assert "search index" not in app.explanation("a")
