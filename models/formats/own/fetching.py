@@ -13,7 +13,8 @@ _SOURCE, _TARGET = (
     f"coalesce((SELECT {_SHORTENED} FROM {ITEMS} AS other WHERE other.id = {ITEMS}.{end}), '(gone)')"
     for end in ("source_id", "target_id")
 )
-TITLE_SQL = f"CASE WHEN kind = '{LINK}' THEN {_SOURCE} || ' → ' || text || ' → ' || {_TARGET} ELSE text END"
+# A link's relation leads, or in a narrow column it would look like the memory that it starts from.
+TITLE_SQL = f"CASE WHEN kind = '{LINK}' THEN text || ': ' || {_SOURCE} || ' → ' || {_TARGET} ELSE text END"
 
 
 def fetch(database: Database, snapshot: OwnSnapshot, rows: Ints, columns: str) -> dict[int, tuple[Any, ...]]:

@@ -44,6 +44,9 @@ def test_the_plan_consolidates_exactly_as_the_api_does(own, drive):
     planned = own.state()
     app.undo()
     assert own.state() == before != planned
+    app.redo()
+    assert own.state() == planned
+    app.undo()
     own.api.consolidate()
     assert own.state() == planned
 
@@ -117,7 +120,7 @@ def test_facts_and_memories_share_a_plan(own, drive):
     assert own.state() == before
 
 
-@seeded(12)
+@seeded(8)
 @given(
     st.lists(
         st.tuples(

@@ -30,7 +30,7 @@ def test_memories_links_and_facts_are_items(own, drive):
         (link.id, "link", None, None),
         ("shop/owner", "fact", "shop", "owner"),
     ]
-    assert [it["text"] for it in app.listed()][1:] == ["Oven", f"Oven → needs → {first.text}", "Ada"]
+    assert [it["text"] for it in app.listed()][1:] == ["Oven", f"needs: Oven → {first.text}", "Ada"]
     assert app.items()[first.id]["strength"] == pytest.approx(0.3438966638612363, abs=1e-15)
     assert [app.search(it) for it in ("BAKING creme", "needs", "owner")] == [[first.id], [link.id], ["shop/owner"]]
     assert [app.row(it) for it in (second.id[:13], link.id, "shop/o")] == [1, 2, 3]
