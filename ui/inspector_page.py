@@ -140,7 +140,7 @@ class Page:
                 who = (
                     f"The host does this {action.host_does_it}."
                     if action and action.host_does_it
-                    else "A suggestion; the host never does this."
+                    else "Nothing does this unless you ask."
                 )
                 rows.append(
                     (

@@ -169,8 +169,9 @@ def compute_curves(
     else:
         others = selection[has_curve[selection]][:MOST_HIGHLIGHTED].tolist()
         chosen = [row for row in dict.fromkeys([current, *others]) if has_curve[row]][:MOST_HIGHLIGHTED]
-    past, future = _times(*span, now)
     faint_rows = np.setdiff1d(evenly_sampled(rows, MOST_FAINT), chosen).astype(np.int64)
+    jumps = np.concatenate([NO_ROWS, *map(snapshot.events, faint_rows.tolist())])
+    past, future = _times(*span, now, evenly_sampled(jumps[jumps >= span[0]], MOST_EVENTS))
     highlights = tuple(_highlight(snapshot, row, *span, now) for row in chosen)
     leads = bool(chosen) and chosen[0] == current
     faint = _trace(snapshot, faint_rows, past, future)
@@ -184,7 +185,7 @@ def compute_curves(
         faint,
         highlights,
         _second(snapshot, highlights[0]) if leads else None,
-        _band(snapshot, rows, future),
+        _band(snapshot, rows, _times(*span, now)[1]),
         _layers(snapshot, highlights[0]) if leads else None,
         _crossing(snapshot, chosen[0], now, thresholds) if leads else None,
     )

@@ -50,6 +50,7 @@ class Framer:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._last: Frame | None = None
+        self._due_actions: list[str] = []
         self._found: tuple[tuple[int, str], Mask] | None = None
         self._ranks: tuple[int, Ints] | None = None
         self._sorted: tuple[tuple[int, str, bool], Ints] | None = None
@@ -59,27 +60,32 @@ class Framer:
         at = now if lens.at is None else lens.at
         moment = snapshot.replay(at) if at < now else snapshot.moment(at)
         candidates = self._search(snapshot, lens.query, progress)
-        views = Views(
-            self._session.format, snapshot, moment, candidates if moment.exists is None else candidates & moment.exists
-        )
-        view = views.entry(lens.view)
-        shown, every_row = views.rows(view), self._sort(snapshot, moment, lens, progress)
+        if moment.exists is not None:
+            candidates = candidates & moment.exists
+        every_row = self._sort(snapshot, moment, lens, progress)
         if last and last.snapshot is snapshot:
             scale, earliest, moved = last.scale, last.earliest, None
         else:
-            scale, earliest = self._extent(snapshot, now)
+            present = moment if lens.at is None else snapshot.moment(now)
+            scale, earliest = self._extent(snapshot, present)
+            self._due_actions = [
+                name for name in present.due if (it := self._session.format.action(name)) and it.unchosen
+            ]
             moved = snapshot.rows_since(last.snapshot) if last else None
+        views = Views(self._session.format, snapshot, moment, candidates, self._due_actions)
+        view = views.entry(lens.view)
+        shown = views.rows(view)
         order = every_row[shown[every_row]]
         self._last = Frame(
             snapshot, lens, now, moment, tuple(views.entries), view, shown, order, scale, earliest, moved
         )
         return self._last
 
-    def _extent(self, snapshot: Snapshot, now: int) -> tuple[float, int]:
-        strength = snapshot.moment(now).strength
+    def _extent(self, snapshot: Snapshot, present: Moment) -> tuple[float, int]:
+        strength = present.strength
         limits = [1.0, *(1.25 * threshold.value for threshold in self._session.format.thresholds)]
         scale = float(strength.max(where=np.isfinite(strength), initial=max(limits)))
-        return scale, int(snapshot.created.min(where=snapshot.created > 0, initial=now))
+        return scale, int(snapshot.created.min(where=snapshot.created > 0, initial=present.at))
 
     def _search(self, snapshot: Snapshot, query: str, progress: Progress) -> Mask:
         if not query.strip():

@@ -11,14 +11,12 @@ from .lanes import Lane, Latest
 from .strengths import Strengths, compute_strengths
 from .view_state import ViewState
 
-DAYS_AHEAD = 90
-MOST_DAYS_BACK = 180
-
 
 class Plotting:
     def __init__(self, store_format: Format, view: ViewState, lane: Lane) -> None:
         self._view = view
         self._thresholds = [threshold.value for threshold in store_format.thresholds]
+        self._days_back, self._days_ahead = store_format.days_plotted
         self._zoomed: tuple[int, int] | None = None
         self._drawn_for: Frame | None = None
         self.curves_ready: Event[[Curves]] = Event()
@@ -35,8 +33,8 @@ class Plotting:
 
     def span(self, frame: Frame) -> tuple[int, int]:
         """What the time axis covers: the user's zoom, or else the recent past, the near future and the slider."""
-        start = min(max(frame.earliest, frame.now - MOST_DAYS_BACK * DAY), frame.now - 14 * DAY, frame.moment.at)
-        ahead = max(DAYS_AHEAD, -((frame.now - frame.moment.at) // (DAYS_AHEAD * DAY)) * DAYS_AHEAD)
+        start = min(max(frame.earliest, frame.now - self._days_back * DAY), frame.now - 14 * DAY, frame.moment.at)
+        ahead = max(self._days_ahead, -((frame.now - frame.moment.at) // (self._days_ahead * DAY)) * self._days_ahead)
         return self._zoomed or (start - 3 * DAY, frame.now + (ahead + 3) * DAY)
 
     def zoom(self, span: tuple[int, int] | None) -> None:

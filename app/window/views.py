@@ -1,6 +1,6 @@
 """The views of a store, each with its count."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,6 @@ from ...models.snapshot import Moment, Snapshot
 ALL = "all"
 PRUNED = "pruned"
 MOST_FACETS = 40
-_DUE_ORDER = ("promote", "demote", "prune")
 
 
 class ViewEntry(NamedTuple):
@@ -27,7 +26,9 @@ class ViewEntry(NamedTuple):
 class Views:
     """`candidates` are the rows that match the search and existed at the time."""
 
-    def __init__(self, store_format: Format, snapshot: Snapshot, moment: Moment, candidates: Mask) -> None:
+    def __init__(
+        self, store_format: Format, snapshot: Snapshot, moment: Moment, candidates: Mask, due_actions: Iterable[str]
+    ) -> None:
         self._snapshot = snapshot
         self._live = candidates & ~snapshot.pruned
         self._masks: dict[str, Mask] = {}
@@ -39,9 +40,8 @@ class Views:
         self._add(ALL, "All", self._live, "There are no items yet. They appear here as the agent adds them.")
         for view in snapshot.views:
             self._add(view.key, view.title, view.rows & self._live, view.when_empty)
-        for name in _DUE_ORDER:
-            if (action := store_format.action(name)) and action.unchosen:
-                self._add_due(name, moment, candidates)
+        for name in due_actions:
+            self._add_due(name, moment, candidates)
         self._add(
             PRUNED,
             "Pruned",

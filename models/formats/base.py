@@ -151,6 +151,8 @@ class Format:
     """Makes a new, empty store at a path or a PostgreSQL URL. It refuses to touch anything that is there."""
     write_demo: Callable[[Path, int], Path] | None = None
     """Writes an invented store into a folder, over nothing, dated from an instant, and returns its location."""
+    days_plotted: tuple[int, int] = (180, 90)
+    """How far the curves reach back and ahead at first. A curve that falls within days needs less."""
     curve_names: tuple[str, str] | None = None
     """Where there is a second curve to compare with: what to call the strength's own, and the other."""
 

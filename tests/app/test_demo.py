@@ -28,11 +28,14 @@ def test_every_view_and_action_has_something_to_show(tmp_path):
             views = [snapshot.pruned, *(view.rows for view in snapshot.views), *snapshot.moment(app.at).due.values()]
             assert all(view.any() for view in views)
             assert (app.problems(), len(app.history().steps)) == ("", 1)
-            assert all(len(app.plan(it.name, *items)) for it in app.session.format.actions if not it.clock_only)
+            actions = [it for it in app.session.format.actions if not it.clock_only and not it.is_form]
+            assert all(len(app.plan(it.name, *items)) for it in actions)
             assert all(app.detail(item).sections for item in items)
             kinds.append({item["kind"] for item in items.values()})
     assert kinds == [
         {"preference", "lesson", "orphan", "claim", "objective", "notes"},
+        {"memory", "relationship"},
+        {"memory", "link", "fact"},
         {"knowledge", "concept", "atom", "decision"},
     ]
 
@@ -42,10 +45,10 @@ def test_a_second_demo_starts_afresh_and_keeps_the_users_files(tmp_path):
     mine = [path / "mine.db" for path in (tmp_path, tmp_path / "memcode", tmp_path / "wayneblacktea")]
     for path in mine:
         path.write_text("mine")
-    with opened(locations[1]) as app:
+    with opened(locations[-1]) as app:
         app.do("prune")
     assert write_demo(tmp_path) == locations
-    with opened(locations[1]) as app:
+    with opened(locations[-1]) as app:
         assert (len(app.history().steps), bool(app.due("prune"))) == (1, True)
     assert [path.read_text() for path in mine] == ["mine"] * 3
 

@@ -54,6 +54,7 @@ FORMAT = Format(
         SET,
     ),
     past="The store keeps every recall and replay, so past strengths are exact for its curve; statuses are today's.",
+    days_plotted=(45, 15),
     locate=store.locate,
     open=store.open_file,
     open_on_server=store.open_on_server,
