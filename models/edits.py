@@ -11,6 +11,11 @@ ROWID = "rowid"
 """In a saved row: where to insert it again, if that place is free. It is never compared."""
 
 
+def content_of(row: Row) -> frozenset[tuple[str, Value]]:
+    """A row's values, wherever it is stored."""
+    return frozenset((name, value) for name, value in row.items() if name != ROWID)
+
+
 class RowEdit(NamedTuple):
     """Update the columns given, or insert (`old` is None) or delete (`new` is None) a whole row."""
 

@@ -12,6 +12,7 @@ from ..app.window.document import Document
 from ..models.instants import DAY, SECOND, YEAR
 from ..models.wording import date, number
 from .curve_layers import SYMBOLS, HighlightedCurve, Lines, PercentileBand, Stack
+from .date_axis import DateAxis
 from .plot_parts import Caption, Guide, ThresholdGuides, add, make_plot, style_plot
 from .theme import Theme, translucent
 from .widgets import Pane, button, column, label, row
@@ -26,7 +27,7 @@ class CurvePane(Pane):
         self._document = document
         self._theme = theme
         self.curves: Curves | None = None
-        self.plot = make_plot("Forgetting curves", axisItems={"bottom": pg.DateAxisItem(utcOffset=0)})
+        self.plot = make_plot("Forgetting curves", axisItems={"bottom": DateAxis()})
         self.plot.setMouseEnabled(x=True, y=False)
         self.plot.setLimits(xMin=0, xMax=8000 * YEAR / SECOND, minXRange=DAY / SECOND / 4)
         self.plot.setLabel("left", document.session.format.strength_name)

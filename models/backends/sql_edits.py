@@ -1,12 +1,11 @@
 """Compare-and-set of edits inside one SQL write transaction."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from ..edits import ROWID, Edit, LinksEdit, Row, RowEdit, Value
+from ..edits import ROWID, Edit, LinksEdit, Row, RowEdit, Value, content_of
 from ..errors import Conflict
 from .base import quoted
 
@@ -71,7 +70,7 @@ class SqlTransaction(ABC):
 
     def is_pending(self, edit: Edit) -> bool:
         if isinstance(edit, LinksEdit):
-            if edit.remove and self._links_now(edit).keys() - set(map(_content, edit.links)):
+            if edit.remove and self._links_now(edit) - set(map(content_of, edit.links)):
                 raise Conflict("its links have changed since")
             return True
         assert isinstance(edit, RowEdit)
@@ -104,11 +103,11 @@ class SqlTransaction(ABC):
             if (count := self._execute(sql, [edit.key[column]]).fetchall()[0][0]) >= most:
                 raise Conflict(f"{edit.key[column]!s} is full now, with {count} of {most}")
 
-    def _links_now(self, edit: LinksEdit) -> Counter[frozenset[Any]]:
+    def _links_now(self, edit: LinksEdit) -> set[frozenset[tuple[str, Value]]]:
         sql = f"SELECT * FROM {quoted(edit.table)} WHERE {_matching(edit.ends, ' OR ')}{self.row_lock}"
         cursor = self._execute(sql, [edit.item_id] * len(edit.ends))
         names = [column[0] for column in cursor.description]
-        return Counter(frozenset(zip(names, row, strict=True)) for row in cursor.fetchall())
+        return {frozenset(zip(names, row, strict=True)) for row in cursor.fetchall()}
 
     def write(self, edit: Edit) -> None:
         if isinstance(edit, LinksEdit):
@@ -133,19 +132,9 @@ class SqlTransaction(ABC):
             sql = f"DELETE FROM {quoted(edit.table)} WHERE {_matching(edit.ends, ' OR ')}"
             self._execute(sql, [edit.item_id] * len(edit.ends))
             return
-        there = self._links_now(edit) if edit.links else Counter()
         for link in edit.links:
-            there[_content(link)] -= 1
-            ends = (link[end] for end in edit.ends)
-            if there[_content(link)] < 0 and all(
-                end in edit.dangling or self._has(edit.item_table, end) for end in ends
-            ):
-                # With one end it is a row of an index, which has no key and takes no such clause.
-                self._insert(edit.table, link, "ON CONFLICT DO NOTHING" if len(edit.ends) > 1 else "")
+            if all(link[end] in edit.dangling or self._has(edit.item_table, link[end]) for end in edit.ends):
+                self._insert(edit.table, link, "ON CONFLICT DO NOTHING")
 
     def commit(self) -> None:
         self._execute("COMMIT")
-
-
-def _content(link: Row) -> frozenset[Any]:
-    return frozenset((_values(link) or {}).items())

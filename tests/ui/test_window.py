@@ -14,7 +14,8 @@ def test_the_welcome_page_opens_the_demo(user):
     assert user.window.tabs.count() == 4
     for index in range(4):
         user.window.tabs.setCurrentIndex(index)
-        assert "0" not in user.views().values()
+        user.settle()
+        assert all(view.count_shown for view in user.document.view.frame.views if view.section == "Views")
 
 
 def test_a_closed_store_is_offered_as_recent(user, notes):

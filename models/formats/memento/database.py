@@ -10,7 +10,7 @@ from typing import TypeGuard
 
 from ...backends.base import Transaction
 from ...backends.sqlite import SqliteBackend
-from ...edits import ROWID, Edit, LinksEdit, Row, RowEdit, Value
+from ...edits import ROWID, Edit, LinksEdit, Row, RowEdit, content_of
 from ...errors import Conflict
 from .schema import INDEX
 
@@ -21,10 +21,6 @@ class Database(SqliteBackend):
         if not (memory_id.isascii() and memory_id.isprintable() and any(map(str.isalnum, memory_id))):
             return self.records(sql, [memory_id])  # the index may know no word of such an id
         return self.records(f"{sql} AND {INDEX} MATCH ?", [memory_id, 'id:"' + memory_id.replace('"', '""') + '"'])
-
-
-def _content(row: Row) -> frozenset[tuple[str, Value]]:
-    return frozenset((name, value) for name, value in row.items() if name != ROWID)
 
 
 def _is_of_index(edit: Edit) -> TypeGuard[LinksEdit]:
@@ -41,7 +37,9 @@ class _IndexTransaction:
     def is_pending(self, edit: Edit) -> bool:
         if not _is_of_index(edit):
             return self._inner.is_pending(edit)
-        if edit.remove and set(map(_content, self._database.index_rows(edit.item_id))) - set(map(_content, edit.links)):
+        if edit.remove and set(map(content_of, self._database.index_rows(edit.item_id))) - set(
+            map(content_of, edit.links)
+        ):
             raise Conflict("its entries in the search index have changed since")
         return True
 
@@ -52,10 +50,10 @@ class _IndexTransaction:
             for row in self._database.index_rows(edit.item_id):
                 self._inner.write(RowEdit(edit.target, INDEX, {ROWID: row[ROWID]}, row, None))
         else:
-            there = Counter(map(_content, self._database.index_rows(edit.item_id)))
+            there = Counter(map(content_of, self._database.index_rows(edit.item_id)))
             for row in edit.links:
-                there[_content(row)] -= 1
-                if there[_content(row)] < 0:
+                there[content_of(row)] -= 1
+                if there[content_of(row)] < 0:
                     self._inner.write(RowEdit(edit.target, INDEX, {}, None, row))
 
     def commit(self) -> None:

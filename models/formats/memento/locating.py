@@ -43,8 +43,7 @@ def locate(path: Path) -> Path | None:
 
 
 def nearby(folder: Path) -> Path | None:
-    own = _within(folder, f"~/{_FOLDER}")
+    """Not the user-wide store, which would hide other formats' stores and the welcome page in every folder."""
     named = [_within(folder, os.environ[name]) for name in _VARIABLES if os.environ.get(name)]
-    configured = [_configured(folder / _PROJECT_SETTINGS, folder), _configured(own / "config.yaml", folder)]
-    path = next(filter(None, [*named, *configured]), own / _FILE)
-    return path if os.path.isfile(path) else None  # noqa: PTH113
+    path = next(filter(None, [*named, _configured(folder / _PROJECT_SETTINGS, folder)]), None)
+    return path if path and os.path.isfile(path) else None  # noqa: PTH113

@@ -28,16 +28,15 @@ def test_the_nearby_store_follows_the_hosts_settings(tmp_path, monkeypatch):
     own, work = tmp_path / ".mcp-memento", tmp_path / "work"
     own.mkdir()
     work.mkdir()
-    assert FORMAT.nearby(work) is None
-    paths = [own / "context.db", tmp_path / "my.db", work / "a b.db", tmp_path / "named.db"]
-    for path in paths:
+    paths = [tmp_path / "my.db", work / "a b.db", tmp_path / "named.db"]
+    for path in (own / "context.db", *paths):
         path.touch()
+    assert FORMAT.nearby(work) is None
+    (work / "memento.yaml").write_text("sqlite_path: ~/my.db  # moved\n")
     found = [FORMAT.nearby(work)]
-    (own / "config.yaml").write_text("sqlite_path: ~/my.db  # moved\n")
-    found.append(FORMAT.nearby(work))
     (work / "memento.yaml").write_text('logging:\n  db_path: no.db\ndb_path: "a b.db"\n')
     found.append(FORMAT.nearby(work))
-    monkeypatch.setenv("MEMENTO_DB_PATH", str(paths[3]))
+    monkeypatch.setenv("MEMENTO_DB_PATH", str(paths[2]))
     assert [*found, FORMAT.nearby(work)] == paths
 
 

@@ -70,7 +70,7 @@ def test_a_table_without_tags_is_no_problem(team, drive):
 
 def test_a_missing_column_is_named(team, drive):
     team.sql("ALTER TABLE concepts RENAME title TO name")
-    with pytest.raises(EbbscopeError, match=r"concepts .* has no column title"):
+    with pytest.raises(EbbscopeError, match="concepts has no column title"):
         drive(team).snapshot()
 
 
