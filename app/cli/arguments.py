@@ -123,7 +123,8 @@ def _command_parser(command: str) -> argparse.ArgumentParser:
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
     words = list(arguments)
     command = words.pop(0) if words and words[0] in COMMANDS else WINDOW
-    for place in reversed(range(len(words) - 1)):  # argparse would take the -30d of `--at -30d` for a flag
+    flags_end = words.index("--") if "--" in words else len(words)
+    for place in reversed(range(flags_end - 1)):  # argparse would take the -30d of `--at -30d` for a flag
         if words[place] in ("--at", "--query") and not words[place + 1].startswith("--"):
             words[place : place + 2] = [f"{words[place]}={words[place + 1]}"]
     parser = _window_parser() if command == WINDOW else _command_parser(command)

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 from ..errors import EbbscopeError
 
 _URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?://", re.IGNORECASE)
-_KEYWORDS = re.compile(r"(host|hostaddr|port|dbname|user|password|service)\s*=")
+_KEYWORDS = re.compile(r"(?:^|\s)(host|hostaddr|port|dbname|user|password|service)\s*=")
 _IN_TEXT = re.compile(r"(?<=://)([^\s:/@]*):\S*@|(password\s*=\s*)(?:'[^']*'|[^\s&]*)", re.IGNORECASE)
 _SECRETS = ("password", "sslpassword", "oauth_client_secret", "scram_client_key", "scram_server_key")
 # The Go hosts' driver takes these in a URL, so they come along when a user pastes the host's own.
@@ -22,7 +22,7 @@ _MALFORMED = (
 
 def is_server(address: str) -> bool:
     address = address.strip()
-    return bool(_URL.match(address) or (_KEYWORDS.match(address) and not os.path.lexists(address)))
+    return bool(_URL.match(address) or (_KEYWORDS.search(address) and not os.path.lexists(address)))
 
 
 def without_passwords(text: str) -> str:

@@ -4,6 +4,7 @@ Numbers, booleans and blobs arrive as themselves, times as ISO 8601 in UTC, and 
 server reads back exactly.
 """
 
+import math
 import os
 import re
 import threading
@@ -14,7 +15,7 @@ from functools import lru_cache
 from typing import Any
 
 import psycopg
-from psycopg.abc import Buffer
+from psycopg.abc import RV, Buffer, PQGen
 from psycopg.adapt import Loader
 from psycopg.types.string import TextLoader
 
@@ -26,6 +27,7 @@ from .base import PAGE_ROWS, quoted
 from .sql_edits import SqlTransaction
 
 CONNECT_SECONDS = 4
+GRACE_SECONDS = 3.0
 TIMEOUTS = {"statement_timeout": "15s", "lock_timeout": "2s"}
 _SPELLING = {"TimeZone": "UTC", "DateStyle": "ISO", "extra_float_digits": "3"}
 # Without these, a connection whose network has gone would wait for many minutes.
@@ -57,17 +59,39 @@ def _translated(sql: str) -> bytes:
     return _SQL_PARTS.sub(translate, sql.replace("%", "%%")).encode()
 
 
+class _Connection(psycopg.Connection[Any]):
+    """Gives up on a server that is reachable but stuck, which enforces no timeout of its own."""
+
+    patience_seconds = float(CONNECT_SECONDS)
+
+    def wait(self, gen: PQGen[RV], *args: Any, **kwargs: Any) -> RV:
+        return super().wait(self._until(time.monotonic() + self.patience_seconds, gen), *args, **kwargs)
+
+    def _until(self, deadline: float, work: PQGen[RV]) -> PQGen[RV]:
+        try:
+            wanted = next(work)
+            while (ready := (yield wanted)) or time.monotonic() < deadline:
+                wanted = work.send(ready)
+        except StopIteration as finished:
+            result: RV = finished.value
+            return result
+        self.pgconn.finish()
+        raise psycopg.OperationalError("it has stopped answering")
+
+
 def connect(server: Server) -> psycopg.Connection[Any]:
     """With Ebbscope's timeouts, unless the address or libpq's environment has its own. Raises psycopg's errors."""
     defaults = _LIVENESS | {"fallback_application_name": "ebbscope"}
     defaults |= {} if "PGCONNECT_TIMEOUT" in os.environ else {"connect_timeout": str(CONNECT_SECONDS)}
     parameters: dict[str, Any] = defaults | server.parameters | {"client_encoding": "UTF8"}
-    connection = psycopg.connect(autocommit=True, prepare_threshold=None, **parameters)
+    connection = _Connection.connect(autocommit=True, prepare_threshold=None, **parameters)
     try:
         unset = "SELECT name FROM pg_settings WHERE name = ANY(%s) AND setting = '0'"
         timeouts = {name: TIMEOUTS[name] for (name,) in connection.execute(unset, [list(TIMEOUTS)])}
         for setting in (timeouts | server.settings | _SPELLING).items():
             connection.execute("SELECT set_config(%s, %s, false)", setting)
+        ((limit,),) = connection.execute("SELECT setting::int FROM pg_settings WHERE name = 'statement_timeout'")
+        connection.patience_seconds = limit / 1000 + GRACE_SECONDS if limit else math.inf
     except psycopg.Error:
         connection.close()
         raise
@@ -78,8 +102,10 @@ def postgres_problem(server: Server, error: BaseException) -> EbbscopeError:
     if cause := _CAUSES.get(getattr(error, "sqlstate", None) or ""):
         return EbbscopeError(f"{server} {cause}.")
     said = one_line(str(error).partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:")).rstrip(".")
+    if "no password supplied" in said:
+        return EbbscopeError(f"{server} needs a password.")
     if isinstance(error, psycopg.OperationalError) and not error.sqlstate:
-        return EbbscopeError(f"Cannot reach {server}: {said}.")
+        return EbbscopeError(f"Cannot {'log in to' if 'FATAL:' in str(error) else 'reach'} {server}: {said}.")
     return EbbscopeError(f"PostgreSQL cannot work with {server}: {said}.")
 
 
@@ -145,14 +171,20 @@ class PostgresBackend:
         sql = f"SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(quote_ident(?)) AND {stored}"
         return {name for (name,) in self.rows(sql, (table,))}
 
-    def location(self) -> str:
-        """What the address came to mean, whoever logged in. The journal is kept under it."""
+    def location(self, table: str) -> str:
+        """Where a table really is, whoever logged in and however the address was spelled. It keys the journal.
+
+        The cluster's identifier tells apart two servers that were reached in turn through the same tunnel.
+        """
         with self._mutex:
-            ((schema,),) = self.rows("SELECT current_schema()")
+            sql = "SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = to_regclass(quote_ident(?))"
+            place = {"schema": next((schema for (schema,) in self.rows(sql, (table,))), "")}
+            if self.rows("SELECT has_function_privilege('pg_control_system()', 'execute')")[0][0]:
+                place["cluster"] = str(self.rows("SELECT system_identifier FROM pg_control_system()")[0][0])
             assert self._reader is not None
             found = self._reader.info
-            place = {"host": found.host.lower() if found.host[:1] != "/" else found.host, "port": str(found.port)}
-            return make_url(place | {"dbname": found.dbname, "search_path": "" if schema == "public" else schema or ""})
+            host = found.host if found.host.startswith("/") else found.host.lower()
+            return make_url({"host": host, "port": str(found.port), "dbname": found.dbname} | place)
 
     @property
     def refusal(self) -> str:

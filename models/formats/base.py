@@ -147,6 +147,8 @@ class Format:
     open: Callable[[Path, Marks], Store] | None = None
     open_on_server: "Callable[[PostgresBackend, Marks], Store | None] | None" = None
     """Gives None if the database is not one of this format."""
+    main_table: str = ""
+    """On a server, the store is wherever this table is found."""
     create: Callable[[str], None] | None = None
     """Makes a new, empty store at a path or a PostgreSQL URL. It refuses to touch anything that is there."""
     write_demo: Callable[[Path, int], Path] | None = None

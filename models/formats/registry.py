@@ -3,12 +3,13 @@
 import importlib
 import os
 import pkgutil
+import re
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from ..backends.addresses import Server, is_server
+from ..backends.addresses import Server, is_server, without_passwords
 from ..backends.sqlite import SqliteBackend
 from ..errors import EbbscopeError, os_cause
 from ..marks import Marks
@@ -59,15 +60,19 @@ def format_named_in(address: str) -> tuple[Format | None, str]:
 
 def _open_on_server(address: str, home: Path) -> Opened:
     named, rest = format_named_in(address)
-    wanted, suffix = ([named], f"#{named.name}") if named else ([], "")
+    formats = [named] if named else [known for known in FORMATS if known.open_on_server]
+    suffix = f"#{named.name}" if named else ""
+    if re.search(r"/[^/@?]*#[\w-]+$", rest.strip()):
+        raise EbbscopeError(f"What follows # in the address must be one of: {', '.join(it.name for it in formats)}.")
     server = Server.parse(rest)
     from ..backends.postgres import PostgresBackend
 
     database = PostgresBackend(server)
     with ExitStack() as unless_opened:
         unless_opened.callback(database.close)
-        location, found = database.location(), []
-        for known in wanted or FORMATS:
+        found = []
+        for known in formats:
+            location = database.location(known.main_table)
             records = Records(home, f"{location}#{known.name}")
             if known.open_on_server and (store := known.open_on_server(database, Marks(records))):
                 title = unquote(urlsplit(location).path[1:]) + suffix
@@ -76,7 +81,7 @@ def _open_on_server(address: str, home: Path) -> Opened:
             choices = " or ".join(f"#{it.format.name}" for it in found)
             raise EbbscopeError(f"{server} holds more than one store. Add {choices} to the address.")
         if not found:
-            raise _unknown(str(server), [it for it in wanted or FORMATS if it.open_on_server], database.tables())
+            raise _unknown(str(server), formats, database.tables())
         unless_opened.pop_all()
     return found[0]
 
@@ -103,7 +108,8 @@ def detect(address: str) -> tuple[Format, Path]:
             if location := known.locate(path):
                 return known, location.resolve()
     except FileNotFoundError:
-        raise EbbscopeError(f"{path} does not exist.") from None
+        # It may be a server's address with a slip in it.
+        raise EbbscopeError(f"{re.sub(r'(?<=..):.*@', ':…@', without_passwords(str(path)))} does not exist.") from None
     except OSError as error:
         raise EbbscopeError(f"Cannot read {path}: {os_cause(error)}.") from error
     formats = [known for known in FORMATS if known.open]

@@ -5,7 +5,7 @@ from pathlib import Path
 from ...facts.planning import SET
 from ..base import Action, Format, Option, Threshold
 from . import store
-from .layout import NAME
+from .layout import HEADER, NAME
 from .settings import FAINT, PRUNE_AFTER_DAYS
 
 _STEP = Option("step", "Change of importance", 0.2)
@@ -57,6 +57,7 @@ FORMAT = Format(
     days_plotted=(45, 15),
     locate=store.locate,
     open=store.open_file,
+    main_table=HEADER,
     open_on_server=store.open_on_server,
     create=_create,
     write_demo=_write_demo,

@@ -2,7 +2,7 @@
 
 from ...facts.planning import SET
 from ..base import Action, Format
-from .store import open_on_server
+from .store import TABLE, open_on_server
 
 FORMAT = Format(
     name="project-facts",
@@ -14,5 +14,6 @@ FORMAT = Format(
         SET,
     ),
     past="The store keeps only each fact's latest value.",
+    main_table=TABLE,
     open_on_server=open_on_server,
 )

@@ -30,6 +30,7 @@ FORMAT = Format(
     locate=locating.locate,
     nearby=locating.nearby,
     open=locating.open_file,
+    main_table=schema.KNOWLEDGE.name,
     open_on_server=locating.open_on_server,
     write_demo=demo.write,
 )

@@ -1,3 +1,5 @@
+import os
+import signal
 import socket
 import sys
 from contextlib import closing
@@ -6,6 +8,7 @@ import psycopg
 import pytest
 
 from ebbscope.app.session import Session
+from ebbscope.models.backends import postgres as backend
 from ebbscope.models.backends.addresses import Server, join_address, split_address
 from ebbscope.models.backends.postgres import PostgresBackend
 from ebbscope.models.errors import EbbscopeError
@@ -95,6 +98,9 @@ def test_a_password_reaches_neither_output_nor_journal(facts, capsys, home):
         ["list", "postgresql://guarded:s3cret%zz@127.0.0.1:{port}/postgres"],
         ["list", "postgresql://guarded:s3cret@127.0.0.1:{port}/postgres?nonsense=1"],
         ["list", "host=127.0.0.1 port={port} user=guarded password=s3cret"],
+        ["list", "sslmode=disable host=127.0.0.1 port={port} user=guarded password=s3cret"],
+        ["list", "postgresql:/guarded:s3cret@127.0.0.1:{port}/postgres"],
+        ["list", "guarded:s3cret@127.0.0.1:{port}/postgres"],
         ["list", "store", "postgresql://guarded:s3cret@127.0.0.1:{port}/postgres"],
     ],
 )
@@ -143,3 +149,22 @@ def test_a_forms_fields_survive_the_trip_through_an_address(host):
     parts = {"host": host, "port": "6432", "dbname": "my db/1@x", "user": "a@b", "password": " p@ss/&#% "}
     parts["options"] = "sslmode=require&search_path=agent"
     assert split_address(join_address(parts)) == parts
+
+
+def test_the_journal_follows_the_schema_that_holds_the_tables(facts, capsys):
+    facts.sql("CREATE SCHEMA bare; CREATE SCHEMA other; CREATE TABLE other.project_memory (LIKE project_memory)")
+    assert run(capsys, "prune", f"{facts.path}?search_path=bare,public", "shop/owner", "--apply").status == 0
+    assert run(capsys, "undo", f"{facts.path}?search_path=bare,other", "--json").json["applied"] is False
+    assert run(capsys, "undo", facts.path, "--json").json["applied"] is True
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot stop a process by a signal")
+def test_a_stuck_connection_is_replaced(facts, monkeypatch):
+    monkeypatch.setattr(backend, "GRACE_SECONDS", 0.1)
+    with closing(PostgresBackend(Server.parse(facts.path + "?statement_timeout=500"))) as database:
+        ((stuck,),) = database.rows("SELECT pg_backend_pid()")
+        os.kill(stuck, signal.SIGSTOP)
+        try:
+            assert database.rows("SELECT pg_backend_pid()") != [(stuck,)]
+        finally:
+            os.kill(stuck, signal.SIGCONT)
