@@ -43,6 +43,11 @@ def _collect_garbage() -> None:
         gc.collect(max(generation for generation in range(3) if counts[generation] > limits[generation]))
 
 
+def _free_closed_tabs() -> None:
+    gc.unfreeze()
+    QTimer.singleShot(_COLLECT_MILLISECONDS, gc.collect)
+
+
 @contextmanager
 def open_window(request: WindowRequest, remember: bool) -> Iterator[MainWindow]:
     # A collection on a worker thread could destroy a widget there, so garbage is collected on this one alone.
@@ -61,7 +66,8 @@ def open_window(request: WindowRequest, remember: bool) -> Iterator[MainWindow]:
         window.desk.adopt(request.sessions, request.at, remember)
         yield window
     finally:
-        window.close()
+        window.shut_down()
+        window.desk.wait_for_workers()
         collector.stop()
         sys.setswitchinterval(interval)
         if was_collecting:
@@ -70,9 +76,10 @@ def open_window(request: WindowRequest, remember: bool) -> Iterator[MainWindow]:
 
 def run(request: WindowRequest) -> None:
     with open_window(request, remember=True) as window:
-        gc.freeze()  # what is loaded by now stays, and need not be walked by every full collection
+        gc.freeze()  # most of what is loaded by now stays, and need not be walked by every full collection
+        window.desk.closed.connect(_free_closed_tabs)
         for stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop, lambda *_: QTimer.singleShot(0, window.close))
+            signal.signal(stop, lambda *_: QTimer.singleShot(0, window.shut_down))
         if window.isVisible():
             QApplication.exec()
 

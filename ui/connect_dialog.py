@@ -8,6 +8,7 @@ from ..app.window.notices import Notice
 from ..models.backends.addresses import is_server, join_address, split_address
 from ..models.errors import EbbscopeError
 from ..models.formats.registry import FORMATS, format_named_in
+from ..models.progress import Progress
 from .notice_bar import NoticeBar
 from .theme import Theme
 from .widgets import button, column, label, row
@@ -47,18 +48,19 @@ class ConnectDialog(QDialog):
             wrap=True,
         )
         self.problem = NoticeBar(theme, {})
-        cancel, self.go = button("Cancel"), button("Connect", "primary")
+        self._cancel, self.go = button("Cancel"), button("Connect", "primary")
         self.go.setDefault(True)
         self.setLayout(
-            column(form, hint, self.problem, None, row(None, cancel, self.go), margins=(18, 16, 18, 14), spacing=10)
+            column(
+                form, hint, self.problem, None, row(None, self._cancel, self.go), margins=(18, 16, 18, 14), spacing=10
+            )
         )
         self.setMinimumWidth(520)
         self.fields["host"].textEdited.connect(self._take_pasted)
-        cancel.clicked.connect(self.reject)
+        self._cancel.clicked.connect(self.reject)
         self.go.clicked.connect(self._connect)
         self._host_before = ""
-        self._is_open = True
-        self.finished.connect(lambda: setattr(self, "_is_open", False))
+        self._job: Progress | None = None
 
     def _take_pasted(self, text: str) -> None:
         """Only what came in one piece: while an address is being typed, it is not yet whole."""
@@ -80,15 +82,18 @@ class ConnectDialog(QDialog):
         return True
 
     def show_problem(self, error: EbbscopeError) -> None:
-        if self._is_open:
-            self.problem.show_notice(Notice(str(error), "error"))
-            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
-            self.go.setText("Connect")
-            self.go.setEnabled(True)
+        self.problem.show_notice(Notice(str(error), "error"))
+        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+        self.go.setText("Connect")
+        for widget in (self.go, self._cancel):
+            widget.setEnabled(True)
 
-    def _succeed(self) -> None:
-        if self._is_open:
-            self.accept()
+    def reject(self) -> None:
+        if not self._cancel.isEnabled():
+            return
+        if self._job:
+            self._job.cancel()
+        super().reject()
 
     def _connect(self) -> None:
         if is_server(host := self.fields["host"].text()) and not self.fill(host):
@@ -97,4 +102,5 @@ class ConnectDialog(QDialog):
         address = join_address({name: field.text() for name, field in self.fields.items()})
         self.go.setText("Connecting…")
         self.go.setEnabled(False)
-        self._desk.connect_to(address, known, is_new, self._succeed, self.show_problem)
+        self._cancel.setEnabled(not is_new)  # tables that have been created cannot be called back
+        self._job = self._desk.connect_to(address, known, is_new, self.accept, self.show_problem)

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from ..app.window.curves import LARGEST_DRAWN, MOST_LAYERS, Band, Highlight, Layers, Trace
 from ..models.arrays import Floats, Ints
 from ..models.instants import SECOND
-from .plot_parts import add
+from .plot_parts import add, pen
 from .theme import Colors, blended, translucent
 
 SYMBOLS = (("o", "●"), ("s", "■"), ("t1", "▲"), ("d", "◆"))
@@ -35,8 +35,10 @@ class Lines:
         self.past, self.future = (add(plot, pg.PlotCurveItem(), depth) for _ in range(2))
 
     def style(self, color: Any, width: float) -> None:
-        self.past.setPen(pg.mkPen(color, width=width))
-        self.future.setPen(pg.mkPen(color, width=width, dash=[4, 3]))
+        # Many curves stay one pixel of the screen wide: any more is forty times slower to draw.
+        make = pen if width > 1 else pg.mkPen
+        self.past.setPen(make(color, width=width))
+        self.future.setPen(make(color, width=width, dash=[4, 3]))
 
     def show(self, trace: Trace | None) -> None:
         for item in (self.past, self.future):
@@ -75,7 +77,7 @@ class PercentileBand:
         self.label.setColor(colors.muted)
         self._area.setPen(None)
         self._area.setBrush(translucent(colors.accent, 0.16))
-        self.median.setPen(pg.mkPen(colors.text, width=1.5, style=Qt.PenStyle.DotLine))
+        self.median.setPen(pen(colors.text, width=1.5, style=Qt.PenStyle.DotLine))
 
     def show(self, band: Band | None) -> None:
         for item in (self._area, self.median, self.label):

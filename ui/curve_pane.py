@@ -13,7 +13,7 @@ from ..models.instants import DAY, SECOND, YEAR
 from ..models.wording import date, number
 from .curve_layers import SYMBOLS, HighlightedCurve, Lines, PercentileBand, Stack
 from .date_axis import DateAxis
-from .plot_parts import Caption, Guide, ThresholdGuides, add, make_plot, style_plot
+from .plot_parts import Caption, Guide, ThresholdGuides, add, make_plot, pen, style_plot
 from .theme import Theme, translucent
 from .widgets import Pane, button, column, label, row
 
@@ -39,6 +39,7 @@ class CurvePane(Pane):
         self._thresholds = ThresholdGuides(self.plot, document.session.format.thresholds)
         self._now = Guide(self.plot, 90, "now", 1, (0, 0))
         self.time_line = Guide(self.plot, 90, "", 0.86, (1, 0))
+        self.time_line.line.setZValue(60)
         self.ring = add(self.plot, pg.ScatterPlotItem(size=17, brush=None), 50)
         self._crossing_point = add(self.plot, pg.ScatterPlotItem(symbol="x", size=10, pen=None), 45)
         self.caption = Caption(theme)
@@ -72,7 +73,9 @@ class CurvePane(Pane):
     def _restyle(self) -> None:
         colors = self._theme.colors
         style_plot(self.plot, colors)
-        self._faint.style(translucent(colors.faint, 0.75), 1)
+        self._faint.style(
+            translucent(colors.faint, 0.75) if self.devicePixelRatio() < 1.5 else translucent(colors.muted, 0.6), 1
+        )
         self.second.style(colors.series[-1], 2)
         self.band.style(colors)
         self._thresholds.style(colors)
@@ -80,7 +83,7 @@ class CurvePane(Pane):
             curve.style(colors)
         self._now.style(colors.muted, colors)
         self.time_line.style(colors.warn, colors)
-        self.ring.setPen(pg.mkPen(colors.series[1], width=2.5))
+        self.ring.setPen(pen(colors.series[1], width=2.5))
         self._crossing_point.setBrush(colors.text)
         self._show_cursor()
         self._draw()

@@ -56,6 +56,7 @@ class ItemTable(RowTable):
         self._document = document
         self._view = document.view
         self._anchor = 0
+        self._widths: list[int] = []
         self._is_selecting = False
         self.chosen_columns: dict[str, bool] = {}
         self.items = ItemModel(document, theme, self)
@@ -170,20 +171,21 @@ class ItemTable(RowTable):
 
     def _size_columns(self) -> None:
         header, width = self.horizontalHeader(), self.fontMetrics().horizontalAdvance
+        self._widths = [max(width(it.typical) + 18, width(it.title) + 24) for it in self.items.columns]
         for section, column in enumerate(self.items.columns):
-            header.resizeSection(section, max(width(column.typical) + 18, width(column.title) + 24))
+            header.resizeSection(section, self._widths[section])
             if column.key == TEXT:
                 header.setSectionResizeMode(section, QHeaderView.ResizeMode.Stretch)
-        self._widths = [header.sectionSize(section) for section in range(header.count())]
         self._fit_columns()
 
     def _fit_columns(self) -> None:
         """The text keeps its room; columns that the user did not ask for give way."""
         room = self.width() - _LEAST_TEXT_WIDTH
-        for section, column in enumerate(self.items.columns):
+        for section, column in enumerate(self.items.columns[: len(self._widths)]):
             chosen = True if column.key in (STRENGTH, TEXT) else self.chosen_columns.get(column.key)
             if column.key != TEXT and (column.usual if chosen is None else chosen):
-                room -= self.columnWidth(section) or self._widths[section]
+                self._widths[section] = self.columnWidth(section) or self._widths[section]  # 0 while hidden
+                room -= self._widths[section]
             self.setColumnHidden(section, not (column.usual and room >= 0 if chosen is None else chosen))
 
     def _offer_columns(self, position: QPoint) -> None:

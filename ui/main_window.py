@@ -45,6 +45,7 @@ class MainWindow(QMainWindow):
         """Without `remember`, the layout is neither restored nor saved."""
         super().__init__()
         self._remember = remember
+        self._must_close = False
         self.desk: Desk = Desk(Bridge(self).post, Settings(), read_only)
         self.theme = Theme(self.desk.settings.text("theme"), self)
         self.tabs = QTabWidget(documentMode=True, movable=True, elideMode=Qt.TextElideMode.ElideMiddle)
@@ -65,6 +66,7 @@ class MainWindow(QMainWindow):
         self.theme.changed.connect(self._draw_close_buttons)
         self.desk.added.connect(self._add_tab)
         self.desk.raised.connect(self._raise_tab)
+        self.desk.raised.connect(lambda _: self.toast.hide())
         self.desk.noticed.connect(self.toast.show_notice)
         self.desk.connection_failed.connect(self.ask_for_server)
         clock = QTimer(self, interval=_CLOCK_MILLISECONDS)
@@ -111,6 +113,7 @@ class MainWindow(QMainWindow):
         self.tabs.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, close)
         self._draw_close_buttons()
         document.changed.connect(self._refresh)
+        document.actions.previewed.connect(lambda _: self._raise_tab(document))
         document.actions.noticed.connect(lambda notice: self._notify(document, notice))
         document.inspection.open_failed.connect(lambda error: self._notify(document, Notice(str(error), "error")))
 
@@ -144,8 +147,21 @@ class MainWindow(QMainWindow):
         for document in self.desk.documents:
             document.view.look()
 
+    def _may_close(self, page: "StorePage") -> bool:
+        actions = page.document.actions
+        if self._must_close or not actions.is_writing:
+            return True
+        self.tabs.setCurrentWidget(page)
+        self.toast.show_notice(Notice(f"{actions.doing} is under way. Let it finish, or cancel it in the status bar."))
+        return False
+
+    def shut_down(self) -> None:
+        """Close even during an action, which is then taken back."""
+        self._must_close = True
+        self.close()
+
     def close_tab(self, page: "StorePage | None" = None) -> None:
-        if page := page or self.page:
+        if (page := page or self.page) and self._may_close(page):
             if self._remember and page is self.page:
                 self.desk.settings.update(layout=page.layout_state())
             self.desk.close_document(page.document)
@@ -178,6 +194,7 @@ class MainWindow(QMainWindow):
         dialog.open()
 
     def ask_for_server(self, address: str = "", problem: EbbscopeError | None = None) -> None:
+        self.toast.hide()
         dialog = ConnectDialog(self, self.desk, self.theme)
         dialog.open()
         if problem and dialog.fill(address):
@@ -219,6 +236,9 @@ class MainWindow(QMainWindow):
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not all(map(self._may_close, self._store_pages())):
+            event.ignore()
+            return
         if self._remember and self.isVisible():
             self.desk.settings.update(window=bytes(self.saveGeometry().toBase64().data()).decode())
         for page in sorted(self._store_pages(), key=lambda page: page is self.page):

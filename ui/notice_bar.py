@@ -33,7 +33,7 @@ class NoticeBar(QFrame):
         self._row = row(self._icon, self.text, self.details, self.offer, margins=(10, 6, 8, 6))
         self.setLayout(self._row)
         self.details.clicked.connect(self._show_details)
-        self.offer.clicked.connect(lambda: self.notice and commands[self.notice.offer].trigger())
+        self.offer.clicked.connect(self._take_offer)
         theme.changed.connect(self._draw_icon)
         self.hide()
 
@@ -54,6 +54,10 @@ class NoticeBar(QFrame):
         tone, colors = self.property("tone") or "info", self._theme.colors
         color = {"info": colors.accent, "done": colors.good, "warn": colors.warn, "error": colors.bad}[tone]
         self._icon.setPixmap(self._theme.icon(_ICONS[tone], color).pixmap(18, 18))
+
+    def _take_offer(self) -> None:
+        if self.notice:
+            (self.notice.run or self._commands[self.notice.offer].trigger)()
 
     def _show_details(self) -> None:
         if self.notice:

@@ -1,5 +1,6 @@
 """A control for each option of an action."""
 
+import re
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -10,6 +11,23 @@ from ..app.window.action_runner import Preview
 from ..models.formats.base import Option, OptionValue
 from ..models.wording import one_line
 from .widgets import column, label, row
+
+_LINE_MARK = "\u2029"
+
+
+def _shared_start(one: str, other: str) -> int:
+    differences = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
+
+
+def _edited(before: str, shown: str) -> str:
+    """Qt shows every kind of line end as one mark, so only the part that differs is taken from it."""
+    letters = re.findall(r"\r\n|.", before, re.DOTALL)
+    was_shown = "".join(_LINE_MARK if letter[0] in "\r\n" else letter for letter in letters)
+    head = _shared_start(was_shown, shown)
+    tail = _shared_start(was_shown[head:][::-1], shown[head:][::-1])
+    typed = shown[head : len(shown) - tail].replace(_LINE_MARK, "\n").replace("\u2028", "\n")
+    return "".join([*letters[:head], typed, *letters[len(letters) - tail :]])
 
 
 class OptionControls(QWidget):
@@ -59,8 +77,9 @@ class OptionControls(QWidget):
             text.setPlainText(start)
             text.moveCursor(QTextCursor.MoveOperation.End)
             text.setFixedHeight(5 * self.fontMetrics().lineSpacing())
-            # toPlainText would turn no-break spaces into plain ones.
-            text.textChanged.connect(lambda: change(text.document().toRawText().replace("\u2029", "\n")))
+            text.textChanged.connect(
+                lambda: change(_edited(str(self.values.get(option.name, start)), text.document().toRawText()))
+            )
             return text
         if option.is_free_text:
             line = QLineEdit(start)

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from ..models.formats.base import Threshold
@@ -40,6 +40,13 @@ def style_plot(plot: Any, colors: Colors) -> None:
         plot.getAxis(side).setTextPen(colors.muted)
 
 
+def pen(color: Any, width: float = 1, **options: Any) -> Any:
+    """Widths count pixels of the screen, so a line would be half as thick at 200%."""
+    if color is None:
+        return pg.mkPen(None)
+    return pg.mkPen(color, width=width * QGuiApplication.primaryScreen().devicePixelRatio(), **options)
+
+
 def add(plot: Any, item: Any, depth: int) -> Any:
     item.setZValue(depth)
     plot.addItem(item, ignoreBounds=True)
@@ -54,7 +61,7 @@ class Guide:
         self.line = add(plot, pg.InfiniteLine(angle=angle, label=text or " ", labelOpts=options), 15)
 
     def style(self, color: str, colors: Colors, pattern: Qt.PenStyle = Qt.PenStyle.SolidLine) -> None:
-        self.line.setPen(pg.mkPen(color, width=1, style=pattern))
+        self.line.setPen(pen(color, style=pattern))
         self.line.label.setColor(color)
         self.line.label.fill = pg.mkBrush(translucent(colors.surface, 0.8))
 

@@ -58,9 +58,10 @@ class _Changes(RowTable):
 
 
 class PreviewDialog(QDialog):
-    def __init__(self, parent: QWidget, runner: ActionRunner, theme: Theme) -> None:
+    def __init__(self, parent: QWidget, runner: ActionRunner, theme: Theme, store_title: str) -> None:
         super().__init__(parent)
         self._runner = runner
+        self._store_title = store_title
         self._theme = theme
         self._preview: Preview | None = None
         self._unticked = NO_ROWS
@@ -101,12 +102,11 @@ class PreviewDialog(QDialog):
             self._unticked = NO_ROWS
             self._make_controls(preview)
         scope = action.unchosen if preview.keys is None else f"the {counted(len(preview.keys), 'selected item')}"
-        self.setWindowTitle(f"Preview: {action.name}")
+        self.setWindowTitle(f"Preview: {action.name} in {self._store_title}".replace("[*]", "[*][*]"))
         self.title.setText(f"{action.name.capitalize()} {scope}")
         self._summary.setText(f"{action.summary} Nothing is written until you apply it, and you can undo it.")
-        self.conflict.show_notice(
-            Notice(f"{preview.conflict} This preview is new.", "warn") if preview.conflict else None
-        )
+        caution = f"{preview.conflict} This preview is new." if preview.conflict else preview.caution
+        self.conflict.show_notice(Notice(caution, "warn") if caution else None)
         self.skipped.setText(f"{counted(len(plan.skipped), 'item')} skipped…")
         self.skipped.setVisible(bool(plan.skipped))
         self.table.refusal = preview.refusal

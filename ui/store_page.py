@@ -67,7 +67,7 @@ class StorePage(QWidget):
 
     def _show_preview(self, preview: Preview) -> None:
         if self.preview is None:
-            self.preview = PreviewDialog(self, self.document.actions, self._theme)
+            self.preview = PreviewDialog(self, self.document.actions, self._theme, self.document.session.title)
         self.preview.show_preview(preview)
 
     def _show_excerpt(self, excerpt: Excerpt) -> None:

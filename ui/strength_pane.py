@@ -12,7 +12,7 @@ from ..app.window.document import Document
 from ..app.window.strengths import MOST_POINTS, Strengths
 from ..models.arrays import Ints, evenly_sampled
 from ..models.wording import counted, date, number
-from .plot_parts import Caption, ThresholdGuides, add, make_plot, style_plot
+from .plot_parts import Caption, ThresholdGuides, add, make_plot, pen, style_plot
 from .theme import Theme, blended, translucent
 from .widgets import Pane, column, label, row
 
@@ -63,7 +63,7 @@ class StrengthPane(Pane):
             column(row(self.title, margins=(12, 6, 8, 0)), self.caption, row(self.plot, self._scroll, spacing=0))
         )
         self._box.dragged.connect(self._select_box)
-        self._box.wheeled.connect(lambda delta: self._scroll.setValue(self._scroll.value() - round(delta / 60)))
+        self._box.wheeled.connect(self._turn_wheel)
         self._box.sigResized.connect(self._draw_bars)
         self._scroll.valueChanged.connect(self._draw_bars)
         self.plot.scene().sigMouseClicked.connect(self._click)
@@ -73,13 +73,17 @@ class StrengthPane(Pane):
         document.labels.arrived.connect(self._draw_bars)
         self._restyle()
 
+    def _turn_wheel(self, delta: int) -> None:
+        self._scroll.setValue(self._scroll.value() - round(delta / 60))
+
     def _restyle(self) -> None:
         colors = self._theme.colors
         style_plot(self.plot, colors)
         self._upright.style(colors)
         self._level.style(colors)
-        self.points.setBrush(translucent(colors.accent, 0.55))
-        self._chosen.setBrush(colors.series[1])
+        self.points.setBrush(translucent(colors.accent, 0.4))
+        self._chosen.setBrush(colors.text)
+        self._chosen.setPen(colors.surface)
         self._box.rbScaleBox.setPen(pg.mkPen(colors.accent))
         self._box.rbScaleBox.setBrush(pg.mkBrush(translucent(colors.accent, 0.15)))
         shades = [blended(colors.accent, colors.surface, share).getRgb() for share in (0, *np.linspace(0.2, 1, 255))]
@@ -155,11 +159,11 @@ class StrengthPane(Pane):
         places = np.arange(first, min(count, first + fitting))
         self._label_bars(strengths, places)
         if strengths.style == "bars":
-            chosen = blended(colors.series[1], colors.surface, 0.45)
-            brushes = [
-                chosen if it else QColor(colors.bar) for it in self._document.view.marked[strengths.rows[places]]
-            ]
-            self.bars.setOpts(x0=0, width=strengths.x[places], y=places, brushes=brushes or None, pen=pg.mkPen(None))
+            chosen = blended(colors.accent, colors.surface, 0.5)
+            marked = self._document.view.marked[strengths.rows[places]].tolist()
+            brushes = [chosen if it else QColor(colors.bar) for it in marked]
+            pens = [pen(colors.text if it else None) for it in marked]
+            self.bars.setOpts(x0=0, width=strengths.x[places], y=places, brushes=brushes or None, pens=pens or None)
             self.plot.setRange(xRange=(0, strengths.extent[0]), yRange=(first - 0.5, first + fitting - 0.5), padding=0)
 
     def _label_bars(self, strengths: Strengths, places: Ints) -> None:

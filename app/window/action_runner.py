@@ -1,12 +1,14 @@
 """Takes an action from intent to preview to result."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from ...models import instants
 from ...models.arrays import Categories, Ints
+from ...models.detail import Detail
 from ...models.errors import Cancelled, Conflict, EbbscopeError
 from ...models.formats.base import Action, OptionValue
 from ...models.outcome import Outcome
@@ -24,6 +26,7 @@ from .view_state import ViewState
 
 FAST_FORWARD_DAYS = 30
 MOST_LISTED = 500
+_NOT_NARROWED = "This covers the whole store, not only what the table shows. Select rows first to narrow it."
 Result = TypeVar("Result")
 
 
@@ -40,6 +43,18 @@ class Preview:
     """Why the plan before this one could not be applied."""
     refusal: str = ""
     """Why what was typed into a form makes no plan."""
+    caution: str = ""
+
+
+def _overtaken(plan: Plan, began_with: Detail | None) -> str:
+    """A form plans afresh at each key, so its guards cannot notice a write since it was filled in."""
+    for change in plan:
+        if began_with and change.id == began_with.id:
+            for name, value in change.before.items():
+                if began_with.facts.get(name, value) != value:
+                    newer = describe({name: value})
+                    return f"Its {name} has changed since you opened this, and applying replaces it: {newer}"
+    return ""
 
 
 class StepListing(NamedTuple):
@@ -57,6 +72,8 @@ class ActionRunner:
         self._job: Progress | None = None
         self.repeats = False
         """Whether the user has asked for the repeating action to run by itself."""
+        self._form_began_with: Detail | None = None
+        self.is_writing = False
         self.doing = ""
         self.done_share: float | None = None
         self.previewed: Event[[Preview]] = Event()
@@ -100,7 +117,8 @@ class ActionRunner:
             self._view.look(at=max(self._view.lens.at or 0, instants.now()) + FAST_FORWARD_DAYS * instants.DAY)
             self.noticed.fire(Notice(f"{action.summary} The time slider has moved {FAST_FORWARD_DAYS} days on."))
         elif action and action.is_form:
-            known = self._inspection.item.detail.facts if self._inspection.item else {}
+            self._form_began_with = self._inspection.item.detail if self._inspection.item else None
+            known = self._form_began_with.facts if self._form_began_with else {}
             self.preview(
                 action, None, {it.name: known[it.prefill_from] for it in action.options if it.prefill_from in known}
             )
@@ -111,6 +129,10 @@ class ActionRunner:
         self, action: Action, keys: Ints | None, options: Mapping[str, OptionValue], conflict: str = ""
     ) -> None:
         fields = self._live.snapshot.fields if self._live.snapshot is not None else {}
+        began_with, frame = self._form_began_with, self._view.frame
+        is_narrowed = (
+            keys is None and frame is not None and (bool(frame.lens.query.strip()) or frame.view.section != "Views")
+        )
 
         def make(progress: Progress) -> Preview:
             try:
@@ -125,7 +147,8 @@ class ActionRunner:
             choices = {
                 name: tuple(filter(None, it.labels)) for name, it in columns.items() if isinstance(it, Categories)
             }
-            return Preview(action, keys, options, plan, choices, conflict)
+            caution = _overtaken(plan, began_with) if action.is_form else _NOT_NARROWED * is_narrowed
+            return Preview(action, keys, options, plan, choices, conflict, caution=caution)
 
         self._run("Preparing the preview", make, self.previewed.fire)
 
@@ -135,7 +158,7 @@ class ActionRunner:
         def start_over(conflict: Conflict) -> None:
             self.preview(preview.action, preview.keys, preview.options, str(conflict))
 
-        self._run("Applying", lambda progress: self._session.apply(plan, progress), self._finish, start_over)
+        self._write("Applying", lambda progress: self._session.apply(plan, progress), self._finish, start_over)
 
     @property
     def repeating_action(self) -> Action | None:
@@ -155,24 +178,33 @@ class ActionRunner:
             return self._session.apply(self._session.plan(action.name, instants.now(), None, {}, progress), progress)
 
         # After a conflict nothing has changed, and the next pass catches up.
-        self._run("Applying", run, lambda outcome: self._finish(outcome) if outcome.count else None, lambda _: None)
+        self._write("Applying", run, lambda outcome: self._finish(outcome) if outcome.count else None, lambda _: None)
         return True
 
     def undo(self, step: int | None = None) -> None:
-        self._retrace("Undoing", lambda progress: self._session.undo(progress, step))
+        self._write("Undoing", lambda progress: self._session.undo(progress, step), self._finish)
 
     def redo(self) -> None:
-        self._retrace("Redoing", self._session.redo)
+        self._write("Redoing", self._session.redo, self._finish)
 
-    def _retrace(self, doing: str, work: Callable[[Progress], Outcome]) -> None:
+    def _write(
+        self,
+        doing: str,
+        work: Callable[[Progress], Outcome],
+        done: Callable[[Outcome], object],
+        on_conflict: Callable[[Conflict], None] | None = None,
+    ) -> None:
         if reason := self._why_not_write():
             self.noticed.fire(Notice(reason))
         else:
-            self._run(doing, work, self._finish)
+            self._run(doing, work, done, on_conflict)
+            self.is_writing = True
 
     def _finish(self, outcome: Outcome) -> None:
         self._live.refresh()
-        self.noticed.fire(notice_of(outcome))
+        # By its number: another program may apply a step while the notice is still up.
+        undo_it = partial(self.undo, outcome.step) if outcome.direction != "undo" else None
+        self.noticed.fire(replace(notice_of(outcome), run=undo_it))
 
     def list_step(self, step: Step) -> None:
         def read(_: Progress) -> StepListing:
@@ -204,6 +236,7 @@ class ActionRunner:
     ) -> None:
         def state(text: str, share: float | None) -> None:
             self.doing, self.done_share = text, share
+            self.is_writing &= bool(text)
             self.changed.fire()
 
         def succeeded(result: Result) -> None:

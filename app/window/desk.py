@@ -1,12 +1,15 @@
 """The stores that are open in the window."""
 
+import threading
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
 from ...models.backends.addresses import is_server
 from ...models.errors import EbbscopeError
 from ...models.formats.base import Format
+from ...models.progress import Progress
 from .. import demo
 from ..session import Session
 from ..settings import Settings
@@ -22,7 +25,10 @@ class Desk:
         self._lane = Lane("open", post)
         self._read_only = read_only
         self.settings = settings
+        self._opening: set[str] = set()
+        self._closing: list[threading.Thread] = []
         self.documents: list[Document] = []
+        self.closed: Event[[]] = Event()
         self.added: Event[[Document]] = Event()
         self.raised: Event[[Document]] = Event()
         self.connection_failed: Event[[str, EbbscopeError]] = Event()
@@ -37,21 +43,42 @@ class Desk:
 
     def _open_all(
         self,
-        find: Callable[[], list[str]],
+        find: Callable[[Progress], list[str]],
         failed: Callable[[EbbscopeError], object] | None = None,
         opened: Callable[[], object] = lambda: None,
-    ) -> None:
-        def take(sessions: list[Session]) -> None:
-            opened()
-            self.adopt(sessions)
+    ) -> Progress:
+        """After a cancel, neither `opened` nor `failed` is called."""
 
-        self._lane.run(
-            lambda _: [Session(address, self._read_only) for address in find()], take, failed or self._report
-        )
+        def work(progress: Progress) -> list[Session]:
+            with ExitStack() as unless_opened:
+                sessions = [unless_opened.enter_context(closing(Session(it, self._read_only))) for it in find(progress)]
+                progress.check()
+                unless_opened.pop_all()
+            return sessions
+
+        def take(sessions: list[Session]) -> None:
+            if job.cancelled:
+                for session in sessions:
+                    session.close()
+            else:
+                opened()
+                self.adopt(sessions)
+
+        job = self._lane.run(work, take, lambda error: job.cancelled or (failed or self._report)(error))
+        return job
 
     def open(self, address: str) -> None:
         """A server that does not let the user in, as when its password was not saved, gets a chance to be mended."""
-        self._open_all(lambda: [address], partial(self.connection_failed.fire, address) if is_server(address) else None)
+
+        def failed(error: EbbscopeError) -> None:
+            self._opening.discard(address)
+            (partial(self.connection_failed.fire, address) if is_server(address) else self._report)(error)
+
+        if address not in self._opening:  # as by the second click of a double click
+            self._opening.add(address)
+            if is_server(address):
+                self.noticed.fire(Notice("Connecting…"))
+            self._open_all(lambda _: [address], failed, lambda: self._opening.discard(address))
 
     def _create(self, known: Format, address: str) -> None:
         if self._read_only:
@@ -60,7 +87,7 @@ class Desk:
         known.create(address)
 
     def create(self, known: Format, path: str) -> None:
-        def make() -> list[str]:
+        def make(_: Progress) -> list[str]:
             self._create(known, path)
             return [path]
 
@@ -73,20 +100,20 @@ class Desk:
         is_new: bool,
         opened: Callable[[], object],
         failed: Callable[[EbbscopeError], object],
-    ) -> None:
-        def reach() -> list[str]:
+    ) -> Progress:
+        def reach(_: Progress) -> list[str]:
             if known and is_new:
                 self._create(known, address)
             return [f"{address}#{known.name}" if known else address]
 
-        self._open_all(reach, failed, opened)
+        return self._open_all(reach, failed, opened)
 
     def open_demo(self) -> None:
         folder = demo.default_folder()
         if shown := [it for it in self.documents if Path(it.session.address).is_relative_to(folder)]:
             self.raised.fire(shown[0])
         else:
-            self._open_all(lambda: list(map(str, demo.write_demo(folder))))
+            self._open_all(lambda _: list(map(str, demo.write_demo(folder))))
 
     def adopt(self, sessions: list[Session], at: int | None = None, remember: bool = True) -> None:
         """Give each a tab, unless its store has one, and bring the first to the front."""
@@ -107,9 +134,16 @@ class Desk:
 
     def close_document(self, document: Document) -> None:
         self.documents.remove(document)
-        document.close()
+        self._closing.append(document.close())
+        self.closed.fire()
 
     def close(self) -> None:
         self._lane.close()
         for document in tuple(self.documents):
             self.close_document(document)
+
+    def wait_for_workers(self) -> None:
+        """After `close`, once there is no window left to keep alive."""
+        self._lane.join()
+        for thread in self._closing:
+            thread.join()

@@ -1,5 +1,7 @@
 """The services of one tab, wired together."""
 
+import threading
+
 from ...models.wording import date
 from ..session import Session
 from .action_runner import ActionRunner
@@ -67,8 +69,17 @@ class Document:
             return Notice(frame.snapshot.read_only, "warn" if self.session.format.actions else "info")
         return None
 
-    def close(self) -> None:
-        self.live.close()
+    def close(self) -> threading.Thread:
+        """Returns at once. The thread ends when the workers have, which a stuck server can delay."""
+
+        def wind_down() -> None:
+            self.live.close()
+            for lane in self._lanes:
+                lane.join()
+            self.session.close()
+
         for lane in self._lanes:
             lane.close()
-        self.session.close()
+        thread = threading.Thread(target=wind_down, name="ebbscope-close")
+        thread.start()
+        return thread

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...models.errors import EbbscopeError
 from ...models.formats.base import Store
 from ...models.progress import Progress
 from ...models.snapshot import Snapshot
@@ -61,5 +62,10 @@ class Labels:
             self._fetch()
             self.arrived.fire()
 
-        # A failure means that the store is out of reach, which is reported; its return brings a new snapshot.
-        self._lane.run(read, take, lambda _: self._fetch())
+        def forget(_: EbbscopeError) -> None:
+            """The store is out of reach, which is reported elsewhere. Ask again at a later paint."""
+            for key in snapshot.keys[rows].tolist():
+                self._texts[key] = 0, self._texts.get(key, (0, ""))[1]
+            self._fetch()
+
+        self._lane.run(read, take, forget)

@@ -64,11 +64,15 @@ class Lane:
         return progress
 
     def close(self) -> None:
-        """Waits for the running job, which a cancel cuts short: an apply reverses its batches first."""
+        """Cancels every job, and delivers nothing more."""
         self._closed = True
         for progress in self._jobs:
             progress.cancel()
-        self._executor.shutdown(cancel_futures=True)
+        self._executor.shutdown(wait=False, cancel_futures=True)
+
+    def join(self) -> None:
+        """After `close`, from any thread: wait for the job that was running. An apply reverses its batches first."""
+        self._executor.shutdown()
 
 
 class Latest(Generic[Result]):

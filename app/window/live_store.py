@@ -48,8 +48,8 @@ class LiveStore:
             self.changed.fire()
 
     def _take(self, snapshot: Snapshot) -> None:
-        self.fault = ""
-        if snapshot is not self.snapshot:
+        is_back, self.fault = bool(self.fault), ""
+        if snapshot is not self.snapshot or is_back:
             self.snapshot = snapshot
             self.reloaded.fire(snapshot)
         self.changed.fire()

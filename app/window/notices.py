@@ -1,5 +1,6 @@
 """Short messages for the user, each with at most one thing to do about it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,6 +17,8 @@ class Notice:
     offer: str = ""
     """The name of a command to offer beside it."""
     details: tuple[str, ...] = ()
+    run: Callable[[], object] | None = None
+    """What the offer does, if that is more particular than its command."""
 
 
 def notice_of(outcome: Outcome) -> Notice:

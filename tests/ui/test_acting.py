@@ -1,7 +1,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
-from support.user import CTRL, SHIFT, commit_from_another_process
+from support.processes import run
+from support.user import CTRL, LEFT, SHIFT, commit_from_another_process
 
 
 def archived(store):
@@ -207,3 +208,49 @@ def test_decay_fast_forwards_where_strength_comes_from_the_clock(user, notes):
     assert "clock alone" in user.notice()
     assert user.cell("Middling note", "Strength") == "0.025"  # 0.5 × e^(−0.06 × 50)
     assert notes.state() == before
+
+
+def test_the_notices_undo_is_for_its_own_step(user, notes, capsys):
+    user.open(notes.path).select("Middling note")
+    user.use("prune")
+    user.apply()
+    assert run(capsys, "prune", notes.path, "--query", "fresh", "--apply").status == 0
+    user.click(user.window.toast.offer)
+    assert archived(notes) == ["Archived note", "Fresh café note"]
+
+
+def test_a_preview_that_is_ready_late_brings_its_own_tab_to_the_front(user, notes, project):
+    first = user.open(notes.path).document
+    user.open(project.project)
+    first.actions.start("prune")
+    user.settle()
+    assert user.document is first
+    assert "notes.db" in user.page.preview.windowTitle()
+
+
+def test_a_preview_is_not_applied_once_the_slider_has_left_now(user, notes):
+    before = notes.state()
+    user.open(notes.path).use("prune")
+    user.document.view.look(at=notes.now * 2)
+    user.apply()
+    assert "away from now" in user.notice()
+    assert notes.state() == before
+
+
+def test_a_preview_of_what_is_due_says_that_the_search_does_not_narrow_it(user, notes):
+    user.open(notes.path).search("south")
+    user.use("prune")
+    assert "whole store" in user.page.preview.conflict.text.text()
+
+
+def test_neither_tab_nor_window_closes_during_a_write(user, notes):
+    user.open(notes.path).use("prune")
+    with notes.transaction() as host:
+        host.execute("BEGIN IMMEDIATE")
+        user.qtbot.mouseClick(user.page.preview.apply, LEFT)
+        user.window.close_tab()
+        assert not user.window.close()
+        assert "under way" in user.notice()
+    user.settle()
+    assert len(archived(notes)) == 3
+    assert user.window.close()

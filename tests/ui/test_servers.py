@@ -92,3 +92,40 @@ def test_the_window_follows_a_server_through_a_restart(user, facts, postgres):
     facts.add("shop", "port")
     user.wait_for(lambda: user.views()["All"] == "202")
     assert user.condition() == ""
+
+
+def test_text_and_search_recover_when_an_unchanged_server_returns(user, facts, postgres):
+    user.open(facts.path)
+    postgres.stop()
+    try:
+        user.qtbot.waitUntil(lambda: "Cannot reach" in user.condition(), timeout=20_000)
+        user.document.view.look(query="lynx")
+    finally:
+        postgres.start()
+    user.wait_for(lambda: not user.condition())
+    assert user.column() == ["owner: Team Lynx"]
+
+
+def test_the_form_keeps_line_ends_and_warns_of_a_newer_value(user, facts):
+    value = "one\r\ntwo\u2029three\rfour\xa0\u2028five\n"
+    facts.add("odd", "lines", value)
+    user.open(facts.path).view("odd")
+    user.select(user.column()[0])
+    user.use("set")
+    preview = user.page.preview
+    facts.sql("UPDATE project_memory SET value = 'by the host' WHERE project_name = 'odd'")
+    user.qtbot.keyClicks(preview.options.named["value"], "!")
+    user.wait_for(preview.apply.isEnabled)
+    assert "by the host" in preview.conflict.text.text()
+    user.apply()
+    assert facts.values("odd") == {"lines": value + "!"}
+
+
+def test_cancel_in_the_connect_dialog_opens_nothing(user, facts):
+    user.press(Qt.Key.Key_L, CTRL)
+    dialog = user.window.findChild(ConnectDialog)
+    dialog.fill(facts.path)
+    dialog.go.click()
+    dialog.reject()
+    user.settle()
+    assert user.document is None

@@ -1,7 +1,9 @@
+import gc
 import json
+import weakref
 
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QSplitter
 
@@ -121,3 +123,25 @@ def test_the_window_fits_a_small_screen(user, project):
 def test_no_two_commands_share_a_shortcut():
     shortcuts = [keys for command in COMMANDS for keys in command.shortcuts]
     assert len(shortcuts) == len(set(shortcuts))
+
+
+def test_the_columns_in_sight_hold_still(user, project):
+    table, seen = user.open(project.project).page.table, set()
+    for width in range(1280, 1284):
+        user.window.resize(width, 720)
+        user.settle()
+        seen.add(tuple(map(table.isColumnHidden, range(table.items.columnCount()))))
+    assert len(seen) == 1
+
+
+def test_a_closed_tab_frees_its_store(user, notes):
+    user.open(notes.path).select("Middling note")
+    snapshot = weakref.ref(user.document.live.snapshot)
+    user.press(Qt.Key.Key_W, CTRL)
+
+    def is_freed():
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        gc.collect()
+        return snapshot() is None
+
+    user.qtbot.waitUntil(is_freed, timeout=20_000)

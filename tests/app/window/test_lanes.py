@@ -17,6 +17,7 @@ def lane(posted):
     lane = Lane("test", posted.put)
     yield lane
     lane.close()
+    lane.join()
 
 
 def drain(lane, posted):
