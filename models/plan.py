@@ -29,7 +29,7 @@ class Change(NamedTuple):
         return Change(self.id, self.kind, self.text, self.reason, self.after, self.before, edits)
 
 
-def describe(values: Shown) -> str:
+def describe(values: Shown, separator: str = ", ") -> str:
     """A change's `before` or `after` in a few words."""
     words = []
     for name, value in values.items():
@@ -39,7 +39,7 @@ def describe(values: Shown) -> str:
         else:
             shown = wording.number(value) if isinstance(value, float) else "none" if value is None else str(value)
             words.append(shown if name in ("status", "value") else f"{name} {shown}")
-    return wording.one_line(", ".join(words))
+    return separator.join(map(wording.one_line, words))
 
 
 class Skipped(NamedTuple):

@@ -37,9 +37,8 @@ class CurvePane(Pane):
         self.stack = Stack(self.plot)
         self.highlighted = [HighlightedCurve(self.plot, place) for place in range(MOST_HIGHLIGHTED)]
         self._thresholds = ThresholdGuides(self.plot, document.session.format.thresholds)
-        self._now = Guide(self.plot, 90, "now", 1, (0, 0))
-        self.time_line = Guide(self.plot, 90, "", 0.86, (1, 0))
-        self.time_line.line.setZValue(60)
+        self._now = Guide(self.plot, 90, "now", (0, 0))
+        self.time_line = Guide(self.plot, 90, "", (0, 0))
         self.ring = add(self.plot, pg.ScatterPlotItem(size=17, brush=None), 50)
         self._crossing_point = add(self.plot, pg.ScatterPlotItem(symbol="x", size=10, pen=None), 45)
         self.caption = Caption(theme)
@@ -47,7 +46,7 @@ class CurvePane(Pane):
         self.stacked.setToolTip("Show what each signal adds to the selected item's curve.")
         self.reset_zoom = button("Reset zoom", "link")
         title = label("Forgetting curves", "title")
-        title.setMinimumHeight(self.stacked.sizeHint().height() + 2)
+        title.setMinimumHeight(self.fontMetrics().height() + 6)
         head = row(title, None, self.reset_zoom, self.stacked, margins=(12, 6, 8, 0))
         self.setLayout(column(head, self.caption, self.plot))
         self.reset_zoom.hide()
@@ -127,10 +126,7 @@ class CurvePane(Pane):
         frame = self._document.view.frame
         self.time_line.line.setVisible(bool(frame and frame.lens.at is not None))
         if frame and frame.lens.at is not None:
-            anchor = (0, 0) if frame.moment.is_replay else (1, 0)
-            self.time_line.line.label.anchors = [anchor, anchor]
             self.time_line.line.setValue(frame.moment.at / SECOND)
-            self.time_line.line.label.setFormat(date(frame.moment.at))
 
     def _show_legend(self) -> None:
         if (curves := self.curves) is None:

@@ -93,7 +93,8 @@ class Page:
         side = f'<td rowspan="2" width="3" bgcolor="{edge}" style="font-size:1px"></td>'
         self._parts.append(
             f'<table width="100%" cellspacing="0" bgcolor="{ground}" style="margin-top:6px">'
-            f'<tr>{side}<td style="padding:5px 0 0 8px">{anchor}<b>{escaped(entry.headline)}</b>{share}</td>'
+            f'<tr>{side}<td style="padding:5px 0 0 8px" width="68%">'
+            f"{anchor}<b>{escaped(entry.headline)}</b>{share}</td>"
             f'<td align="right" style="padding:5px 8px 0 0">{link}</td></tr>'
             f'<tr><td colspan="2" style="padding:1px 8px 5px 8px">{text}{captions}</td></tr></table>'
         )

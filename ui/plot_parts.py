@@ -56,9 +56,11 @@ def add(plot: Any, item: Any, depth: int) -> Any:
 class Guide:
     """A straight line across a plot, with a label that stays legible over the curves."""
 
-    def __init__(self, plot: Any, angle: int, text: str, position: float, anchor: tuple[float, float]) -> None:
-        options = {"position": position, "anchors": [anchor, anchor]}
-        self.line = add(plot, pg.InfiniteLine(angle=angle, label=text or " ", labelOpts=options), 15)
+    def __init__(self, plot: Any, angle: int, text: str, anchor: tuple[float, float]) -> None:
+        depth = 35 if text else 15  # a label lies over the curves, but under their markers
+        options = {"position": 1, "anchors": [anchor, anchor]}
+        self.line = add(plot, pg.InfiniteLine(angle=angle, label=text or " ", labelOpts=options), depth)
+        self.line.label.setVisible(bool(text))
 
     def style(self, color: str, colors: Colors, pattern: Qt.PenStyle = Qt.PenStyle.SolidLine) -> None:
         self.line.setPen(pen(color, style=pattern))
@@ -71,9 +73,8 @@ class ThresholdGuides:
         self._guides = []
         for threshold in thresholds:
             text = f"{threshold.label} {threshold.value:g}"
-            guide = Guide(plot, 90, "", 0, (0, 1)) if upright else Guide(plot, 0, text, 1, (1, 1))
+            guide = Guide(plot, 90, "", (0, 0)) if upright else Guide(plot, 0, text, (1, 1))
             guide.line.setValue(threshold.value)
-            guide.line.label.setVisible(not upright)
             self._guides.append(guide)
 
     def style(self, colors: Colors) -> None:

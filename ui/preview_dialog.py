@@ -25,7 +25,6 @@ from .widgets import button, column, escaped, label, row
 
 _MOST_SKIPPED_SHOWN = 1000
 _MOST_EFFECTS_SHOWN = 30
-_MOST_FITTED = 150
 _TALLEST_NOTES = 150
 _TYPING_PAUSE_MILLISECONDS = 150
 
@@ -43,6 +42,9 @@ class _Changes(RowTable):
             self._toggle(self.rowAt(int(event.position().y())))
 
     refusal = ""
+
+    def sizeHintForRow(self, row: int) -> int:
+        return super().sizeHintForRow(row) + 10
 
     @property
     def empty_message(self) -> str:
@@ -74,6 +76,7 @@ class PreviewDialog(QDialog):
         self.conflict = NoticeBar(theme, {})
         self._option_place = column()
         self.table = _Changes("Changes", theme)
+        self.table.setAlternatingRowColors(True)
         self.table.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().lineSpacing() + 8)
         self.table.verticalHeader().setMinimumSectionSize(self.fontMetrics().lineSpacing() + 16)
         self.table.setVerticalScrollMode(RowTable.ScrollMode.ScrollPerPixel)
@@ -135,8 +138,7 @@ class PreviewDialog(QDialog):
             header.setSectionResizeMode(section, QHeaderView.ResizeMode.Stretch)
         for section in (1, 2):
             header.resizeSection(section, self.fontMetrics().horizontalAdvance("pruned, importance 0.50,") + 12)
-        # Measuring a row makes its change, so only a small plan gets rows that fit their reasons.
-        mode = QHeaderView.ResizeMode.ResizeToContents if len(plan) <= _MOST_FITTED else QHeaderView.ResizeMode.Fixed
+        mode = QHeaderView.ResizeMode.ResizeToContents if self.model.fits_rows else QHeaderView.ResizeMode.Fixed
         self.table.verticalHeader().setSectionResizeMode(mode)
         self.model.ticks_changed.connect(self._show_ticks)
         self._show_ticks()

@@ -16,6 +16,7 @@ from .theme import Theme
 from .widgets import tooltip
 
 TITLES = ("Item", "Before", "After", "Why")
+_MOST_FITTED = 150
 _CHECK = Qt.ItemDataRole.CheckStateRole.value
 _FONT = Qt.ItemDataRole.FontRole.value
 _ICON = Qt.ItemDataRole.DecorationRole.value
@@ -29,6 +30,9 @@ class PreviewModel(QAbstractTableModel):
         self.plan = plan
         self.ticked = ticked
         self._theme = theme
+        self.fits_rows = len(plan) <= _MOST_FITTED
+        """Measuring a row makes its change, so only a small plan gets rows as tall as their text."""
+        self._separator = "\n" if self.fits_rows else ", "
         self._runs = plan.runs()
         self.heading_rows = [start + place for place, (_, start, _) in enumerate(self._runs)]
         self._cells = lru_cache(500)(self._word)
@@ -37,8 +41,8 @@ class PreviewModel(QAbstractTableModel):
         change = self.plan[index]
         return (
             one_line(change.text or change.id),
-            describe(change.before),
-            describe(change.after),
+            describe(change.before, self._separator),
+            describe(change.after, self._separator),
             one_line(change.reason, 600),
         )
 

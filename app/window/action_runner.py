@@ -12,7 +12,7 @@ from ...models.detail import Detail
 from ...models.errors import Cancelled, Conflict, EbbscopeError
 from ...models.formats.base import Action, OptionValue
 from ...models.outcome import Outcome
-from ...models.plan import Plan, describe
+from ...models.plan import Plan, Report, describe
 from ...models.progress import Progress
 from ...models.steps import Step
 from ...models.wording import one_line
@@ -158,7 +158,10 @@ class ActionRunner:
         def start_over(conflict: Conflict) -> None:
             self.preview(preview.action, preview.keys, preview.options, str(conflict))
 
-        self._write("Applying", lambda progress: self._session.apply(plan, progress), self._finish, start_over)
+        def finish(outcome: Outcome) -> None:
+            self._finish(outcome, plan.report())
+
+        self._write("Applying", lambda progress: self._session.apply(plan, progress), finish, start_over)
 
     @property
     def repeating_action(self) -> Action | None:
@@ -200,11 +203,11 @@ class ActionRunner:
             self._run(doing, work, done, on_conflict)
             self.is_writing = True
 
-    def _finish(self, outcome: Outcome) -> None:
+    def _finish(self, outcome: Outcome, report: Report | None = None) -> None:
         self._live.refresh()
         # By its number: another program may apply a step while the notice is still up.
         undo_it = partial(self.undo, outcome.step) if outcome.direction != "undo" else None
-        self.noticed.fire(replace(notice_of(outcome), run=undo_it))
+        self.noticed.fire(replace(notice_of(outcome, report), run=undo_it))
 
     def list_step(self, step: Step) -> None:
         def read(_: Progress) -> StepListing:

@@ -126,9 +126,9 @@ class Desk:
                 self.added.fire(document)
             else:
                 session.close()
-            if remember:
-                self.settings.add_recent(session.address)
             tabs.append(document)
+        for session in reversed(sessions if remember else []):
+            self.settings.add_recent(session.address)
         if tabs:
             self.raised.fire(tabs[0])
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...models.outcome import Outcome
+from ...models.plan import Report
 from ...models.wording import one_line
 
 MOST_DETAILS = 500
@@ -21,12 +22,13 @@ class Notice:
     """What the offer does, if that is more particular than its command."""
 
 
-def notice_of(outcome: Outcome) -> Notice:
+def notice_of(outcome: Outcome, report: Report | None) -> Notice:
     refused = outcome.skipped if outcome.direction != "apply" else ()
     details = [f"{one_line(item.text or item.id, 80)}: {item.reason}" for item in refused[:MOST_DETAILS]]
     if len(refused) > MOST_DETAILS:
         details.append(f"… and {len(refused) - MOST_DETAILS:,} more.")
     if refused and outcome.direction == "undo":
         details += ["", "Activate the step in History to try these again."]
+    details += report.lines if report else ()
     offer = "" if not outcome.count else "redo" if outcome.direction == "undo" else "undo"
     return Notice(" ".join([outcome.summary, *outcome.warnings]), "warn" if refused else "done", offer, tuple(details))

@@ -1,5 +1,6 @@
 """What the engine needs of a place that it writes to."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -50,6 +51,21 @@ class Database(Backend, Protocol):
 
     def token(self, tables: Sequence[str] = ()) -> Hashable:
         """Cheap. Changes with every commit to those tables, ours too, and may with others."""
+
+
+class Queries(ABC):
+    """What both databases build on their one way to run a query."""
+
+    @abstractmethod
+    def _run(self, sql: str, parameters: Sequence[Value]) -> tuple[list[str], list[Any]]:
+        """The names of the columns, and every row."""
+
+    def rows(self, sql: str, parameters: Sequence[Value] = ()) -> list[Any]:
+        return self._run(sql, parameters)[1]
+
+    def records(self, sql: str, parameters: Sequence[Value] = ()) -> list[Row]:
+        names, rows = self._run(sql, parameters)
+        return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def quoted(name: str) -> str:

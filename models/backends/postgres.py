@@ -19,11 +19,11 @@ from psycopg.abc import RV, Buffer, PQGen
 from psycopg.adapt import Loader
 from psycopg.types.string import TextLoader
 
-from ..edits import Row, Value
+from ..edits import Value
 from ..errors import EbbscopeError
 from ..wording import one_line
 from .addresses import Server, make_url
-from .base import PAGE_ROWS, quoted
+from .base import PAGE_ROWS, Queries, quoted
 from .sql_edits import SqlTransaction
 
 CONNECT_SECONDS = 4
@@ -109,7 +109,7 @@ def postgres_problem(server: Server, error: BaseException) -> EbbscopeError:
     return EbbscopeError(f"PostgreSQL cannot work with {server}: {said}.")
 
 
-class PostgresBackend:
+class PostgresBackend(Queries):
     """One connection serves every thread's reading, and is made anew when it has been lost."""
 
     def __init__(self, server: Server) -> None:
@@ -142,13 +142,6 @@ class PostgresBackend:
                     if was_connected:  # the server may only have restarted
                         return self._run(sql, parameters)
                 raise postgres_problem(self.server, error) from None
-
-    def rows(self, sql: str, parameters: Sequence[Value] = ()) -> list[Any]:
-        return self._run(sql, parameters)[1]
-
-    def records(self, sql: str, parameters: Sequence[Value] = ()) -> list[Row]:
-        names, rows = self._run(sql, parameters)
-        return [dict(zip(names, row, strict=True)) for row in rows]
 
     def pages(self, table: str, columns: str, where: str = "TRUE", key: str = "rowid") -> Iterator[list[Any]]:
         after: list[Value] = []

@@ -11,9 +11,9 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ..edits import Row, Value
+from ..edits import Value
 from ..errors import EbbscopeError, os_cause
-from .base import PAGE_ROWS, Fingerprint, fingerprint, quoted
+from .base import PAGE_ROWS, Fingerprint, Queries, fingerprint, quoted
 from .sqlite_edits import SqliteTransaction, bound, decode_leniently
 
 READ_PATIENCE_SECONDS = 2.0
@@ -36,7 +36,7 @@ def sqlite_problem(path: Path, error: BaseException) -> EbbscopeError:
     return EbbscopeError(f"{path} {cause}." if cause else f"SQLite cannot work with {path}: {error}.")
 
 
-class SqliteBackend:
+class SqliteBackend(Queries):
     """One read-only connection serves every thread, so queries must be short. Each is drained before it returns."""
 
     def __init__(self, path: Path, create: Callable[[], Sequence[str]] | None = None, own: bool = False) -> None:
@@ -136,13 +136,6 @@ class SqliteBackend:
                 return [column[0] for column in cursor.description or ()], rows
             except (sqlite3.Error, UnicodeDecodeError) as error:
                 raise sqlite_problem(self.path, error) from error
-
-    def rows(self, sql: str, parameters: Sequence[Value] = ()) -> list[Any]:
-        return self._run(sql, parameters)[1]
-
-    def records(self, sql: str, parameters: Sequence[Value] = ()) -> list[Row]:
-        names, rows = self._run(sql, parameters)
-        return [dict(zip(names, row, strict=True)) for row in rows]
 
     def pages(self, table: str, columns: str, where: str = "TRUE", key: str = "rowid") -> Iterator[list[Any]]:
         """On SQLite the key must be an integer."""

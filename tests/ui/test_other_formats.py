@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 from ebbscope.app.api import MemoryStore
 from ebbscope.ui import idle_loop
 from ebbscope.ui.connect_dialog import ConnectDialog
+from support.memento import Memento
 from support.user import CTRL
 
 
@@ -77,3 +78,24 @@ def test_the_idle_loop_runs_only_once_it_is_turned_on(user, own, monkeypatch):
     user.wait_for(lambda: user.notice() == "Consolidated 1 item.")
     assert events() == ["create", "recall", "replay", "replay"]
     assert "when idle" in user.window.status.summary.text()
+
+
+def test_memento_plots_both_curves_and_reports_a_decay_by_either_rules(user, tmp_path):
+    store = Memento(tmp_path / "context.db")
+    store.memory("a", tags=["security"])
+    store.memory("b")
+    store.link("guarded", "a", "b", age=95)
+    user.open(store.path).select(user.column()[0])
+    pane = user.page.curves
+    host, documented = (lines.future.getData()[1][0] for lines in (pane.highlighted[0].lines, pane.second))
+    assert (host, documented) == pytest.approx((0.6859, 0.8))
+    assert [text for _, _, text in pane.caption.entries[:2]] == list(user.document.session.format.curve_names)
+
+    user.use("decay")
+    preview = user.page.preview
+    user.qtbot.keyClicks(preview.options.named["rules"], "host")
+    user.wait_for(preview.apply.isEnabled)
+    user.apply()
+    assert store.sql("SELECT confidence FROM relationships")[0]["confidence"] == pytest.approx(0.6859)
+    user.click(user.window.toast.details)
+    assert "1 updated, 0 skipped, 1 in all" in user.dialog().text.toPlainText()
