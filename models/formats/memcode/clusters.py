@@ -1,6 +1,7 @@
 """The host's reducer: signals become clusters, and each cluster is one preference or lesson."""
 
 import hashlib
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -83,6 +84,11 @@ class Cluster:
         return self.strongest.text if self.strongest.strength > 0 else ""
 
 
+def _fits(tokens: set[str], vocabulary: set[str]) -> bool:
+    shared = len(tokens & vocabulary)
+    return shared / (len(tokens) + len(vocabulary) - shared) >= MIN_OVERLAP
+
+
 def reduce_signals(family: Family, signals: Sequence[Signal]) -> list[Cluster]:
     """Each signal joins the first cluster of its partition that it overlaps enough."""
     clusters: list[Cluster] = []
@@ -91,17 +97,10 @@ def reduce_signals(family: Family, signals: Sequence[Signal]) -> list[Cluster]:
     for signal in signals:
         tokens = _tokens(family, signal)
         sign = polarity(signal.text) if family is PREFERENCE else 1
-        shared: Counter[int] = Counter()
-        for token in tokens:
-            shared.update(with_token[signal.axis, sign, token])
-        size = len(tokens)
-        fewest = size * MIN_OVERLAP - 1
-        fitting = (
-            place
-            for place, count in shared.items()
-            if count > fewest and count / (size + len(clusters[place].vocabulary) - count) >= MIN_OVERLAP
-        )
-        place = min(fitting, default=len(clusters))
+        # A cluster that fits has at least 40% of the tokens, so it has one of the rarest 60% and a bit.
+        holders = sorted((with_token[signal.axis, sign, token] for token in tokens), key=len)
+        candidates = set().union(*holders[: len(tokens) - math.ceil(len(tokens) * MIN_OVERLAP - 1e-9) + 1])
+        place = next((it for it in sorted(candidates) if _fits(tokens, clusters[it].vocabulary)), len(clusters))
         if place == len(clusters):
             clusters.append(Cluster(family, signal.axis, sign))
         cluster = clusters[place]
