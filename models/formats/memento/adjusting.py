@@ -42,10 +42,13 @@ class BoostPage(_AdjustPage):
         after = replace(old, stored=self._shifted(self.options["amount"]), factor=factor, clock=now)
         self._expect(after, Group("Boost, and restart the clock"))
         left_out = (old.stored > 1) & np.array([item_id in context.through for item_id in self.ids])
+        marks = map(context.kept.written.get, self.ids)
+        rewinds = np.array([it is not None and self.at < it.data["clock"] <= it.at for it in marks])
         self.unfit = first_fitting(
             [
                 (self.not_a_number, _NOT_A_NUMBER),
                 (left_out, "Its confidence is above 1, so the host's boost of a memory leaves it out."),
+                (rewinds, "It is charged up to a later time. Setting its clock back would charge months twice."),
             ]
         )
         owing = self.fit() & (self._strengths[0] < old.stored)

@@ -31,10 +31,9 @@ class DecayPage(UpdatePage):
             self._factor, sets_factor = old.documented_factor, old.visited & old.has_clock
         new = replace(old, factor=self._factor)
         decayed = new.by_host if self._by_host else new.by_documentation
-        self._months, self._host_months = old.months(self.at), np.nan_to_num(old.host_months()).astype(np.int64)
-        self._charged = self._months
+        self._charged = self._months = old.months(self.at)
         if self.options["credit-host-runs"]:
-            self._charged = np.maximum(0, self._months - self._host_months)
+            self._charged = np.maximum(0, self._months - self.host_months)
         in_full = decayed(self._months)
         self._moves = (self._months >= 1) & (in_full >= 0) & (in_full < old.stored)
         self._value = np.clip(decayed(self._charged), 0, 1)
@@ -68,7 +67,7 @@ class DecayPage(UpdatePage):
         fading, moves = self.fading, self._moves
         if not self.options["credit-host-runs"]:
             seems = "The host seems to have charged {} already. Unless you credit its runs, those months count again."
-            self.caution(moves & (self._host_months >= 1), seems)
+            self.caution(moves & (self.host_months >= 1), seems)
         self.caution(erased, "The host's own decay would erase the confidence of {}. This one does not.")
         self.caution(raised, "The host's own decay would raise the confidence of {}. This one does not.")
         if self._by_host:
@@ -91,7 +90,7 @@ class DecayPage(UpdatePage):
         at_factor = f"{factor:.4g} a month{self._why_this_factor(place)}."
         if not self._moves[place]:
             return self.update(place, values, clock, f"Factor {at_factor} {self._why_kept[place]}", {}, {})
-        months, charged, by_host = int(self._months[place]), int(self._charged[place]), int(self._host_months[place])
+        months, charged, by_host = int(self._months[place]), int(self._charged[place]), int(self.host_months[place])
         clock = to_the_microsecond(self.old["last_accessed"][place], clock) + months * MONTH
         values |= {"confidence": float(self._value[place]), "last_accessed": stamp(clock)}
         reason = f"{counted(charged, 'month')} at {at_factor}"

@@ -67,12 +67,18 @@ class RestoreRelationships(RelationshipPage):
         low = self.fit() & self.fading.due(self.fading.strength(self.at))
         self.caution(low, f"{{}} will be due for pruning again: dangling, or below {LOW}. The host deletes nothing.")
 
+    def _absent_ends(self, link_id: str) -> set[Value]:
+        data = self._saved[link_id].data
+        return {it for it in ends_of([data["row"]]) - set(data["dangling"]) if not self.context.ends[it].traits.exists}
+
+    def awaited(self, place: int) -> set[Value]:
+        """The memories that the plan must restore first."""
+        return self._absent_ends(self.ids[place])
+
     def _obstacle(self, row: Row, returning: Set[Value]) -> str:
-        saved = self._saved.get(as_text(row["id"]))
-        if saved is None:
+        if not self.context.kept.was_pruned_itself(row):
             return "It was deleted with a memory, and returns with it."
-        needed = ends_of([row]) - set(saved.data["dangling"]) - returning
-        gone = {end for end in needed if not self.context.ends[end].traits.exists}
+        gone = self._absent_ends(as_text(row["id"])) - returning
         if gone - self.context.kept.deleted[MEMORY].keys():
             return "One of its memories has left the store."
         return "One of its memories is pruned. Restore that first." if gone else ""
@@ -115,7 +121,7 @@ class DeleteMemories(_MemoryPage):
         self._links, self._index = context.fetcher.links(self.ids), context.fetcher.index_rows(self.ids)
         ends = context.fetcher.memories(ends_of(link for links in self._links.values() for link in links))
         self._missing = {memory_id for memory_id, memory in ends.items() if not memory.traits.exists}
-        self._left_earlier = context.kept.links_to
+        self._left_earlier = context.kept.links_to(context.fetcher.snapshot.deleted_memories)
 
     def change(self, place: int) -> Change:
         memory_id = self.ids[place]
@@ -134,11 +140,10 @@ class DeleteMemories(_MemoryPage):
 class RestoreMemories(_MemoryPage):
     def __init__(self, context: Context, records: list[Row]) -> None:
         super().__init__(context, records, Group("Restore memories"))
-        self._pruned_apart = context.kept.deleted[RELATIONSHIP]
         self.unfit = ["" if memory_id in self._saved else "It is not pruned." for memory_id in self.ids]
 
     def change(self, place: int) -> Change:
         saved = self._saved[self.ids[place]]
-        links = [link for link in saved.data["links"] if link["id"] not in self._pruned_apart]
+        links = [link for link in saved.data["links"] if not self._context.kept.was_pruned_itself(link)]
         along = " Its relationships return where their other memory is there." if links else ""
         return self._deletion(place, CHOSEN + along, (None, saved), links, set()).inverse()

@@ -160,11 +160,14 @@ class RelationshipExplainer:
         yield Line(date_and_time(int(self._fading.created[0])), label="Created")
         yield Line(as_text(self._record["rel_type"]), label="Type")
         yield Line(as_text(self._record["access_count"] or 0), label="Accesses")
-        known = not math.isnan(self._host_months)
-        since = (
-            f"{counted(int(self._host_months), 'month')} since it was {self._fading.baseline[0]:.4g}" if known else ""
-        )
-        yield Line(f"{since}, as inferred" if known else "cannot be inferred", label="Host charged")
+        yield Line(self._charged_by_host(), label="Host charged")
+
+    def _charged_by_host(self) -> str:
+        if math.isnan(self._host_months):
+            return "cannot be inferred"
+        earlier = int(self._fading.earlier_months[0])
+        since = f"{counted(int(self._host_months) - earlier, 'month')} since it was {self._fading.baseline[0]:.4g}"
+        return f"{since}{f' and {earlier} before' if earlier else ''}, as inferred"
 
     def _evidence(self) -> Iterator[Evidence]:
         for end in ENDS:

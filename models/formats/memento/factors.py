@@ -35,6 +35,9 @@ def documented_factors(stored: Floats, importances: Floats, critical: Mask, temp
     from_a_scoped_run = (np.abs(stored[:, None] - _untagged_factor(importances)) <= _SAME).any(axis=1)
     by_hand = (np.abs(stored - USUAL_FACTOR) > _SAME) & ~from_a_scoped_run
     importance = np.fmax(importances[:, 0], importances[:, 1])
-    rule = np.select([critical, by_hand, temporary, importance >= HIGH_IMPORTANCE], range(4), 4)
     slowed = 1 - 0.05 * (1 - IMPORTANCE_WEIGHT * importance)
-    return np.choose(rule, [1.0, stored, TEMPORARY_FACTOR, slowed, USUAL_FACTOR]), rule
+    factors = np.broadcast_arrays(1.0, stored, TEMPORARY_FACTOR, slowed, USUAL_FACTOR)
+    rule = np.select([critical, temporary, importance >= HIGH_IMPORTANCE], [0, 2, 3], 4)
+    # A factor that the rules themselves give, as after a decay, keeps their reason.
+    rule[by_hand & ~critical & (stored != np.choose(rule, factors))] = 1
+    return np.choose(rule, factors), rule

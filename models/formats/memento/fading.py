@@ -43,6 +43,8 @@ class Fading:
     baseline: Floats
     """The last confidence that is known to have been there under this clock."""
     baseline_at: Ints
+    earlier_months: Floats
+    """What the host had charged under this clock when the baseline was written."""
 
     @classmethod
     def of(
@@ -60,13 +62,14 @@ class Fading:
         critical, temporary, dangling = criticals.sum(axis=1) > 0, temporaries.sum(axis=1) > 0, exist.min(axis=1) == 0
         documented, rule = documented_factors(factor, importances, critical, temporary)
         baseline = np.where((created != NO_TIME) & (np.abs(clock - created) <= SECOND), numbers(first), np.nan)
-        baseline_at = created.copy()
+        baseline_at, earlier = created.copy(), np.zeros(len(ids))
         for place, item_id in enumerate(ids if written else ()):
             mark = written.get(item_id)  # type: ignore[arg-type]
             if mark and abs(mark.data["clock"] - clocks[place]) <= MILLISECOND:
                 baseline[place], baseline_at[place] = mark.data["confidence"], mark.at
+                earlier[place] = mark.data.get("host_months", 0)
         stored = numbers(confidences)
-        return cls(stored, factor, clock, created, documented, rule, critical, dangling, baseline, baseline_at)
+        return cls(stored, factor, clock, created, documented, rule, critical, dangling, baseline, baseline_at, earlier)
 
     @classmethod
     def of_rows(cls, rows: Sequence[Row], traits: Mapping[Value, Traits], written: Mapping[str, Mark]) -> "Fading":
@@ -83,7 +86,7 @@ class Fading:
         size = len(created)
         none, no_time, no = np.full(size, np.nan), np.full(size, NO_TIME), np.zeros(size, np.bool_)
         rule = np.zeros(size, np.int64)
-        return cls(none, none, no_time, created, none, rule, np.array(critical, np.bool_), no, none, no_time)
+        return cls(none, none, no_time, created, none, rule, np.array(critical, np.bool_), no, none, no_time, none)
 
     @classmethod
     def joined(cls, parts: Sequence["Fading"]) -> "Fading":
@@ -126,12 +129,13 @@ class Fading:
         return values
 
     def host_months(self) -> Floats:
-        """How many months the host has charged since the baseline; NaN where something else came between."""
+        """How many months the host has charged under this clock; NaN where something else came between."""
         with np.errstate(all="ignore"):
             months = np.log(self.stored / self.baseline) / np.log(self.factor)
             whole = np.rint(months) + 0.0  # never -0
             fits = (np.abs(months - whole) <= _WHOLE) & (whole >= 0)
-        return np.where(fits & (self.factor > 0) & (self.factor < 1) & (self.stored > 0), whole, np.nan)
+        known = fits & (self.factor > 0) & (self.factor < 1) & (self.stored > 0)
+        return np.where(known, whole + self.earlier_months, np.nan)
 
     def due(self, strength: Floats, threshold: float = LOW) -> Mask:
         return self.dangling | ((strength < threshold) & ~self.critical)

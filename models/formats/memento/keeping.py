@@ -1,9 +1,10 @@
 """What Ebbscope keeps in its marks: deleted items, and the confidences that it wrote."""
 
 from collections import defaultdict
+from collections.abc import Container, Iterator
 from functools import cached_property
 
-from ...edits import Row, Value
+from ...edits import Row, Value, content_of
 from ...marks import Mark, Marks
 from .schema import ENDS, MEMORY, RELATIONSHIP, Table
 
@@ -19,7 +20,7 @@ class Kept:
 
     @cached_property
     def written(self) -> dict[str, Mark]:
-        """By relationship: the `confidence`, and the `clock` that went with it."""
+        """By relationship: the `confidence`, the `clock` that went with it, and any `host_months` until then."""
         return dict(self._marks.each(WRITTEN))
 
     @cached_property
@@ -27,18 +28,26 @@ class Kept:
         """Each has its `row`, and the ends that were `dangling`. A memory also has its `links` and `index` rows."""
         return {table: dict(self._marks.each(name)) for table, name in DELETED.items()}
 
-    @cached_property
-    def links_to(self) -> dict[Value, dict[Value, Row]]:
-        """By memory and id: the relationships that left with a neighbour."""
+    def _links_of(self, pruned: Container[Value]) -> Iterator[tuple[str, Row]]:
+        """A memory that is back some other way, such as from a backup, has left a copy that is out of date."""
+        marks = self.deleted[MEMORY].items()
+        return ((it, link) for it, mark in marks if it in pruned for link in mark.data["links"])
+
+    def links_to(self, pruned: Container[Value]) -> dict[Value, dict[Value, Row]]:
+        """By memory and id: the relationships that left with a neighbour among the `pruned`."""
         found: defaultdict[Value, dict[Value, Row]] = defaultdict(dict)
-        for memory_id, mark in self.deleted[MEMORY].items():
-            for link in mark.data["links"]:
-                for other in {link[end] for end in ENDS} - {memory_id}:
-                    found[other][link["id"]] = link
+        for memory_id, link in self._links_of(pruned):
+            for other in {link[end] for end in ENDS} - {memory_id}:
+                found[other][link["id"]] = link
         return found
 
-    def rows(self, table: Table) -> list[Row]:
-        """Every saved row of a table, once."""
-        along = [link for mark in self.deleted[MEMORY].values() for link in mark.data["links"]]
-        rows = [*(along if table is RELATIONSHIP else ()), *(it.data["row"] for it in self.deleted[table].values())]
+    def rows(self, table: Table, pruned: Container[Value]) -> list[Row]:
+        """The latest saved copy of each row of a table. `pruned` are the memories that are still out of the store."""
+        along = [link for _, link in self._links_of(pruned)] if table is RELATIONSHIP else []
+        rows = [*(it.data["row"] for it in self.deleted[table].values()), *along]
         return list({row["id"]: row for row in rows if isinstance(row["id"], str)}.values())
+
+    def was_pruned_itself(self, link: Row) -> bool:
+        """Not if it has been back in the store since, and left with a memory."""
+        own = self.deleted[RELATIONSHIP].get(link["id"])  # type: ignore[arg-type]
+        return own is not None and content_of(own.data["row"]) == content_of(link)

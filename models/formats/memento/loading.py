@@ -128,7 +128,7 @@ class Loader:
 
     def _add_deleted(self) -> None:
         for table in TABLES:
-            if not (saved := self._kept.rows(table)):
+            if not (saved := self._kept.rows(table, {row["id"] for row in self._deleted})):
                 continue
             is_back = np.isin(keys_of(table, [row["id"] for row in saved]), np.concatenate(self._ints["key"]))
             rows = list(compress(saved, ~is_back))

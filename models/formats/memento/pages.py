@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...arrays import Mask
+from ...arrays import Ints, Mask
 from ...edits import Edit, Row, RowEdit, Value
 from ...marks import Mark, mark_edit
 from ...plan import Change, Group
@@ -85,6 +85,7 @@ class UpdatePage(RelationshipPage):
         super().__init__(context, records)
         self.old = {name: [record[name] for record in records] for name in (*_LIVE_COLUMNS, *ENDS)}
         self.not_a_number: Mask = np.array([isinstance(it, str | bytes) for it in self.old["confidence"]])
+        self.host_months: Ints = np.nan_to_num(self.fading.host_months()).astype(np.int64)
 
     def update(self, place: int, values: Row, clock: int, reason: str, before: Row, after: Row) -> Change:
         """`clock` is the row's after the change. `before` and `after` are shown beside what is written."""
@@ -94,6 +95,8 @@ class UpdatePage(RelationshipPage):
         edits: list[Edit] = [RowEdit(DATABASE, RELATIONSHIP.name, {"id": item_id}, old, new, guard)]
         if "confidence" in values:
             mark = Mark(self.at, {"confidence": values["confidence"], "clock": clock})
+            if "last_accessed" not in values and self.host_months[place]:  # they can still be credited
+                mark.data["host_months"] = int(self.host_months[place])
             if mark != (earlier := self.context.kept.written.get(item_id)):
                 edits.append(mark_edit(WRITTEN, item_id, earlier, mark))
         names = [name for name in ("confidence", "decay_factor") if name in new]

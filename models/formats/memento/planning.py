@@ -57,6 +57,8 @@ class Planner:
             warnings = warnings if len(plan) else [report.why_nothing(), *warnings]
         if request.action == "decay" or request.rows is None:
             plan = replace(plan, verify=self._require_same_ends)
+        elif request.action == "restore":
+            plan = replace(plan, verify=lambda ticked: _require_ticked_ends(pages, planned[ticked.order]))
         return replace(plan, warnings=(*warnings, *self._remarks(plan, bool(memories))))
 
     def _unchosen_rows(self) -> Ints:
@@ -138,6 +140,18 @@ class Planner:
                 yield "The host's search will find the same memories as before: only pruning a memory changes that."
         elif action in ("promote", "demote"):
             yield "Confidence decides the host's low-confidence list. It does not change how its search ranks."
+
+
+def _require_ticked_ends(pages: list[Page], ticked: Ints) -> None:
+    """`ticked` are places among the rows of all the pages, where memories come first."""
+    rows = [(page, place) for page in pages for place in range(len(page.ids))]
+    returning: set[Value] = set()
+    for page, place in map(rows.__getitem__, sorted(ticked.tolist())):
+        if not isinstance(page, RestoreRelationships):
+            returning.add(page.ids[place])
+        elif page.awaited(place) - returning:
+            name = one_line(page.texts[place], 60)
+            raise Conflict(f"“{name}” cannot return without its memory. Tick both, or neither. Nothing was changed.")
 
 
 def _assemble(action: str, at: int, pages: list[Page], planned: Ints) -> Plan:

@@ -198,3 +198,34 @@ def test_any_sequence_can_be_walked_back_and_forth(tmp_path_factory, sequence):
             assert (app.undo().skipped, state()) == ([], before)
         assert not any(app.redo().skipped for _ in past)
         assert state() == end
+
+
+def test_restore_brings_the_latest_copy_of_a_relationship_that_came_back_from_a_backup(store, app):
+    store.link("link")
+    backup = store.row("link")
+    app.do("prune", "link")
+    store.insert("relationships", backup | {"confidence": 0.99})
+    app.do("prune", "a")
+    assert app.items()["link"]["stored"] == 0.99
+    app.do("restore", "a", "link")
+    assert store.row("link")["confidence"] == 0.99
+
+
+def test_the_old_copy_of_a_memory_that_is_back_revives_no_relationship(store, app):
+    store.link("link")
+    backup = store.table("nodes")[0]
+    app.do("prune", "a")
+    store.insert("nodes", backup)
+    assert pruned(app) == []
+    app.do("prune", "b")
+    app.do("restore", "b")
+    assert store.row("link") is None
+
+
+def test_a_relationship_is_not_restored_without_its_unticked_memory(store, app):
+    store.link("link")
+    app.do("prune", "a", "link")
+    plan = app.plan("restore", "a", "link")
+    with pytest.raises(Conflict, match="Tick both"):
+        app.apply(plan.only(np.array([False, True])))
+    assert (app.apply(plan).count, pruned(app)) == (2, [])

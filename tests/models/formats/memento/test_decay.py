@@ -119,3 +119,29 @@ def test_protection_that_is_added_after_the_preview_stops_it(store, app, change)
     with pytest.raises(Conflict):
         app.apply(plan)
     assert store.row("link")["confidence"] == 0.8
+
+
+def test_a_demote_does_not_hide_the_months_that_the_host_has_charged(store, app):
+    store.link("link", age=100, confidence=0.8 * 0.95**2)
+    app.do("demote", "link")
+    app.do("demote", "link")
+    assert "0 months since it was 0.522 and 2 before" in app.explanation("link")
+    app.do("decay", credit_host_runs=True)
+    assert store.row("link")["confidence"] == pytest.approx(0.522 * 0.95)
+    assert app.items()["link"]["host_months"] == 0
+
+
+def test_a_promote_at_an_earlier_time_does_not_set_a_charged_clock_back(store, app):
+    store.link("link", age=100)
+    app.do("decay")
+    app.at -= 50 * DAY
+    assert "twice" in app.do("promote", "link").skipped[0].reason
+    app.at = store.now
+    assert not len(app.plan("decay"))
+
+
+def test_a_factor_that_decay_wrote_is_not_said_to_be_set_by_hand(store, app):
+    store.memory("c", "debug")
+    store.link("link", "c", age=100)
+    app.do("decay")
+    assert "0.8 a month, since an end has a temporary tag" in app.explanation("link")
