@@ -8,12 +8,14 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from ebbscope.app.api import EbbscopeError, MemoryStore, NotFound, ProjectFull, Settings, ValueTooLong
 from support.database import HostDatabase
 from support.own import START, Clock, Own
 from support.postgres import ENCODED_PASSWORD, with_password
+from support.processes import WITHOUT_PRIVILEGES, needs_permission_bits
 
 MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
 
@@ -137,7 +139,12 @@ def test_facts_are_rejected_and_never_evicted(store, clock):
         (lambda it: it.remember("a\0b"), "plain UTF-8"),
         (lambda it: it.search("\udc80"), "plain UTF-8"),
         (lambda it: it.remember("a", importance=float("nan")), "importance must be a number from 0 to 1"),
+        (lambda it: it.remember("a", strength=10**400), "strength must be a number from 0 to 100"),
         (lambda it: it.remember("a", tags="one"), "as a list"),
+        (lambda it: it.remember("a", tags=None), "as a list"),
+        (lambda it: it.recall(it.remember("a")), "id must be a string, not Memory"),
+        (lambda _: MemoryStore("agent.db"), "MemoryStore.open"),
+        (lambda _: MemoryStore.open(None), "Give the path"),
         (lambda it: it.remember("a", tags=["a\nb"]), "line break"),
         (lambda it: it.link("a", "a"), "itself"),
         (lambda it: it.search(limit=-1), "limit"),
@@ -152,6 +159,33 @@ def test_facts_are_rejected_and_never_evicted(store, clock):
 def test_bad_input_is_named(store, attempt, message):
     with pytest.raises(EbbscopeError, match=message):
         attempt(store)
+
+
+def test_numpy_numbers_are_numbers(store):
+    memory = store.remember("a", importance=np.float32(0.5), strength=np.int64(2))
+    assert (memory.importance, memory.strength, store.search(limit=np.int64(1))) == (0.5, 2, [memory])
+
+
+def test_a_query_may_be_as_long_as_a_prompt(anywhere):
+    text = " ".join(map(str, range(1500))) + " " + "x" * 60_000
+    memory = anywhere.remember(text)
+    assert [anywhere.search(text + more) for more in ("", "y", " z")] == [[memory], [], []]
+
+
+@pytest.mark.parametrize("wrong", [{"settings": {"boost": 1}}, {"clock": START}])
+def test_a_wrong_argument_leaves_no_file(tmp_path, wrong):
+    with pytest.raises(EbbscopeError, match=next(iter(wrong))):
+        MemoryStore.create(tmp_path / "new.db", **wrong)
+    assert not list(tmp_path.iterdir())
+
+
+@needs_permission_bits
+def test_a_read_only_file_gets_no_side_files_that_would_lock_writers_out(tmp_path):
+    MemoryStore.create(path := tmp_path / "own.db").close()
+    path.chmod(0o444)
+    code = f"{WITHOUT_PRIVILEGES}\nfrom ebbscope.app.api import MemoryStore\nMemoryStore.open({str(path)!r})"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8", timeout=120, check=False)
+    assert ("is read-only" in done.stderr, list(tmp_path.iterdir())) == (True, [path])
 
 
 def test_a_clock_needs_a_time_zone():
@@ -191,7 +225,7 @@ def test_a_password_is_never_shown(postgres):
     with MemoryStore.create(url) as store:
         shown = [repr(store)]
     wrong = url.replace(ENCODED_PASSWORD, "s3cret")
-    for address in (url, wrong, url + "_missing", url + "?nonsense=1", url.replace("postgresql", "mysql")):
+    for address in (url, wrong, url + "_missing", url + "?nonsense=1", url.replace("postgresql", "mysql"), Path(url)):
         with pytest.raises(EbbscopeError) as raised:
             MemoryStore.create(address)
         shown += traceback.format_exception(raised.value)

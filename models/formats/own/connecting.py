@@ -1,6 +1,7 @@
 """The API's connection to a SQLite file, a PostgreSQL database or memory alone, and its transactions."""
 
 import os
+import re
 import sqlite3
 import threading
 import time
@@ -22,6 +23,8 @@ from .settings import Policy, Settings
 
 # An agent would rather wait for its turn than lose a write.
 PATIENCE_SECONDS = 30
+# Also one that has lost a slash, as it does by passing through Path.
+_LIKE_A_URL = re.compile(r"://|\w\w:[/\\].*@|^\s*postgres[\w+]*:", re.IGNORECASE)
 _CREATION_LOCK = int.from_bytes(NAME.encode())
 
 
@@ -96,12 +99,16 @@ def _engine(url: str, creator: Callable[[], Any], **options: Any) -> sa.Engine:
 
 
 def _sqlite(uri: str) -> sqlite3.Connection:
-    return sqlite3.connect(uri, uri=True, timeout=PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(uri, uri=True, timeout=PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
+    connection.text_factory = lambda raw: raw.decode(errors="replace")  # one stray byte must not fail a whole search
+    return connection
 
 
-def in_memory() -> Connection:
+def in_memory(settings: Settings) -> Connection:
     engine = _engine("sqlite://", lambda: _sqlite(":memory:"), poolclass=sa.StaticPool)
-    return Connection("memory", engine, lambda error: sqlite_problem(Path("memory"), error))
+    connection = Connection("memory", engine, lambda error: sqlite_problem(Path("memory"), error))
+    connection.create_tables(settings)
+    return connection
 
 
 def _start_log(connection: sqlite3.Connection) -> None:
@@ -118,7 +125,7 @@ def _start_log(connection: sqlite3.Connection) -> None:
 
 
 def _to_file(address: str, may_create: bool, must_be_new: bool) -> Connection:
-    if "://" in address:  # not repeated in the message: it may hold a password
+    if _LIKE_A_URL.search(address):  # not repeated in the message: it may hold a password
         raise EbbscopeError("The only URLs that Ebbscope opens are PostgreSQL's: postgresql://…")
     if not address or "\0" in address or address == ":memory:":
         raise EbbscopeError("Give the path of a file or a PostgreSQL URL, or use MemoryStore.in_memory().")
@@ -127,6 +134,9 @@ def _to_file(address: str, may_create: bool, must_be_new: bool) -> Connection:
     if os.path.lexists(path):
         if must_be_new:
             raise EbbscopeError(f"{path} exists already. Choose another name.")
+        if os.access(path, os.F_OK) and not os.access(path, os.W_OK):
+            # SQLite would leave side files that are read-only too, and that lock writers out later.
+            raise EbbscopeError(f"{path} is read-only. The API needs to write; the window and `ebbscope list` do not.")
     elif not may_create:
         raise EbbscopeError(f"{path} does not exist.")
     elif logs:  # SQLite would delete it, and it may hold the last commits of a database that was moved

@@ -1,6 +1,7 @@
 """Why a memory or a link is as strong as it is, what comes next, and all that has happened to it."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,16 @@ from .consolidation import replay_counts
 from .fading import Fading, daily_rate
 from .fetching import TITLE_SQL, fetch
 from .history import EVENT_TYPE
-from .layout import EVENTS, ITEMS
+from .layout import EVENTS, ITEMS, as_text
 from .settings import FAINT, PRUNE_AFTER_DAYS
+from .sifting import sift
 from .snapshot import OwnSnapshot
 from .states import SPACED_FACTOR, State, as_array
 
 Event = dict[str, Any]
+_NUMBERS = EVENT_TYPE.names or ()
+_EVENT_NAMES = (*_NUMBERS, "optimal_interval", "what", "note")
+_EVENT_SQL = ", ".join([*_NUMBERS, "CAST(optimal_interval AS BIGINT)", as_text("what", "note")])
 _STORIES = {
     "create": "Added to the store.",
     "recall": "Recalled.",
@@ -42,12 +47,15 @@ class Explainer:
         self._moment = moment
         self._state = State(*snapshot.items[row].item())
         self._strength = float(moment.strength[row])
-        sql = f"SELECT * FROM {EVENTS} WHERE item = ? AND step <= ? ORDER BY step"
-        self._events: list[Event] = database.records(sql, (self._state.number, self._state.step))
+        sql = f"SELECT {_EVENT_SQL} FROM {EVENTS} WHERE item = ? AND step <= ? ORDER BY step"
+        rows = database.rows(sql, (self._state.number, self._state.step))
+        sound = compress(rows, sift((row[: len(_NUMBERS)] for row in rows), EVENT_TYPE)[1])
+        self._events: list[Event] = [dict(zip(_EVENT_NAMES, row, strict=True)) for row in sound]
 
     def detail(self) -> Detail:
         snapshot, state = self._snapshot, self._state
-        found = fetch(self._database, snapshot, np.array([self._row]), f"{TITLE_SQL}, text, tags, source_id, target_id")
+        columns = f"{TITLE_SQL}, {as_text('text', 'tags', 'source_id', 'target_id')}"
+        found = fetch(self._database, snapshot, np.array([self._row]), columns)
         if not found:
             raise EbbscopeError("This item has left the store.")
         item_id, title, text, tags, source, target = found[self._row]
@@ -75,8 +83,8 @@ class Explainer:
         )
 
     def _fading(self, events: list[Event]) -> Fading:
-        rows = ([event[name] for name in EVENT_TYPE.names or ()] for event in events)
-        return Fading.of(self._settings, as_array(rows, EVENT_TYPE, EVENTS))
+        rows = ([event[name] for name in _NUMBERS] for event in events)
+        return Fading.of(self._settings, as_array(rows, EVENT_TYPE))
 
     def _weighing(self) -> Section:
         at, fading = self._moment.at, self._snapshot.fading[np.array([self._row])]
@@ -158,12 +166,14 @@ class Explainer:
             yield Evidence(text, record, event["at"], f"{what} {jump}", tuple(captions), event=place)
 
     def _links(self, item_id: str) -> Iterator[Evidence]:
+        texts = as_text("link.id", "link.text", "other.id", "other.text")
+        columns = f"{texts}, CAST(link.created_at AS BIGINT), link.pruned"
         for own_end, other_end, direction in (("source_id", "target_id", "to"), ("target_id", "source_id", "from")):
             sql = (
-                f"SELECT link.id, link.text, link.created_at, link.pruned, other.id, other.text FROM {ITEMS} AS link "
+                f"SELECT {columns} FROM {ITEMS} AS link "
                 f"JOIN {ITEMS} AS other ON other.id = link.{other_end} WHERE link.{own_end} = ? ORDER BY link.number"
             )
-            for link_id, relation, created_at, pruned, other_id, text in self._database.rows(sql, (item_id,)):
+            for link_id, relation, other_id, text, created_at, pruned in self._database.rows(sql, (item_id,)):
                 status = "pruned" if pruned else "active"
                 record = {"id": link_id, "relation": relation, direction: other_id, "status": status}
                 yield Evidence(text, record, created_at, f"link {direction} ({relation})", (status, other_id))

@@ -8,19 +8,27 @@ from typing import Any
 import sqlalchemy as sa
 
 from ...facts.limits import check_fact
-from ...instants import iso_trimmed
+from ...instants import EARLIEST, iso_trimmed, rfc3339_nanoseconds, to_datetime
 from .connecting import Connection, Turn
 from .layout import FACTS
 from .tables import facts
 from .values import Fact, checked_text
+
+_WHOLE = sa.select(*(sa.cast(column, sa.Text).label(column.name) for column in facts.c))
 
 
 def _named(project: str, key: str) -> sa.ColumnElement[bool]:
     return (facts.c.project_name == checked_text("project", project)) & (facts.c.key == checked_text("key", key))
 
 
+def _time(text: str) -> datetime:
+    """One that cannot be read must not hide its fact."""
+    nanoseconds = rfc3339_nanoseconds(text)
+    return to_datetime(EARLIEST if nanoseconds is None else nanoseconds // 1000)
+
+
 def _fact(row: Any) -> Fact:
-    created, updated = datetime.fromisoformat(row.created_at), datetime.fromisoformat(row.updated_at)
+    created, updated = _time(row.created_at), _time(row.updated_at)
     return Fact(project=row.project_name, key=row.key, value=row.value, created=created, updated=updated)
 
 
@@ -51,16 +59,16 @@ class Facts:
             else:
                 new = {"project_name": project, "key": key, "created_at": written["updated_at"]}
                 turn.sql.execute(facts.insert(), new | written)
-            return _fact(turn.sql.execute(facts.select().where(named)).one())
+            return _fact(turn.sql.execute(_WHOLE.where(named)).one())
 
     def get(self, project: str, key: str) -> Fact | None:
         with self._connection.turn(writes=False) as turn:
-            row = turn.sql.execute(facts.select().where(_named(project, key))).first()
+            row = turn.sql.execute(_WHOLE.where(_named(project, key))).first()
             return _fact(row) if row else None
 
     def list(self, project: str | None = None) -> builtins.list[Fact]:
         """One project's facts, or everyone's, by project and key in the order of their bytes."""
-        query = facts.select()
+        query = _WHOLE
         if project is not None:
             query = query.where(facts.c.project_name == checked_text("project", project))
         with self._connection.turn(writes=False) as turn:

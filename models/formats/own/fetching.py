@@ -4,7 +4,7 @@ from typing import Any
 
 from ...arrays import Ints, in_pages
 from ...backends.base import Database
-from .layout import ITEMS, LINK
+from .layout import ITEMS, LINK, as_text
 from .snapshot import OwnSnapshot
 
 _ROWS_PER_QUERY = 900
@@ -14,7 +14,7 @@ _SOURCE, _TARGET = (
     for end in ("source_id", "target_id")
 )
 # A link's relation leads, or in a narrow column it would look like the memory that it starts from.
-TITLE_SQL = f"CASE WHEN kind = '{LINK}' THEN text || ': ' || {_SOURCE} || ' → ' || {_TARGET} ELSE text END"
+TITLE_SQL = as_text(f"CASE WHEN kind = '{LINK}' THEN text || ': ' || {_SOURCE} || ' → ' || {_TARGET} ELSE text END")
 
 
 def fetch(database: Database, snapshot: OwnSnapshot, rows: Ints, columns: str) -> dict[int, tuple[Any, ...]]:

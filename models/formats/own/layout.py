@@ -21,6 +21,11 @@ LINK = "link"
 READ_HEADER = f"SELECT * FROM {HEADER}"
 
 
+def as_text(*columns: str) -> str:
+    """SQL that reads them as text, since SQLite lets another program put a blob in any column."""
+    return ", ".join(f"CAST({column} AS TEXT)" for column in columns)
+
+
 def policy_of(header: Sequence[Any]) -> Policy:
     """From the result of READ_HEADER, as mappings."""
     if len(header) != 1 or not isinstance(version := header[0].get("version"), int):

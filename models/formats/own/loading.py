@@ -1,10 +1,11 @@
 """Reads the tables, a page at a time, straight into columns."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from ...arrays import NO_ROWS, Categories, Floats, Ints
+from ...arrays import NO_ROWS, Categories, Floats, Ints, Mask
 from ...backends.base import PAGE_ROWS, Database
 from ...detail import Line, Section
 from ...facts.sheet import FactSheet
@@ -13,13 +14,17 @@ from ...facts.table import FactTable
 from ...instants import NEVER
 from ...progress import Progress
 from ...snapshot import Field, Snapshot, View
+from ...wording import counted
 from .consolidation import due_times
 from .fading import Fading
 from .history import EVENT_TYPE, History
 from .layout import EVENTS, ITEMS, LINK, MEMORY, READ_HEADER, policy_of
 from .settings import FAINT, Settings
+from .sifting import sift
 from .snapshot import OwnSnapshot, keys_of, prunable_from
-from .states import STATE_SQL, as_array
+from .states import STATE_SQL, STATE_TYPE, States, as_array
+
+_Page = Sequence[Sequence[Any]]
 
 
 def _settings_lines(settings: Settings) -> Iterator[Line]:
@@ -46,6 +51,7 @@ class Loader:
         self._items = [as_array([])]
         self._events = [as_array([], EVENT_TYPE)]
         self._columns: list[tuple[Ints, ...]] = [(NO_ROWS,) * 4]
+        self._damaged: dict[str, list[int]] = {ITEMS: [], EVENTS: []}
 
     def load(self, facts: FactTable, progress: Progress, first_rows: Callable[[Snapshot], None] | None) -> OwnSnapshot:
         total = sum(self._database.rows(f"SELECT max(number) FROM {it}")[0][0] or 0 for it in (ITEMS, EVENTS))
@@ -59,18 +65,32 @@ class Loader:
                 first_rows = None
         for page in self._database.pages(EVENTS, ", ".join(EVENT_TYPE.names or ()), key="number"):
             progress.report(done, total)
-            self._events.append(as_array((row[1:] for row in page), EVENT_TYPE, EVENTS))
+            self._events.append(self._sound(EVENTS, page, 1, EVENT_TYPE)[0])
             done += len(page)
         return self._snapshot(FactSheet(facts.read(progress)), complete=True)
 
-    def _add_items(self, page: Sequence[Sequence[str]]) -> None:
-        items = as_array(row[2:] for row in page)
+    def _sound(self, table: str, page: _Page, start: int, dtype: np.dtype[np.void]) -> tuple[States, Mask]:
+        """Each row leads with its number, and has the columns of `dtype` from `start` on."""
+        found, is_sound = sift((row[start:] for row in page), dtype)
+        self._damaged[table] += [page[place][0] for place in np.flatnonzero(~is_sound).tolist()]
+        return found, is_sound
+
+    def _problems(self) -> Iterator[str]:
+        for table, numbers in self._damaged.items():
+            if numbers:
+                shown = ", ".join(map(str, sorted(numbers)[:3])) + (", …" if len(numbers) > 3 else ".")
+                yield f"Left out {counted(len(numbers), 'row')} of {table} with a damaged value: number {shown}"
+
+    def _add_items(self, page: _Page) -> None:
+        self._damaged[ITEMS] += [row[0] for row in page if not isinstance(row[1], str)]
+        page = [row for row in page if isinstance(row[1], str)]
+        items, is_sound = self._sound(ITEMS, page, 2, STATE_TYPE)
         due = due_times(items, self._policy)
         old_from = prunable_from(items, due)
         first_prunable, fits = old_from.copy(), old_from < NEVER
         first_prunable[fits] = Fading.of(self._policy.settings, items[fits]).first_below(FAINT, old_from[fits])
         self._items.append(items)
-        self._columns.append((keys_of(row[1] for row in page), due, old_from, first_prunable))
+        self._columns.append((keys_of(row[1] for row in page)[is_sound], due, old_from, first_prunable))
 
     def _snapshot(self, sheet: FactSheet, complete: bool) -> OwnSnapshot:
         items, settings, facts = np.concatenate(self._items), self._policy.settings, len(sheet.facts)
@@ -102,7 +122,7 @@ class Loader:
                 View("important", "Important", importance >= settings.replay_importance, important),
                 View("unrecalled", "Never recalled", (kinds == 0) & (recalls == 0), "Every memory has been recalled."),
             ),
-            problems=sheet.problems(),
+            problems=(*self._problems(), *sheet.problems()),
             overview=(Section("Settings", tuple(_settings_lines(settings))), *sheet.overview()),
             read_only=self._database.refusal,
             complete=complete,

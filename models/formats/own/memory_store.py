@@ -3,9 +3,10 @@
 import os
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import fields, replace
 from datetime import datetime
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -19,24 +20,39 @@ from .consolidation import Consolidation
 from .facts import Facts
 from .fading import Fading, strength_of
 from .history import EVENT_TYPE
-from .layout import EVENTS, MEMORY
 from .settings import Policy, Settings, checked_number
-from .states import as_array
+from .sifting import sift
 from .tables import events, header, items
 from .values import Clock, Event, Link, Memory, checked_text, instant_of
 
 _ITEMS_PER_TURN = 900
 _MOST_STRENGTH = 100
-_EVENTS = sa.select(*(events.c[name] for name in EVENT_TYPE.names or ()), events.c.what, events.c.note)
+_EVENTS = sa.select(
+    *(events.c[name] for name in EVENT_TYPE.names or ()),
+    *(sa.cast(events.c[name], sa.Text).label(name) for name in ("what", "note")),
+)
 
 
 def _pages(numbers: list[int]) -> list[list[int]]:
     return [numbers[start : start + _ITEMS_PER_TURN] for start in range(0, len(numbers), _ITEMS_PER_TURN)]
 
 
+def _address(location: str | os.PathLike[str]) -> str:
+    try:
+        return os.fsdecode(os.fsencode(location))
+    except (TypeError, UnicodeError):
+        raise EbbscopeError("Give the path of a file or a PostgreSQL URL.") from None
+
+
+def _or_default(settings: Settings | None) -> Settings:
+    if settings is not None and not isinstance(settings, Settings):
+        raise EbbscopeError(f"Give the settings as Settings(…), not as {type(settings).__name__}.")
+    return settings or Settings()
+
+
 def _tag_lines(tags: Iterable[str]) -> str:
-    if isinstance(tags, str):
-        raise EbbscopeError("Give the tags as a list, not as one string.")
+    if isinstance(tags, str) or not isinstance(tags, Iterable):
+        raise EbbscopeError(f"Give the tags as a list, not as {type(tags).__name__}.")
     tags = [checked_text("tag", tag, may_be_empty=False) for tag in tags]
     if any(tag.splitlines() != [tag] for tag in tags):
         raise EbbscopeError("A tag cannot hold a line break.")
@@ -49,29 +65,31 @@ class MemoryStore:
     Get one from `open`, `create` or `in_memory`. Threads may share it; each process opens its own.
     """
 
-    def __init__(self, connection: connecting.Connection, clock: Clock | None) -> None:
-        self._connection = connection
+    def __init__(self, connect: Callable[[], connecting.Connection], clock: Clock | None = None, /) -> None:
+        if not callable(connect):
+            raise EbbscopeError("Get a store from MemoryStore.open, create or in_memory.")
+        if clock is not None and not callable(clock):
+            raise EbbscopeError("A clock must be a function that gives a datetime, such as lambda: datetime.now(UTC).")
+        self._connection = connect()
         self._clock = clock
-        self.facts = Facts(connection, self._now)
+        self.facts = Facts(self._connection, self._now)
 
     @classmethod
     def open(cls, location: str | os.PathLike[str], *, create: bool = False, clock: Clock | None = None) -> Self:
         """The store in a SQLite file or at a PostgreSQL URL. With `create`, a missing one is made."""
-        return cls(connecting.to_store(os.fspath(location), Settings() if create else None), clock)
+        return cls(lambda: connecting.to_store(_address(location), Settings() if create else None), clock)
 
     @classmethod
     def create(
         cls, location: str | os.PathLike[str], *, settings: Settings | None = None, clock: Clock | None = None
     ) -> Self:
         """A new store, in a file that does not exist yet or in a PostgreSQL database that has no store."""
-        return cls(connecting.to_store(os.fspath(location), settings or Settings(), must_be_new=True), clock)
+        return cls(lambda: connecting.to_store(_address(location), _or_default(settings), must_be_new=True), clock)
 
     @classmethod
     def in_memory(cls, *, settings: Settings | None = None, clock: Clock | None = None) -> Self:
         """A new store that is gone once it is closed."""
-        connection = connecting.in_memory()
-        connection.create_tables(settings or Settings())
-        return cls(connection, clock)
+        return cls(lambda: connecting.in_memory(_or_default(settings)), clock)
 
     def close(self) -> None:
         self._connection.close()
@@ -120,24 +138,22 @@ class MemoryStore:
 
     def search(self, query: str = "", *, limit: int | None = 10, include_forgotten: bool = False) -> list[Memory]:
         """Memories whose text or tags hold every word, whatever its case or accents, strongest first. Not a recall."""
-        if limit is not None and (not isinstance(limit, int) or limit < 0):
+        if limit is not None and (not isinstance(limit, int | np.integer) or limit < 0):
             raise EbbscopeError("limit must be a whole number from 0, or None.")
         words = folded(checked_text("query", query)).split()
-        matches = [items.c.kind == MEMORY, *(items.c.folded.contains(word, autoescape=True) for word in words)]
-        matches += [] if include_forgotten else [items.c.pruned == 0]
         with self._connection.turn(writes=False) as turn:
-            at, found = self._now(), as_array(turn.sql.execute(sa.select(*rows.STATE).where(*matches)))
+            at, found = self._now(), rows.matching(turn, words, include_forgotten)
             strengths = Fading.of(turn.policy.settings, found).strength(at)
             best = found["number"][np.lexsort((-found["number"], -strengths))[:limit]].tolist()
             pages = (turn.sql.execute(rows.WHOLE.where(items.c.number.in_(page))) for page in _pages(best))
-            row_of = {row.number: row for page in pages for row in page}
-            return [rows.as_memory(turn, row_of[number], rows.state_of(row_of[number]), at) for number in best]
+            whole = {row.number: (row, state) for page in pages for row, state in rows.sound(page)}
+            return [rows.as_memory(turn, *whole[number], at) for number in best]
 
     def link(self, source: str, target: str, *, relation: str = "related", strength: float = 1.0) -> Link:
         """Link two memories. Linking them again under the same relation recalls the link, even a pruned one."""
         checked_text("relation", relation, may_be_empty=False)
         strength = checked_number("strength", strength, 0, _MOST_STRENGTH)
-        if source == target:
+        if checked_text("id", source) == checked_text("id", target):
             raise EbbscopeError("A memory cannot be linked to itself.")
         with self._connection.turn(writes=True) as turn:
             for end in (source, target):
@@ -162,7 +178,7 @@ class MemoryStore:
         with self._connection.turn(writes=False) as turn:
             rows.require(turn, id, memory=True)
             at, found = self._now(), turn.sql.execute(query.order_by(items.c.number))
-            links = [rows.as_link(turn, row, rows.state_of(row), at) for row in found]
+            links = [rows.as_link(turn, row, state, at) for row, state in rows.sound(found)]
         return sorted(links, key=lambda link: -link.strength)
 
     def forget(self, id: str, *, note: str = "") -> None:
@@ -189,7 +205,7 @@ class MemoryStore:
                 return strength_of(state, turn.policy.settings, instant)
             query = _EVENTS.where(events.c.item == state.number, events.c.at <= instant)
             last = turn.sql.execute(query.order_by(events.c.step.desc()).limit(1))
-            then = as_array((row[:-2] for row in last), EVENT_TYPE, EVENTS)
+            then = sift((row[:-2] for row in last), EVENT_TYPE)[0]
             return float(Fading.of(turn.policy.settings, then).strength(instant).sum())
 
     def history(self, id: str) -> list[Event]:
@@ -197,11 +213,11 @@ class MemoryStore:
         with self._connection.turn(writes=False) as turn:
             query = _EVENTS.where(events.c.item == rows.require(turn, id).number).order_by(events.c.step)
             found = turn.sql.execute(query).all()
-        columns = as_array((row[:-2] for row in found), EVENT_TYPE, EVENTS)
+        columns, is_sound = sift((row[:-2] for row in found), EVENT_TYPE)
         strengths = Fading.of(turn.policy.settings, columns).strength(columns["at"]).tolist()
         return [
             Event(kind=row.what, at=instants.to_datetime(row.at), strength=strength, note=row.note)
-            for row, strength in zip(found, strengths, strict=True)
+            for row, strength in zip(compress(found, is_sound), strengths, strict=True)
         ]
 
     def consolidate(self) -> Consolidation:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from itertools import compress
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from .fading import Fading
 from .fetching import TITLE_SQL, fetch
 from .layout import READ_HEADER, policy_of
 from .recipes import change_for, refusal
+from .sifting import sift
 from .snapshot import OwnSnapshot, prunable_from
 from .states import STATE_SQL, State, States, as_array
 
@@ -83,7 +85,10 @@ class Planner:
             columns = f"substr({TITLE_SQL}, 1, {_TEXT_KEPT}), {STATE_SQL}"
             found = dict(sorted(fetch(self._database, self._snapshot, page, columns).items()))
             self._skipped += [Skipped("", "", "An item has left the store.")] * (len(page) - len(found))
-            items = as_array(record[2:] for record in found.values())
+            items, is_sound = sift(record[2:] for record in found.values())
+            for row in list(compress(found, ~is_sound)):
+                item_id, text, *_ = found.pop(row)
+                self._skipped.append(Skipped(item_id, text, "Its row is damaged."))
             due = due_times(items, self._policy)
             fits = self._is_due(items, due) if request.rows is None else np.ones(len(items), np.bool_)
             for place, ((item_id, text, *_), state) in enumerate(zip(found.values(), items.tolist(), strict=True)):

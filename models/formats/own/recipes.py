@@ -23,7 +23,8 @@ def refusal(request: Request, state: State, due: int) -> str:
     if action == "consolidate":
         return "" if due <= request.at else "Nothing has come due for it."
     if action == "restore":
-        return "" if state.pruned else "It is not pruned."
+        is_weak = state.is_link and due <= request.at  # as good as pruned, whether or not a pass has run
+        return "" if state.pruned or is_weak else "It is not pruned."
     if action != "promote" and state.pruned:
         return "It is pruned already."
     if action == "demote" and state.is_link and due <= request.at:

@@ -1,30 +1,46 @@
 """Reads and writes memories and links inside one of the API's transactions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
+from itertools import compress, starmap
 from typing import Any
 
 import sqlalchemy as sa
 
 from ...edits import Row
-from ...instants import to_datetime
+from ...errors import EbbscopeError
+from ...instants import SECOND, to_datetime
 from ...wording import one_line
 from . import states
 from .connecting import Turn
 from .consolidation import Consolidation, catch_up, due_times, tally
 from .fading import strength_of
-from .layout import LINK, MEMORY
-from .states import State, Step, as_array, changing_columns
+from .layout import ITEMS, LINK, MEMORY
+from .sifting import sift
+from .states import State, States, Step, as_array, changing_columns
 from .tables import events, items
 from .values import Link, Memory, NotFound, checked_text
 
 STATE = [(items.c.kind == LINK).label(name) if name == "is_link" else items.c[name] for name in State._fields]
-WHOLE = sa.select(*STATE, items.c.id, items.c.text, items.c.tags, items.c.source_id, items.c.target_id)
+_TEXTS = ("id", "text", "tags", "source_id", "target_id")
+WHOLE = sa.select(*STATE, *(sa.cast(items.c[name], sa.Text).label(name) for name in _TEXTS))
+_WORDS_IN_SQL = 50
+_LETTERS_IN_SQL = 200
 _UPDATE = items.update().where(items.c.number == sa.bindparam("which"))
 
 
 def state_of(row: Any) -> State:
-    return State(*as_array([row[: len(STATE)]])[0].item())
+    found = sift([row[: len(STATE)]])[0]
+    if not len(found):
+        raise EbbscopeError(f"Row number {row.number} of {ITEMS} has a damaged value.")
+    return State(*found[0].item())
+
+
+def sound(found: Iterable[Any]) -> Iterator[tuple[Any, State]]:
+    """Those rows of WHOLE that are not damaged, each with its state."""
+    found = list(found)
+    sifted, is_sound = sift(row[: len(STATE)] for row in found)
+    return zip(compress(found, is_sound), starmap(State, sifted.tolist()), strict=True)
 
 
 def as_memory(turn: Turn, row: Any, state: State, at: int) -> Memory:
@@ -98,20 +114,33 @@ class Editing:
             self.add(states.restore(self.state, at))
 
 
+def matching(turn: Turn, words: Iterable[str], include_forgotten: bool) -> States:
+    """The memories that hold every word. SQLite limits a query's terms and their length, so the rest is tested here."""
+    longest_first = sorted(set(words), key=len, reverse=True)
+    starts = [word[:_LETTERS_IN_SQL] for word in longest_first[:_WORDS_IN_SQL]]
+    tests = [items.c.kind == MEMORY, *(items.c.folded.contains(start, autoescape=True) for start in starts)]
+    query = sa.select(*STATE).where(*tests, *([] if include_forgotten else [items.c.pruned == 0]))
+    if starts == longest_first:
+        return sift(turn.sql.execute(query))[0]
+    found = turn.sql.execute(query.add_columns(sa.cast(items.c.folded, sa.Text)))
+    return sift(row[:-1] for row in found if all(word in row[-1] for word in longest_first))[0]
+
+
 def due_numbers(turn: Turn, at: int) -> list[int]:
     """The items that consolidation has something to do for."""
     policy = turn.policy
-    is_young = items.c.changed_at - items.c.created_at < sa.literal(policy.replay_for, sa.BigInteger)
+    # Roughly, in floating point, which no damaged row can overflow.
+    is_young = sa.cast(items.c.changed_at, sa.Double) - items.c.created_at < float(policy.replay_for + SECOND)
     may_replay = is_young & (items.c.importance >= policy.settings.replay_importance)
     query = sa.select(*STATE).where(items.c.pruned == 0, (items.c.kind == LINK) | may_replay).order_by(items.c.number)
-    found = as_array(turn.sql.execute(query))
+    found = sift(turn.sql.execute(query))[0]
     numbers: list[int] = found["number"][due_times(found, policy) <= at].tolist()
     return numbers
 
 
 def consolidate(turn: Turn, numbers: Sequence[int], at: int) -> Consolidation:
     query = sa.select(*STATE).where(items.c.number.in_(numbers)).order_by(items.c.number).with_for_update()
-    found = as_array(turn.sql.execute(query))
+    found = sift(turn.sql.execute(query))[0]
     due = due_times(found, turn.policy)
     pairs = zip(found.tolist(), due.tolist(), strict=True)
     record(turn, [catch_up(State(*state), when, at, turn.policy) for state, when in pairs])

@@ -1,8 +1,8 @@
 """The constants that the model leaves open. Each store keeps its own."""
 
 import json
-import math
 from dataclasses import asdict, dataclass
+from numbers import Real
 from typing import Literal, get_args
 
 from ...errors import EbbscopeError
@@ -12,6 +12,8 @@ Curve = Literal["hybrid", "exponential", "linear", "ebbinghaus"]
 
 FAINT = 0.05
 PRUNE_AFTER_DAYS = 90.0
+MOST_WHOLE = 2**60
+"""No stored time or count is this large, so sums of them cannot overflow."""
 _MOST_REPLAYS = 1000
 _RANGES = {
     "half_life_days": (0.001, 36_500),
@@ -26,7 +28,7 @@ _RANGES = {
 
 
 def checked_number(name: str, value: object, least: float, most: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or math.isnan(value) or not least <= value <= most:
+    if isinstance(value, bool) or not isinstance(value, Real) or value < least or not value <= most:
         raise EbbscopeError(f"{name} must be a number from {least:,g} to {most:,g}.")
     return float(value)
 
@@ -52,7 +54,7 @@ class Settings:
     """A link is pruned once it has been below this. 0 keeps every link."""
 
     def __post_init__(self) -> None:
-        if self.curve not in get_args(Curve):
+        if not isinstance(self.curve, str) or self.curve not in get_args(Curve):
             raise EbbscopeError(f"curve must be one of {', '.join(get_args(Curve))}.")
         for name, (least, most) in _RANGES.items():
             object.__setattr__(self, name, checked_number(name, getattr(self, name), least, most))
@@ -71,8 +73,10 @@ class Policy:
     @classmethod
     def from_json(cls, text: str, since: int) -> "Policy":
         try:
-            return cls(Settings(**json.loads(text)), int(since))
-        except (TypeError, ValueError, EbbscopeError) as error:
+            if not isinstance(since, int) or abs(since) >= MOST_WHOLE:
+                raise ValueError("settings_since is not a time.")
+            return cls(Settings(**json.loads(text)), since)
+        except (TypeError, ValueError, RecursionError, EbbscopeError) as error:
             raise EbbscopeError(f"The store's settings are damaged: {error}") from None
 
     def to_json(self) -> str:

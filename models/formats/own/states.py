@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...edits import Row
-from ...errors import EbbscopeError
-from .layout import ITEMS, LINK
+from .layout import LINK
 from .settings import Policy
 
 Happening = Literal["create", "recall", "replay", "promote", "demote", "prune", "restore"]
@@ -40,11 +39,9 @@ _CHANGING = State._fields[State._fields.index("step") :]
 _LOGGED = ("step", "base", "since", "importance", "optimal_interval", "recalls")
 
 
-def as_array(rows: Iterable[Iterable[Any]], dtype: np.dtype[np.void] = STATE_TYPE, table: str = ITEMS) -> States:
-    try:
-        return np.array(list(map(tuple, rows)), dtype)
-    except (TypeError, ValueError, OverflowError):
-        raise EbbscopeError(f"The store is damaged: {table} has something else where a number belongs.") from None
+def as_array(rows: Iterable[Iterable[Any]], dtype: np.dtype[np.void] = STATE_TYPE) -> States:
+    """For rows that are known to be sound. Those from a database go through `sifting.sift`."""
+    return np.array(list(map(tuple, rows)), dtype)
 
 
 def changing_columns(state: State) -> Row:

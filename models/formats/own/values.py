@@ -60,7 +60,9 @@ class Fact:
 
 def checked_text(name: str, text: object, may_be_empty: bool = True) -> str:
     """Only what both databases keep exactly."""
-    if not isinstance(text, str) or "\0" in text or text.encode(errors="replace").decode() != text:
+    if not isinstance(text, str):
+        raise EbbscopeError(f"The {name} must be a string, not {type(text).__name__}.")
+    if "\0" in text or text.encode(errors="replace").decode() != text:
         raise EbbscopeError(f"The {name} must be plain UTF-8 text, without a NUL or a stray byte.")
     if not may_be_empty and not text.strip():
         raise EbbscopeError(f"The {name} is empty.")

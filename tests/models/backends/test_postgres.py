@@ -139,9 +139,9 @@ def test_a_read_only_connection_makes_the_store_read_only(facts, capsys):
     assert (done.status, "read-only" in done.err) == (1, True)
 
 
-def test_without_psycopg_the_extra_is_named(capsys, monkeypatch):
+def test_without_psycopg_the_extra_is_named(capsys, monkeypatch, postgres):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    assert "'.[postgres]'" in run(capsys, "list", "postgresql://127.0.0.1/x").err
+    assert "'.[postgres]'" in run(capsys, "list", f"postgresql://127.0.0.1:{postgres.port}/x").err
 
 
 @pytest.mark.parametrize("host", ["db.example", "::1", "/run/postgresql"])

@@ -110,3 +110,12 @@ def live(curve, story, passes):
 @given(st.sampled_from(["hybrid", "hybrid", "ebbinghaus", "linear"]), stories, st.lists(hours, max_size=6))
 def test_the_outcome_does_not_depend_on_how_often_it_runs(curve, story, passes):
     assert live(curve, story, [*passes, 100, 170]) == live(curve, story, [])
+
+
+@pytest.mark.parametrize("place", ["sqlite"], indirect=True)
+def test_a_weak_link_is_restored_whether_or_not_a_pass_has_pruned_it(own, drive):
+    link = own.api.link(own.api.remember("a").id, own.api.remember("b").id)
+    own.clock.set(days=20)
+    drive(own).do("restore", link.id)
+    own.api.consolidate()
+    assert hours_of(own.api.history(link.id)) == [("create", 0), ("prune", 399), ("restore", 480)]

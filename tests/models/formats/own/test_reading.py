@@ -139,6 +139,7 @@ def test_a_read_in_pages_ignores_events_that_came_after_their_items(own, drive, 
     [
         ("UPDATE ebbscope_store SET version = 2, settings = 'new'", r"newer Ebbscope \(format 2\)"),
         ("UPDATE ebbscope_store SET settings = '{\"boost\": -1}'", "settings are damaged: boost must be"),
+        ("UPDATE ebbscope_store SET settings_since = 9e999", "settings are damaged: settings_since"),
         ("DELETE FROM ebbscope_store", "must have one row"),
     ],
 )
@@ -157,3 +158,39 @@ def test_a_new_store_is_empty_and_is_listed_without_sqlmodel(place):
         FORMAT.create(str(place))
     listed = run_apart("list", place, "--json", after="assert not {'sqlmodel', 'sqlalchemy'} & set(sys.modules)").json
     assert (listed["format"], listed["items"]) == ("ebbscope", [])
+
+
+def test_a_damaged_row_is_reported_and_hides_no_other(own, drive):
+    on_server = isinstance(own.path, str)
+    damages = ["base = 'NaN'", "importance = 7", f"created_at = {1 - 2**63}", f"since = {2**63 - 1}"]
+    damages += ["base = 'Infinity'"] if on_server else ["base = 9e999", "recalls = 'many'"]
+    ids = [own.api.remember("a", importance=1).id for _ in range(len(damages) + 1)]
+    link = own.api.link(ids[-1], ids[0])
+    for number, damage in enumerate(damages, 1):
+        own.sql(f"UPDATE ebbscope_items SET {damage} WHERE number = {number}")
+    own.at(days=1).recall(ids[-1])
+    own.sql("UPDATE ebbscope_events SET base = -1 WHERE what = 'create' AND importance = 1")
+    own.clock.set(days=4)
+    app = drive(own)
+    assert (list(app.items()), [it.id for it in own.api.search("a")]) == ([ids[-1], link.id], ids[-1:])
+    assert f"{len(damages)} rows of ebbscope_items with a damaged value: number 1, 2, 3, …" in app.problems()
+    assert "rows of ebbscope_events" in app.problems()
+    assert len(app.detail(ids[-1]).evidence[0].entries) == len(own.api.history(ids[-1])) == 1
+    assert len(app.plan("consolidate")) == own.api.consolidate().memories_replayed == 1
+    with pytest.raises(EbbscopeError, match="damaged"):
+        own.api.recall(ids[0])
+
+
+@on_a_file
+def test_blobs_and_stray_bytes_hide_nothing(own, drive):
+    memory, _ = own.api.remember("a"), own.api.remember("b")
+    own.api.facts.set("shop", "owner", "Ada")
+    own.sql("UPDATE ebbscope_items SET text = x'61ff', tags = x'74'")
+    own.sql("UPDATE ebbscope_items SET id = x'ff' WHERE number = 2")
+    own.sql("UPDATE ebbscope_events SET note = x'6e'")
+    own.sql("UPDATE ebbscope_facts SET value = x'76', created_at = 'once'")
+    app = drive(own)
+    assert (list(app.items()), "number 2." in app.problems()) == ([memory.id, "shop/owner"], True)
+    assert (app.detail(memory.id).facts["tags"], own.api.history(memory.id)[0].note) == (["t"], "n")
+    assert [(it.text, it.tags) for it in own.api.search("a")] == [("a\ufffd", ("t",))]
+    assert [(it.value, it.created.year, it.updated) for it in own.api.facts.list()] == [("v", 1, START)]
