@@ -1,25 +1,29 @@
 """One open store and all that can be done with it. Calls block; the window makes them from its lanes."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..models import instants
+from ..models import instants, marks
 from ..models.arrays import Ints
 from ..models.backends.base import fingerprint
 from ..models.errors import EbbscopeError
-from ..models.formats.base import Action, OptionValue, Request
+from ..models.formats.base import Action
 from ..models.formats.registry import open_store
+from ..models.joining import joined
 from ..models.outcome import Direction, Outcome
-from ..models.plan import Change, Plan
+from ..models.pins import with_pins
+from ..models.plan import Change, Intent, OptionValue, Plan
 from ..models.progress import Progress
 from ..models.records import JOURNAL_FILE, StoreBusy
 from ..models.snapshot import Snapshot
 from ..models.steps import History
-from ..models.wording import counted, one_line
+from ..models.wording import one_line
+from .planning import Planning, action_of
 from .settings import home
 
 if TYPE_CHECKING:
@@ -29,34 +33,37 @@ _MATCHES_SHOWN = 4
 
 
 class Session:
-    def __init__(self, address: str, read_only: bool = False) -> None:
-        self.format, self.store, self.records, self.address, title = open_store(address, home())
+    def __init__(self, address: str, read_only: bool = False, profile: Path | None = None) -> None:
+        self.format, self.store, self.records, self.marks, self.address, title = open_store(address, home(), profile)
         self.title = one_line(title, 60)
-        self._read_only = read_only
+        self.is_locked = read_only
+        """The user has asked that nothing be written, not even a pin."""
         self._latest: tuple[Hashable, Snapshot] | None = None
 
     def close(self) -> None:
         self.store.close()
+        self.marks.backend.close()
 
     @cached_property
     def _engine(self) -> "Engine":
         from ..models.engine import Engine  # brings SQLModel, which takes a second to import
 
-        return Engine(self.store.backends, self.records)
+        return Engine({**self.store.backends, marks.TARGET: self.marks.backend}, self.records)
 
     def _journal_token(self) -> Hashable:
         return fingerprint(self.records.folder / JOURNAL_FILE)
 
     def token(self) -> Hashable:
-        return self.store.token(), self._journal_token()
+        return self.store.token(), self.marks.token(), self._journal_token()
 
     def snapshot(
         self, progress: Progress, now: int | None = None, first_rows: Callable[[Snapshot], None] | None = None
     ) -> Snapshot:
         """The store as it stands; read again only if it has changed."""
-        token = self.store.token()  # taken first, so that a commit during the read counts as a change
+        token = self.store.token(), self.marks.token()  # first, so that a commit during the read counts as a change
         if self._latest is None or self._latest[0] != token:
-            self._latest = token, self.store.read(instants.now() if now is None else now, progress, first_rows)
+            snapshot = self.store.read(instants.now() if now is None else now, progress, first_rows)
+            self._latest = token, with_pins(snapshot, self.marks)
         return self._latest[1]
 
     def rows_for(self, snapshot: Snapshot, prefixes: Iterable[str]) -> Ints:
@@ -76,45 +83,67 @@ class Session:
         return np.array(list(dict.fromkeys(rows)), np.int64)
 
     def why_read_only(self, snapshot: Snapshot) -> str:
-        return "The store is opened read-only." if self._read_only else snapshot.read_only
+        return "The store is opened read-only." if self.is_locked else snapshot.read_only
+
+    def action(self, name: str) -> Action | None:
+        return action_of(self.format, name)
 
     def plan(
         self, name: str, at: int, keys: Ints | None, options: Mapping[str, OptionValue], progress: Progress
     ) -> Plan:
         """For the items with those keys, or for what is due."""
-        action = self.format.action(name)
-        if action is None or action.clock_only:
-            return Plan.empty(name, at, action.summary if action else f"A {self.format.name} store has no {name}.")
-        settings = _complete(action, options)
-        snapshot = self.snapshot(progress)
-        rows = None if keys is None else snapshot.rows_of(keys)
-        plan = self.store.plan(
-            snapshot, Request(name, at, None if rows is None else rows[rows >= 0], settings), progress
-        )
-        gone = 0 if rows is None else int((rows < 0).sum())
-        notes = [f"{counted(gone, 'chosen item')} left the store." if gone else "", self.why_read_only(snapshot)]
-        return replace(plan, warnings=(*plan.warnings, *filter(None, notes)))
+        return self.plan_intent(Intent(name, keys, options), at, progress)
 
-    def _require_writable(self, progress: Progress) -> None:
-        if reason := self.why_read_only(self._latest[1] if self._latest else self.snapshot(progress)):
+    def plan_intent(self, intent: Intent, at: int, progress: Progress, is_bulk: bool | None = None) -> Plan:
+        return self._with_refusal(self._planning(at, progress).plan(intent, progress, is_bulk))
+
+    def plan_together(
+        self, name: str, at: int, intents: Sequence[Intent], progress: Progress, is_bulk: bool = True
+    ) -> Plan:
+        """One step, under a name of its own, for actions on different items."""
+        planning = self._planning(at, progress)
+        return self._with_refusal(joined(name, at, [planning.plan(it, progress, is_bulk) for it in intents]))
+
+    def _planning(self, at: int, progress: Progress) -> Planning:
+        return Planning(self.format, self.store, self.marks, self.snapshot(progress), at)
+
+    def _with_refusal(self, plan: Plan) -> Plan:
+        reason = self._why_not_write(plan.__iter__, Progress()) if len(plan) else ""
+        return replace(plan, warnings=(*plan.warnings, reason)) if reason else plan
+
+    def _why_not_write(self, changes: Callable[[], Iterable[Change]], progress: Progress) -> str:
+        """A store that cannot be written can still have pins and the like, which are Ebbscope's own records."""
+        reason = self.why_read_only(self._latest[1] if self._latest else self.snapshot(progress))
+        if not reason or self.is_locked:
+            return reason
+        are_marks = (edit.target == marks.TARGET for change in changes() for edit in change.edits)
+        return "" if next(are_marks, False) and all(are_marks) else reason
+
+    def _require_writable(self, changes: Callable[[], Iterable[Change]], progress: Progress) -> None:
+        if reason := self._why_not_write(changes, progress):
             raise EbbscopeError(f"{reason} Nothing was changed.")
 
     def apply(self, plan: Plan, progress: Progress) -> Outcome:
         if plan.at > instants.now():
             raise EbbscopeError("A plan for a future time can be previewed, but not applied.")
-        self._require_writable(progress)
+        self._require_writable(plan.__iter__, progress)
         if not len(plan):
             return Outcome(plan.action, "apply", None, 0, plan.__iter__, plan.skipped)
         return self._engine.apply(plan, progress)
 
     def undo(self, progress: Progress, step: int | None = None) -> Outcome:
-        return self._retrace("undo", progress, lambda: self._engine.undo(progress, step))
+        latest = self.history().to_undo
+        number = latest.number if latest and step is None else step
+        return self._retrace("undo", number, progress, lambda: self._engine.undo(progress, step))
 
     def redo(self, progress: Progress) -> Outcome:
-        return self._retrace("redo", progress, lambda: self._engine.redo(progress))
+        step = self.history().to_redo
+        return self._retrace("redo", step.number if step else None, progress, lambda: self._engine.redo(progress))
 
-    def _retrace(self, direction: Direction, progress: Progress, run: Callable[[], Outcome]) -> Outcome:
-        self._require_writable(progress)
+    def _retrace(
+        self, direction: Direction, step: int | None, progress: Progress, run: Callable[[], Outcome]
+    ) -> Outcome:
+        self._require_writable(lambda: self.changes_of(step) if step and self._journal_token() else (), progress)
         outcome = run() if self._journal_token() else Outcome.nothing(direction)
         return replace(outcome, warnings=self._what_the_host_does_next(outcome)) if outcome.count else outcome
 
@@ -145,16 +174,3 @@ class Session:
             except StoreBusy:  # not interrupted: another process is still at it
                 return History(tuple(step for step in history.steps if not step.is_unfinished))
         return history
-
-
-def _complete(action: Action, given: Mapping[str, OptionValue]) -> dict[str, OptionValue]:
-    """The options that were given, checked, with the defaults of the rest."""
-    known = {option.name: option for option in action.options}
-    for name, value in given.items():
-        if name not in known:
-            raise EbbscopeError(f"The {action.name} of this store has no option --{name}.")
-        if isinstance(value, float) and not 0 <= value <= known[name].most:
-            raise EbbscopeError(f"--{name} must be between 0 and {known[name].most:g}.")
-        if known[name].choices and value not in known[name].choices:
-            raise EbbscopeError(f"--{name} must be {' or '.join(known[name].choices)}.")
-    return {name: given.get(name, option.default) for name, option in known.items()}

@@ -8,6 +8,7 @@ from .plan import Change, Skipped
 from .wording import counted
 
 Direction = Literal["apply", "undo", "redo"]
+_IRREGULAR = {"set": "set", "pin": "pinned", "unpin": "unpinned", "keep": "kept"}
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,8 @@ class Outcome:
             return f"There is nothing to {self.direction}."
         items = counted(self.count, "item")
         if self.direction == "apply":
-            verb = self.action.capitalize()
-            return f"{verb if verb == 'Set' else verb.removesuffix('e') + 'ed'} {items}."
+            verb = _IRREGULAR.get(self.action) or self.action.removesuffix("e") + "ed"
+            return f"{verb.capitalize()} {items}."
         done = f"{'Undid' if self.direction == 'undo' else 'Redid'} the {self.action} of {items}."
         if not self.skipped:
             return done

@@ -1,7 +1,7 @@
 """What one action would do, item by item. The preview shows a plan, and that same plan is applied."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,17 @@ from .arrays import Ints, Mask
 from .edits import Edit
 
 Shown = Mapping[str, str | int | float | None]
+OptionValue = bool | float | str
+
+
+@dataclass(frozen=True, eq=False)
+class Intent:
+    """What the user asks for, before it is planned."""
+
+    action: str
+    keys: Ints | None
+    """The chosen items, by `Snapshot.keys`, or None for what is due."""
+    options: Mapping[str, OptionValue] = field(default_factory=dict)
 
 
 class Change(NamedTuple):
@@ -61,6 +72,14 @@ class Effect(NamedTuple):
     text: str
 
 
+class Flag(NamedTuple):
+    """Items of a plan that the user may well want to spare."""
+
+    title: str
+    """Completes "3 items …", such as "with a high importance"."""
+    keys: Ints
+
+
 class Report(NamedTuple):
     """Totals of a plan, in sentences and as the `report` of `--json`."""
 
@@ -79,11 +98,12 @@ class Plan:
     order: Ints
     """The changes that are in the plan, group after group."""
     keys: Ints
-    """Name each change's item, so that ticks carry over to a fresh plan."""
+    """Each change's item, as in `Snapshot.keys` if it is there. By these, ticks carry over to a fresh plan."""
     group_of: Ints
     groups: tuple[Group, ...]
     skipped: Sequence[Skipped] = ()
     warnings: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
     find_effects: Callable[["Plan"], Sequence[Effect]] | None = None
     find_report: Callable[["Plan"], Report] | None = None
     """Like `find_effects`, it is given the ticked part of the plan."""
@@ -108,10 +128,11 @@ class Plan:
         return cls(action, at, make_change, order, keys[order], group_of[order], tuple(groups))
 
     @classmethod
-    def of(cls, action: str, at: int, changes: Sequence[tuple[Group, Change]]) -> "Plan":
+    def of(cls, action: str, at: int, changes: Sequence[tuple[Group, Change]], keys: Ints | None = None) -> "Plan":
         codes = {group: code for code, group in enumerate(dict.fromkeys(group for group, _ in changes))}
         group_of = np.array([codes[group] for group, _ in changes], np.int64)
-        keys = np.array([hash((change.kind, change.id)) for _, change in changes], np.int64)
+        if keys is None:
+            keys = np.array([hash((change.kind, change.id)) for _, change in changes], np.int64)
         return cls.grouped(action, at, lambda index: changes[index][1], keys, group_of, list(codes))
 
     @classmethod

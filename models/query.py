@@ -8,7 +8,7 @@ import numpy as np
 from .arrays import Ints, Mask
 from .formats.base import Store
 from .progress import Progress
-from .snapshot import Snapshot
+from .snapshot import Moment, Snapshot
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _SORTED_BYTES = 32
@@ -21,7 +21,7 @@ def folded(text: str) -> str:
     return text.lower() if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
 
 
-def search(store: Store, snapshot: Snapshot, query: str, progress: Progress) -> Mask:
+def search(store: Store, snapshot: Snapshot, moment: Moment, query: str, progress: Progress) -> Mask:
     words = folded(query).split()
     found = np.zeros(len(snapshot), np.bool_)
     done = 0

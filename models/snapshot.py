@@ -5,15 +5,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import NO_ROWS, Categories, Floats, Ints, Mask
 from .detail import Section
+from .instants import DAY
 
 _generations = itertools.count(1)
+HIGH_IMPORTANCE = 0.7
+RECENT_DAYS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +66,39 @@ class Upcoming:
     when: Ints
 
 
+class Risk(NamedTuple):
+    """Items to which an action would likely be a mistake, whoever takes it."""
+
+    code: str
+    action: str
+    title: str
+    """Completes "3 items …"."""
+    rows: Mask
+
+
+class Knob(NamedTuple):
+    """A constant of the host that a what-if can change."""
+
+    name: str
+    label: str
+    value: float
+    """The real one."""
+    least: float
+    most: float
+    unit: str = ""
+    is_logarithmic: bool = False
+
+
+class Listing(NamedTuple):
+    """Items in an order that matters, each with a caption."""
+
+    key: str
+    title: str
+    note: str
+    rows: Ints
+    captions: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Snapshot(ABC):
     """A format's subclass adds the columns that its curve needs. Every method is pure and safe on any thread."""
@@ -75,6 +111,8 @@ class Snapshot(ABC):
     created: Ints
     seen: Ints
     fields: Mapping[str, Field]
+    pins: Mask | None = None
+    """None where nothing is pinned. A format gives the pins that the store itself holds; the session adds the rest."""
     views: tuple[View, ...] = ()
     problems: tuple[str, ...] = ()
     overview: tuple[Section, ...] = ()
@@ -86,6 +124,10 @@ class Snapshot(ABC):
 
     def __len__(self) -> int:
         return len(self.keys)
+
+    @cached_property
+    def pinned(self) -> Mask:
+        return np.zeros(len(self), np.bool_) if self.pins is None else self.pins
 
     @cached_property
     def _key_order(self) -> Ints:
@@ -123,6 +165,25 @@ class Snapshot(ABC):
 
     @abstractmethod
     def upcoming(self, moment: Moment, rows: Ints) -> Upcoming: ...
+
+    def risks(self, at: int) -> tuple[Risk, ...]:
+        used = (self.seen > self.created) & (self.seen >= at - RECENT_DAYS * DAY)
+        risks = [Risk("recently-used", "prune", f"used in the last {RECENT_DAYS} days", used)]
+        if (importance := self.fields.get("importance")) and not isinstance(importance.values, Categories):
+            title = f"with an importance of {HIGH_IMPORTANCE} or more"
+            risks.append(Risk("important", "prune", title, importance.values >= HIGH_IMPORTANCE))
+        return tuple(risks)
+
+    def knobs(self) -> tuple[Knob, ...]:
+        return ()
+
+    def what_if(self, values: Mapping[str, float]) -> "Snapshot":
+        """The same rows, as a host with those values of `knobs` would see them. It is never planned on."""
+        return self
+
+    def outlook(self, moment: Moment) -> tuple[Listing, ...]:
+        """Where `Format.has_outlook`: what the agent's next start will load, and what will change then."""
+        return ()
 
     def second_trace(self, rows: Ints, times: Ints) -> Floats | None:
         """Like `trace`, for the second of `Format.curve_names`. NaN where that curve says nothing."""

@@ -3,17 +3,17 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QLineEdit, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
-from .commands import COMMANDS, TOOLBAR_GROUPS, Command
+from .commands import COMMANDS, MENUS, TOOLBAR_GROUPS
+from .commands.command import Command
+from .search_box import SearchBox
 from .widgets import menu_text, tooltip
 
 if TYPE_CHECKING:
     from .main_window import MainWindow
-
-_TYPING_PAUSE_MILLISECONDS = 120
 
 
 class CommandBars(QToolBar):
@@ -36,9 +36,7 @@ class CommandBars(QToolBar):
         return action
 
     def _build_menus(self) -> None:
-        self._menus = {
-            title: self._window.menuBar().addMenu(title) for title in dict.fromkeys(it.menu for it in COMMANDS)
-        }
+        self._menus = {title: self._window.menuBar().addMenu(title) for title in MENUS}
         for command in COMMANDS:
             menu = self._menus[command.menu]
             menu.setToolTipsVisible(True)
@@ -75,28 +73,8 @@ class CommandBars(QToolBar):
         gap = QWidget(self)
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(gap)
-        self.search = QLineEdit(self, placeholderText="Search", clearButtonEnabled=True)
-        self.search.setObjectName("search")
-        self.search.setAccessibleName("Search the items' text")
-        self.search.setMinimumWidth(130)
-        self.search.setMaximumWidth(340)
-        self._magnifier = QAction(self.search)
-        self.search.addAction(self._magnifier, QLineEdit.ActionPosition.LeadingPosition)
+        self.search = SearchBox(self._window)
         self.addWidget(self.search)
-        self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MILLISECONDS)
-        self._typing.timeout.connect(self._send_query)
-        self.search.textChanged.connect(lambda: self._typing.start())
-        self.search.returnPressed.connect(self._window.focus_next_pane)
-
-    def _send_query(self) -> None:
-        document = self._window.document
-        if document and document.view.lens.query != self.search.text():
-            document.view.look(query=self.search.text())
-
-    def show_query(self) -> None:
-        document = self._window.document
-        self.search.setText(document.view.lens.query if document else "")
-        self.search.setEnabled(document is not None)
 
     def _list_recent(self) -> None:
         self._recent.clear()
@@ -108,7 +86,6 @@ class CommandBars(QToolBar):
     def _draw_icons(self) -> None:
         theme = self._window.theme
         self._open.setIcon(theme.icon("folder-open"))
-        self._magnifier.setIcon(theme.icon("magnifying-glass", theme.colors.muted))
         for command in COMMANDS:
             if command.icon:
                 self.named[command.name].setIcon(theme.icon(command.icon))

@@ -69,7 +69,7 @@ class ItemTable(RowTable):
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.addActions([commands[name] for name in ACTIONS])
+        self.addActions([commands[name] for name in (*ACTIONS, "pin", "unpin", "edit")])
         header = self.horizontalHeader()
         header.setHighlightSections(False)
         header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -225,4 +225,4 @@ class ItemTable(RowTable):
 
 
 def _listing(frame: Frame) -> tuple[object, ...]:
-    return frame.lens.view, frame.lens.query, frame.lens.sort, frame.lens.descending
+    return frame.lens.view, frame.lens.focus, frame.lens.query, frame.lens.sort, frame.lens.descending

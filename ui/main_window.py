@@ -134,7 +134,7 @@ class MainWindow(QMainWindow):
         title = self.document.session.title.replace("[*]", "[*][*]") if self.document else ""  # Qt's own placeholder
         self.setWindowTitle(f"{title} – Ebbscope" if title else "Ebbscope")
         self.toast.hide()
-        self.bars.show_query()
+        self.bars.search.show_query()
         self._refresh()
         if self.page:
             self.page.table.setFocus()

@@ -7,8 +7,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from ..app.window.action_runner import Preview
-from ..models.formats.base import Option, OptionValue
+from ..app.window.previews import Preview
+from ..models.formats.base import Option
+from ..models.plan import OptionValue
 from ..models.wording import one_line
 from .widgets import column, label, row
 
@@ -36,12 +37,13 @@ class OptionControls(QWidget):
     def __init__(self, preview: Preview) -> None:
         super().__init__()
         self.values: dict[str, OptionValue] = dict(preview.options)
+        self._prefilled = preview.proposal.prefilled
         self.named: dict[str, QWidget] = {}
         form, inline = QFormLayout(), row()
         form.setSpacing(8)
-        for option in preview.action.options:
+        for option in preview.proposal.action.options:
             choices = preview.choices.get(option.name, ())
-            if (option.only_when_due and preview.keys is not None) or (option.choices_from and not choices):
+            if (option.only_when_due and preview.proposal.has_chosen_items) or (option.choices_from and not choices):
                 continue
             control = self.named[option.name] = self._control(option, choices)
             control.setAccessibleName(option.label)
@@ -59,14 +61,15 @@ class OptionControls(QWidget):
         self.changed.emit()
 
     def _control(self, option: Option, store_choices: tuple[str, ...]) -> QWidget:
-        change, start = partial(self._set, option.name), self.values.get(option.name, option.default)
+        change = partial(self._set, option.name)
+        start = self.values.get(option.name, self._prefilled.get(option.name, option.default))
         if isinstance(start, bool):
             box = QCheckBox(option.label)
             box.setChecked(start)
             box.toggled.connect(change)
             return box
         if not isinstance(start, str):
-            is_fine = start < 1
+            is_fine = option.most <= 1 or start < 1
             spin = QDoubleSpinBox(decimals=3 if is_fine else 0, maximum=option.most)
             spin.setSingleStep(0.01 if is_fine else 10)
             spin.setValue(start)

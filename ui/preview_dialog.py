@@ -10,8 +10,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ..app.window.action_runner import ActionRunner, Preview
+from ..app.window.action_runner import ActionRunner
 from ..app.window.notices import Notice
+from ..app.window.previews import Preview
 from ..models.arrays import NO_ROWS
 from ..models.plan import Plan
 from ..models.wording import counted, one_line
@@ -100,13 +101,12 @@ class PreviewDialog(QDialog):
     def show_preview(self, preview: Preview) -> None:
         """A fresh plan for the same request keeps what the user has unticked."""
         is_new = not self.isVisible() and not preview.conflict
-        self._preview, plan, action = preview, preview.plan, preview.action
+        self._preview, plan, action = preview, preview.plan, preview.proposal.action
         if is_new:
             self._unticked = NO_ROWS
             self._make_controls(preview)
-        scope = action.unchosen if preview.keys is None else f"the {counted(len(preview.keys), 'selected item')}"
         self.setWindowTitle(f"Preview: {action.name} in {self._store_title}".replace("[*]", "[*][*]"))
-        self.title.setText(f"{action.name.capitalize()} {scope}")
+        self.title.setText(one_line(preview.proposal.title, 80))
         self._summary.setText(f"{action.summary} Nothing is written until you apply it, and you can undo it.")
         caution = f"{preview.conflict} This preview is new." if preview.conflict else preview.caution
         self.conflict.show_notice(Notice(caution, "warn") if caution else None)
@@ -155,7 +155,7 @@ class PreviewDialog(QDialog):
 
     def _plan_again(self) -> None:
         if self._preview and self.options and self.isVisible():
-            self._runner.preview(self._preview.action, self._preview.keys, dict(self.options.values))
+            self._runner.preview(self._preview.proposal, dict(self.options.values))
 
     def _show_ticks(self) -> None:
         assert self.model is not None

@@ -1,4 +1,8 @@
-"""The views with their counts, and the history of applied steps."""
+"""The views with their counts, the tools, and the history of applied steps."""
+
+from collections.abc import Mapping
+from itertools import groupby
+from operator import attrgetter
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
@@ -6,8 +10,10 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemD
 
 from ..app.window.document import Document
 from ..app.window.frame import Frame
+from ..app.window.views import ALL
 from ..models.steps import History
 from ..models.wording import NOTHING, date, one_line
+from .panels.panel import Panel
 from .theme import Theme
 from .widgets import column, tooltip
 
@@ -71,9 +77,16 @@ def _entry(title: str, key: object = None, caption: str = "") -> QListWidgetItem
     return item
 
 
+def _set_count(item: QListWidgetItem, count: str) -> None:
+    item.setData(_COUNT, count)
+    item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{item.text()}, {count}")
+
+
 class Sidebar(QWidget):
-    def __init__(self, document: Document, theme: Theme) -> None:
+    def __init__(self, document: Document, theme: Theme, panels: Mapping[str, Panel]) -> None:
         super().__init__()
+        self._panels = panels
+        self.panel_items: dict[str, QListWidgetItem] = {}
         self._document = document
         self.view_items: dict[str, QListWidgetItem] = {}
         self._history: History | None = None
@@ -92,31 +105,44 @@ class Sidebar(QWidget):
         self.history.itemActivated.connect(self._open_step)
         document.view.framed.connect(self._show_views)
         document.live.changed.connect(self._show_history)
+        for panel in panels.values():
+            panel.badge_changed.connect(self._show_badges)
         self._show_history()
 
     def _show_views(self, frame: Frame) -> None:
         self.views.blockSignals(True)
         if list(self.view_items) != [entry.key for entry in frame.views]:
-            self.view_items, section = {}, ""
-            self.views.clear()
-            for entry in frame.views:
-                if entry.section != section:
-                    section = entry.section
-                    self.views.addItem(_entry(section.upper()))
-                self.view_items[entry.key] = _entry(one_line(entry.title, 80), entry.key)
-                self.views.addItem(self.view_items[entry.key])
-        wanted = self._document.view.lens.view
+            self._list_views(frame)
         for entry in frame.views:
-            item = self.view_items[entry.key]
-            count = NOTHING if entry.count_shown is None else f"{entry.count_shown:,}"
-            item.setData(_COUNT, count)
-            item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{entry.title}, {count}")
-        self.views.setCurrentItem(self.view_items.get(wanted) or self.view_items[frame.view.key])
+            _set_count(self.view_items[entry.key], NOTHING if entry.count_shown is None else f"{entry.count_shown:,}")
+        view = self._document.view
+        self.views.setCurrentItem(
+            self.panel_items.get(view.panel) or self.view_items.get(view.lens.view) or self.view_items[ALL]
+        )
         self.views.blockSignals(False)
+
+    def _list_views(self, frame: Frame) -> None:
+        self.views.clear()
+        self.view_items = {it.key: _entry(one_line(it.title, 80), it.key) for it in frame.views}
+        self.panel_items = {key: _entry(panel.title, key) for key, panel in self._panels.items()}
+        sections = [
+            (section, [self.view_items[entry.key] for entry in entries])
+            for section, entries in groupby(frame.views, attrgetter("section"))
+        ]
+        sections.insert(1, ("Tools", list(self.panel_items.values())))
+        for section, items in sections:
+            for item in (_entry(section.upper()), *items):
+                self.views.addItem(item)
+        self._show_badges()
+
+    def _show_badges(self) -> None:
+        for key, item in self.panel_items.items():
+            _set_count(item, self._panels[key].badge)
 
     def _choose_view(self, item: QListWidgetItem | None) -> None:
         if item is not None:
-            self._document.view.look(view=item.data(_KEY))
+            view, key = self._document.view, item.data(_KEY)
+            (view.show_panel if self.panel_items.get(key) is item else view.choose_view)(key)
 
     def _show_history(self) -> None:
         history = self._document.live.history

@@ -8,15 +8,17 @@ from PySide6.QtCore import QByteArray, Qt, QUrl
 from PySide6.QtGui import QAction, QDesktopServices
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from ..app.window.action_runner import Preview, StepListing
+from ..app.window.action_runner import StepListing
 from ..app.window.document import Document
 from ..app.window.excerpt import Excerpt
+from ..app.window.previews import Preview
 from ..models.wording import date_and_time
 from .curve_pane import CurvePane
 from .idle_loop import IdleLoop
 from .inspector import Inspector
 from .item_table import ItemTable
 from .notice_bar import NoticeBar
+from .panels import PANELS
 from .preview_dialog import PreviewDialog
 from .sidebar import Sidebar
 from .strength_pane import StrengthPane
@@ -41,7 +43,8 @@ class StorePage(QWidget):
         super().__init__()
         self.document = document
         self._theme = theme
-        self.sidebar = Sidebar(document, theme)
+        self.panels = {panel.key: panel(document, theme) for panel in PANELS if panel.suits(document)}
+        self.sidebar = Sidebar(document, theme, self.panels)
         self.curves = CurvePane(document, theme)
         self.strengths = StrengthPane(document, theme)
         self.slider = TimeSlider(document.view, theme)
@@ -52,18 +55,26 @@ class StorePage(QWidget):
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         plots = _splitter(across, (self.curves, 620, 1), (self.strengths, 380, 1))
         # The condition sits below the slider, so that its coming and going never moves the slider under the mouse.
-        upper, lower = Pane(column(plots, self.slider)), Pane(column(self.condition, self.table))
-        middle = _splitter(down, (upper, 500, 1), (lower, 500, 1))
+        self._upper = Pane(column(plots, *self.panels.values(), self.slider))
+        lower = Pane(column(self.condition, self.table))
+        middle = _splitter(down, (self._upper, 500, 1), (lower, 500, 1))
         whole = _splitter(across, (self.sidebar, 176, 0), (middle, 600, 1), (self.inspector, 350, 0))
         self._splitters = {"plots": plots, "middle": middle, "whole": whole}
         self.setLayout(column(whole))
-        if not document.session.format.strength_name:
-            upper.hide()
+        self._show_panel()
         self._idle_loop = IdleLoop(document, self)
         document.changed.connect(lambda: self.condition.show_notice(document.condition))
+        document.view.changed.connect(self._show_panel)
         document.actions.previewed.connect(self._show_preview)
         document.actions.step_listed.connect(self._show_step)
         document.inspection.opened.connect(self._show_excerpt)
+
+    def _show_panel(self) -> None:
+        chosen, has_plots = self.document.view.panel, bool(self.document.session.format.strength_name)
+        shown: dict[QWidget, bool] = {panel: key == chosen for key, panel in self.panels.items()}
+        shown |= {self._splitters["plots"]: not chosen, self.slider: has_plots, self._upper: has_plots or bool(chosen)}
+        for widget in sorted(shown, key=shown.__getitem__):  # never two at once, which would push the splitter
+            widget.setVisible(shown[widget])
 
     def _show_preview(self, preview: Preview) -> None:
         if self.preview is None:
@@ -88,6 +99,7 @@ class StorePage(QWidget):
     def focus_next_pane(self) -> None:
         panes: list[QWidget] = [
             self.table,
+            *self.panels.values(),
             self.inspector,
             self.sidebar.views,
             self.sidebar.history,
@@ -110,6 +122,8 @@ class StorePage(QWidget):
 
     def dispose(self) -> None:
         self._idle_loop.stop()
+        for panel in self.panels.values():
+            panel.dispose()
         self.curves.plot.close()
         self.strengths.plot.close()
         self.deleteLater()

@@ -1,22 +1,26 @@
 """The commands that change a store: its actions, undo and redo."""
 
 import json
+import math
 import time
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from functools import partial
 
 import numpy as np
 
 from ...models import instants
 from ...models.errors import Cancelled, Conflict, EbbscopeError
+from ...models.formats.base import ACTIONS
 from ...models.outcome import Outcome
-from ...models.plan import Plan
+from ...models.plan import Flag, Intent, Plan
 from ...models.progress import Progress
 from ...models.query import folded, search
 from ...models.wording import counted, one_line
 from ..session import Session
 from . import printing, records
-from .arguments import OPTION_PREFIX
+from .command import add_apply, add_json, add_query, add_time, on_store
 from .looking import clock_of, read_with_warnings
+from .options import add_options, given_options
 from .printing import say, warn
 
 
@@ -27,11 +31,12 @@ def _plan(session: Session, arguments: Namespace, progress: Progress) -> Plan:
     if arguments.query is not None:
         if not folded(arguments.query).strip():
             raise EbbscopeError("--query is empty, which would choose every item.")
-        found = search(session.store, snapshot, arguments.query, progress)
+        found = search(session.store, snapshot, snapshot.moment(at), arguments.query, progress)
         rows = np.flatnonzero(found) if rows is None else rows[found[rows]]
-    given = vars(arguments).items()
-    options = {name.removeprefix(OPTION_PREFIX): value for name, value in given if name.startswith(OPTION_PREFIX)}
-    return session.plan(arguments.command, at, None if rows is None else snapshot.keys[rows], options, progress)
+    keys = None if rows is None else snapshot.keys[rows]
+    intent = Intent(arguments.command, keys, given_options(arguments))
+    # A search is a bulk choice, even where it finds one item.
+    return session.plan_intent(intent, at, progress, True if arguments.query is not None else None)
 
 
 def run_action(session: Session, arguments: Namespace, progress: Progress) -> None:
@@ -65,6 +70,10 @@ def _repeat(session: Session, arguments: Namespace, progress: Progress) -> None:
             time.sleep(min(left, 0.1))
 
 
+def _ids_of(plan: Plan, flag: Flag) -> list[str]:
+    return [change.id for change in plan.only(np.isin(plan.keys, flag.keys))]
+
+
 def carry_out(session: Session, plan: Plan, arguments: Namespace, progress: Progress) -> None:
     """Apply a plan if --apply was given, and print it."""
     report = plan.report()
@@ -72,6 +81,7 @@ def carry_out(session: Session, plan: Plan, arguments: Namespace, progress: Prog
     applied, warnings = bool(outcome and outcome.count), (*plan.warnings, *(outcome.warnings if outcome else ()))
     if arguments.json:
         extra: records.Record = {"warnings": warnings, "effects": [effect._asdict() for effect in plan.effects()]}
+        extra["flags"] = [{"title": flag.title, "ids": _ids_of(plan, flag)} for flag in plan.flags]
         extra |= {"report": dict(report.record)} if report else {}
         printing.print_json(records.plan_record(plan.action, applied, plan, plan.skipped) | extra)
         return
@@ -83,6 +93,9 @@ def carry_out(session: Session, plan: Plan, arguments: Namespace, progress: Prog
         say(f"{effect.label}: {one_line(effect.text)}")
     for line in report.lines if report else ():
         say(line)
+    for flag in plan.flags:
+        ids = _ids_of(plan, flag)
+        warn(f"warning: this takes {counted(len(ids), 'item')} {flag.title}: {one_line(' '.join(ids[:20]), 200)}")
     for warning in warnings:
         warn(f"note: {warning}")
     if outcome and applied:
@@ -114,3 +127,33 @@ def run_undo(session: Session, arguments: Namespace, progress: Progress) -> None
 
 def run_redo(session: Session, arguments: Namespace, progress: Progress) -> None:
     _report(session.redo(progress), arguments.json)
+
+
+def _declare_action(name: str, parser: ArgumentParser) -> None:
+    parser.add_argument("ids", metavar="ID", nargs="*", help="an id, or a unique prefix of one; with none, what is due")
+    add_query(parser)
+    add_time(parser)
+    add_apply(parser)
+    add_options(parser, name)
+    add_json(parser)
+
+
+def _why_wrong(arguments: Namespace) -> str:
+    every = getattr(arguments, "every", None)
+    is_wrong = every is not None and (not 0 < every < math.inf or arguments.at or arguments.ids)
+    return "--every takes a number of seconds above 0, and neither --at nor ids" if is_wrong else ""
+
+
+def _declare_undo(parser: ArgumentParser) -> None:
+    parser.add_argument("--step", type=int, metavar="N", help="take back what is left of that step of the history")
+    add_json(parser)
+
+
+COMMANDS = {
+    **{
+        name: on_store(run_action, partial(_declare_action, name), _why_wrong)
+        for name in (*ACTIONS, "pin", "unpin", "edit", "consolidate")
+    },
+    "undo": on_store(run_undo, _declare_undo),
+    "redo": on_store(run_redo, add_json),
+}

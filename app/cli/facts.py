@@ -1,6 +1,6 @@
 """`ebbscope facts`: list, get, set and delete project facts."""
 
-from argparse import Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 
 import numpy as np
 
@@ -16,8 +16,11 @@ from ...models.wording import one_line
 from ..session import Session
 from . import printing
 from .actions import carry_out
+from .command import add_apply, add_json, on_store
 from .printing import say, warn
 from .records import Record
+
+_WORDS_AFTER = {"list": (0, 1), "get": (2,), "set": (3,), "delete": (2,)}
 
 
 def _record(fact: Fact) -> Record:
@@ -50,18 +53,19 @@ def _list(sheet: FactSheet, project: str | None, as_json: bool) -> None:
 def run_facts(session: Session, arguments: Namespace, progress: Progress) -> None:
     if session.store.facts is None:
         raise EbbscopeError(f"A {session.format.name} store has no project facts.")
-    now, project, key = instants.now(), arguments.project, arguments.key
-    if arguments.verb == "set":
-        options = {"project": project, "key": key, "value": arguments.value}
+    verb, project, key, value = [*(arguments.words or ["list"]), "", "", ""][:4]
+    now = instants.now()
+    if verb == "set":
+        options = {"project": project, "key": key, "value": value}
         carry_out(session, session.plan(SET.name, now, None, options, progress), arguments, progress)
         return
     sheet = FactSheet(session.store.facts.read(progress))
-    if arguments.verb == "list":
-        _list(sheet, project, arguments.json)
+    if verb == "list":
+        _list(sheet, project if len(arguments.words) > 1 else None, arguments.json)
         return
     fact = sheet.named(project, key)
     missing = f"The project “{one_line(project, 60)}” has no fact “{one_line(key, 60)}”."
-    if arguments.verb == "delete":
+    if verb == "delete":
         plan = Plan.empty("prune", now, missing)
         if fact and not fact.is_deleted:
             plan = session.plan("prune", now, np.array([fact.item_key]), {}, progress)
@@ -72,3 +76,18 @@ def run_facts(session: Session, arguments: Namespace, progress: Progress) -> Non
         printing.print_json(_record(fact))
     else:
         say(fact.value)
+
+
+def _declare(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s STORE [list [PROJECT] | get PROJECT KEY | set PROJECT KEY VALUE | delete PROJECT KEY]"
+    parser.add_argument("words", nargs="*", default=[], help=SUPPRESS)
+    add_apply(parser)
+    add_json(parser)
+
+
+def _why_wrong(arguments: Namespace) -> str:
+    verb, *rest = arguments.words or ["list"]
+    return "" if len(rest) in _WORDS_AFTER.get(verb, ()) else "the words after STORE must have one of the forms above"
+
+
+COMMANDS = {"facts": on_store(run_facts, _declare, _why_wrong)}

@@ -1,6 +1,6 @@
 """The commands that only read: list, show and history."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ...models.snapshot import Snapshot
 from ...models.wording import date_and_time
 from ..session import Session
 from . import printing, records
+from .command import add_json, add_query, add_time, on_store
 from .printing import say, warn
 
 
@@ -36,7 +37,7 @@ def list_items(session: Session, arguments: Namespace, progress: Progress) -> No
     snapshot = read_with_warnings(session, at, progress)
     moment, shown = snapshot.moment(at), np.ones(len(snapshot), np.bool_) if arguments.all else ~snapshot.pruned
     if arguments.query:
-        shown &= search(session.store, snapshot, arguments.query, progress)
+        shown &= search(session.store, snapshot, moment, arguments.query, progress)
     rows = np.flatnonzero(shown)
     rows = rows[np.argsort(-moment.strength[rows], kind="stable")]
     items = records.item_records(session.store, snapshot, moment, rows)
@@ -73,3 +74,25 @@ def show_history(session: Session, arguments: Namespace, progress: Progress) -> 
         say(f"{step.number:>4}  {date_and_time(step.at):<23} {step.title}: {step.outcome}")
     if not steps:
         say("No action has been applied to this store.")
+
+
+def _declare_list(parser: ArgumentParser) -> None:
+    add_query(parser)
+    add_time(parser)
+    parser.add_argument("--all", action="store_true", help="include pruned items")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--json", action="store_true", help="print one JSON object")
+    output.add_argument("--csv", action="store_true", help="print CSV")
+
+
+def _declare_show(parser: ArgumentParser) -> None:
+    parser.add_argument("ids", metavar="ID", nargs="+", help="an id, or a unique prefix of one")
+    add_time(parser)
+    add_json(parser)
+
+
+COMMANDS = {
+    "list": on_store(list_items, _declare_list),
+    "show": on_store(show_items, _declare_show),
+    "history": on_store(show_history, add_json),
+}

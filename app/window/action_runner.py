@@ -1,60 +1,35 @@
 """Takes an action from intent to preview to result."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from ...models import instants
-from ...models.arrays import Categories, Ints
-from ...models.detail import Detail
+from ...models.arrays import Ints
 from ...models.errors import Cancelled, Conflict, EbbscopeError
-from ...models.formats.base import Action, OptionValue
+from ...models.formats.base import Action
 from ...models.outcome import Outcome
-from ...models.plan import Plan, Report, describe
+from ...models.plan import Intent, Plan, Report, describe
 from ...models.progress import Progress
 from ...models.steps import Step
-from ...models.wording import one_line
+from ...models.wording import counted, one_line
+from ..planning import OWN_ACTIONS
 from ..session import Session
 from .events import Event
+from .frame import Frame
 from .inspection import Inspection
 from .lanes import Lane
 from .live_store import LiveStore
 from .notices import Notice, notice_of
+from .previews import Options, Preview, Proposal, make_preview
 from .view_state import ViewState
 
 FAST_FORWARD_DAYS = 30
 MOST_LISTED = 500
 _NOT_NARROWED = "This covers the whole store, not only what the table shows. Select rows first to narrow it."
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True, eq=False)
-class Preview:
-    action: Action
-    keys: Ints | None
-    """The chosen items, or None for what is due."""
-    options: Mapping[str, OptionValue]
-    plan: Plan
-    choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """By option, the words that it can take."""
-    conflict: str = ""
-    """Why the plan before this one could not be applied."""
-    refusal: str = ""
-    """Why what was typed into a form makes no plan."""
-    caution: str = ""
-
-
-def _overtaken(plan: Plan, began_with: Detail | None) -> str:
-    """A form plans afresh at each key, so its guards cannot notice a write since it was filled in."""
-    for change in plan:
-        if began_with and change.id == began_with.id:
-            for name, value in change.before.items():
-                if began_with.facts.get(name, value) != value:
-                    newer = describe({name: value})
-                    return f"Its {name} has changed since you opened this, and applying replaces it: {newer}"
-    return ""
 
 
 class StepListing(NamedTuple):
@@ -72,7 +47,6 @@ class ActionRunner:
         self._job: Progress | None = None
         self.repeats = False
         """Whether the user has asked for the repeating action to run by itself."""
-        self._form_began_with: Detail | None = None
         self.is_writing = False
         self.doing = ""
         self.done_share: float | None = None
@@ -89,79 +63,100 @@ class ActionRunner:
         if self.doing:
             return f"{self.doing} is under way."
         away = "The time slider is away from now. Press Now first." if self._view.lens.at is not None else ""
-        return self._session.why_read_only(self._live.snapshot) or away
+        return self._session.why_read_only(self._live.snapshot) * self._session.is_locked or away
+
+    def why_not_propose(self) -> str:
+        interrupted = "An action was interrupted. Undo it first." if self._live.history.unfinished else ""
+        return self._why_not_write() or interrupted
 
     def why_not(self, name: str) -> str:
         """Why an action, undo or redo cannot run now; empty if it can."""
-        action, history = self._session.format.action(name), self._live.history
+        action, history, snapshot = self._session.action(name), self._live.history, self._live.snapshot
         if action and action.clock_only:
             return ""
         if reason := self._why_not_write():
             return reason
         if name in ("undo", "redo"):
             return "" if (history.to_undo if name == "undo" else history.to_redo) else f"There is nothing to {name}."
+        if snapshot is not None and snapshot.read_only and name not in OWN_ACTIONS:
+            return snapshot.read_only
         if action is None:
             return f"A {self._session.format.name} store has no {name}."
-        if history.unfinished:
-            return "An action was interrupted. Undo it first."
+        if reason := self.why_not_propose():
+            return reason
         selection, frame = self._view.selection, self._view.frame
         if name == "restore" and not (frame and frame.snapshot.pruned[selection].any()):
             return "Select items in the Pruned view first."
+        if name == "unpin" and not (frame and frame.snapshot.pinned[selection].any()):
+            return "Select pinned items first."
+        if action.on_one_item and len(selection) != 1:
+            return f"Select the one item to {name} first."
         return "" if action.unchosen or len(selection) else f"Select the items to {name} first."
 
     def start(self, name: str) -> None:
-        action, frame, selection = self._session.format.action(name), self._view.frame, self._view.selection
+        action, frame, selection = self._session.action(name), self._view.frame, self._view.selection
         if reason := self.why_not(name):
             self.noticed.fire(Notice(reason))
         elif action and action.clock_only:
             self._view.look(at=max(self._view.lens.at or 0, instants.now()) + FAST_FORWARD_DAYS * instants.DAY)
             self.noticed.fire(Notice(f"{action.summary} The time slider has moved {FAST_FORWARD_DAYS} days on."))
-        elif action and action.is_form:
-            self._form_began_with = self._inspection.item.detail if self._inspection.item else None
-            known = self._form_began_with.facts if self._form_began_with else {}
-            self.preview(
-                action, None, {it.name: known[it.prefill_from] for it in action.options if it.prefill_from in known}
-            )
         elif action and frame:
-            self.preview(action, frame.snapshot.keys[selection] if len(selection) else None, {})
+            keys = frame.snapshot.keys[selection] if len(selection) else None
+            self._propose_action(action, None if action.is_form and not action.on_one_item else keys, frame)
 
-    def preview(
-        self, action: Action, keys: Ints | None, options: Mapping[str, OptionValue], conflict: str = ""
-    ) -> None:
-        fields = self._live.snapshot.fields if self._live.snapshot is not None else {}
-        began_with, frame = self._form_began_with, self._view.frame
-        is_narrowed = (
-            keys is None and frame is not None and (bool(frame.lens.query.strip()) or frame.view.section != "Views")
+    def _propose_action(self, action: Action, keys: Ints | None, frame: Frame) -> None:
+        is_narrowed = keys is None and (bool(frame.lens.query.strip()) or frame.view.section != "Views")
+        scope = action.unchosen if keys is None else f"the {counted(len(keys), 'selected item')}"
+        item = self._inspection.item
+        proposal = Proposal(
+            f"{action.name.capitalize()} {scope}",
+            action,
+            lambda at, options, progress: self._session.plan(action.name, at, keys, options, progress),
+            has_chosen_items=keys is not None,
+            began_with=item.detail if item and action.is_form else None,
+            caution=_NOT_NARROWED * is_narrowed,
         )
+        self.preview(proposal, {} if action.on_one_item else proposal.prefilled)
 
-        def make(progress: Progress) -> Preview:
-            try:
-                plan = self._session.plan(action.name, instants.now(), keys, options, progress)
-            except EbbscopeError as error:
-                if isinstance(error, Cancelled) or not action.is_form:
-                    raise
-                return Preview(
-                    action, keys, options, Plan.of(action.name, instants.now(), ()), {}, conflict, str(error)
-                )
-            columns = {it.name: fields[it.choices_from].values for it in action.options if it.choices_from}
-            choices = {
-                name: tuple(filter(None, it.labels)) for name, it in columns.items() if isinstance(it, Categories)
-            }
-            caution = _overtaken(plan, began_with) if action.is_form else _NOT_NARROWED * is_narrowed
-            return Preview(action, keys, options, plan, choices, conflict, caution=caution)
+    def propose(self, proposal: Proposal) -> None:
+        """For a plan that is not one of the format's actions on the selection."""
+        if reason := self.why_not_propose():
+            self.noticed.fire(Notice(reason))
+        else:
+            self.preview(proposal, {})
 
+    def propose_together(self, title: str, action: Action, intents: Sequence[Intent]) -> None:
+        """`action` gives the step its name, and the preview its summary."""
+
+        def make_plan(at: int, _: Options, progress: Progress) -> Plan:
+            return self._session.plan_together(action.name, at, intents, progress)
+
+        self.propose(Proposal(title, action, make_plan))
+
+    def preview(self, proposal: Proposal, options: Options, conflict: str = "") -> None:
+        fields = self._live.snapshot.fields if self._live.snapshot is not None else {}
+        make = partial(make_preview, proposal, options, fields, conflict)
         self._run("Preparing the preview", make, self.previewed.fire)
 
     def apply(self, preview: Preview, plan: Plan) -> None:
         """`plan` is the ticked part of the preview's."""
 
         def start_over(conflict: Conflict) -> None:
-            self.preview(preview.action, preview.keys, preview.options, str(conflict))
+            self.preview(preview.proposal, preview.options, str(conflict))
 
         def finish(outcome: Outcome) -> None:
             self._finish(outcome, plan.report())
+            preview.proposal.applied(plan, outcome)
 
         self._write("Applying", lambda progress: self._session.apply(plan, progress), finish, start_over)
+
+    def apply_at_once(self, make_plan: Callable[[int, Progress], Plan]) -> None:
+        """With no preview, so only for a plan that changes nothing but Ebbscope's own marks. Undo takes it back."""
+
+        def run(progress: Progress) -> Outcome:
+            return self._session.apply(make_plan(instants.now(), progress), progress)
+
+        self._write("Applying", run, self._finish)
 
     @property
     def repeating_action(self) -> Action | None:

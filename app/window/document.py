@@ -5,7 +5,10 @@ import threading
 from ...models.wording import date
 from ..session import Session
 from .action_runner import ActionRunner
+from .activity import Activity
 from .events import Event
+from .findings import Findings
+from .forecasting import Forecasting
 from .inspection import Inspection
 from .labels import Labels
 from .lanes import Lane, Post
@@ -19,14 +22,17 @@ class Document:
     def __init__(self, session: Session, post: Post, at: int | None = None) -> None:
         self.session = session
         # Apart, so that neither a long reload nor a long search holds up the text of the rows in sight.
-        self._lanes = [Lane(name, post) for name in ("store", "frames", "lookups", "plots")]
-        store_lane, frame_lane, lookup_lane, plot_lane = self._lanes
+        self._lanes = [Lane(name, post) for name in ("store", "frames", "lookups", "plots", "surveys")]
+        store_lane, frame_lane, lookup_lane, plot_lane, survey_lane = self._lanes
         self.view = ViewState(session, frame_lane, at)
         self.labels = Labels(session.store, lookup_lane)
         self.inspection = Inspection(session.store, self.view, lookup_lane)
         self.plotting = Plotting(session.format, self.view, plot_lane)
         self.live = LiveStore(session, store_lane)
         self.actions = ActionRunner(session, self.live, self.view, self.inspection, store_lane)
+        self.findings = Findings(session, self.live, self.view, self.actions, survey_lane)
+        self.activity = Activity(session, self.live, self.view, self.actions, survey_lane)
+        self.forecasting = Forecasting(session, self.live, self.view, self.actions, plot_lane)
         self.changed: Event[[]] = Event()
         self.live.reloaded.connect(self.view.show)
         for part in (self.live, self.view, self.actions):
@@ -65,6 +71,8 @@ class Document:
                     f"Replaying {date(at)}. {self.session.format.past} Nothing can be applied.", "warn", "now"
                 )
             return Notice(f"Forecast for {date(at)}, if nothing new happens. Nothing can be applied.", "warn", "now")
+        if frame and frame.lens.focus:
+            return Notice(f"The table shows only: {frame.lens.focus.title}", offer="unfocus")
         if frame and frame.snapshot.read_only:
             return Notice(frame.snapshot.read_only, "warn" if self.session.format.actions else "info")
         return None

@@ -14,9 +14,18 @@ from .columns import STRENGTH, TEXT, sort_values
 from .views import ALL, ViewEntry, Views
 
 
+@dataclass(frozen=True, eq=False)
+class Focus:
+    """Items that a tool points at. The table shows them in place of a view."""
+
+    title: str
+    keys: Ints
+
+
 @dataclass(frozen=True)
 class Lens:
     view: str = ALL
+    focus: Focus | None = None
     query: str = ""
     sort: str = STRENGTH
     descending: bool = True
@@ -59,7 +68,7 @@ class Framer:
         now, last = instants.now(), self._last
         at = now if lens.at is None else lens.at
         moment = snapshot.replay(at) if at < now else snapshot.moment(at)
-        candidates = self._search(snapshot, lens.query, progress)
+        candidates = self._search(snapshot, moment, lens.query, progress)
         if moment.exists is not None:
             candidates = candidates & moment.exists
         every_row = self._sort(snapshot, moment, lens, progress)
@@ -73,7 +82,7 @@ class Framer:
             ]
             moved = snapshot.rows_since(last.snapshot) if last else None
         views = Views(self._session.format, snapshot, moment, candidates, self._due_actions)
-        view = views.entry(lens.view)
+        view = views.entry(lens.view) if lens.focus is None else views.focused(lens.focus.title, lens.focus.keys)
         shown = views.rows(view)
         order = every_row[shown[every_row]]
         self._last = Frame(
@@ -87,11 +96,11 @@ class Framer:
         scale = float(strength.max(where=np.isfinite(strength), initial=max(limits)))
         return scale, int(snapshot.created.min(where=snapshot.created > 0, initial=present.at))
 
-    def _search(self, snapshot: Snapshot, query: str, progress: Progress) -> Mask:
+    def _search(self, snapshot: Snapshot, moment: Moment, query: str, progress: Progress) -> Mask:
         if not query.strip():
             return np.ones(len(snapshot), np.bool_)
         if self._found is None or self._found[0] != (snapshot.generation, query):
-            self._found = (snapshot.generation, query), search(self._session.store, snapshot, query, progress)
+            self._found = (snapshot.generation, query), search(self._session.store, snapshot, moment, query, progress)
         return self._found[1]
 
     def _sort(self, snapshot: Snapshot, moment: Moment, lens: Lens, progress: Progress) -> Ints:

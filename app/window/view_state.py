@@ -11,7 +11,7 @@ from ...models.errors import EbbscopeError
 from ...models.snapshot import Snapshot
 from ..session import Session
 from .events import Event
-from .frame import Frame, Framer, Lens
+from .frame import Focus, Frame, Framer, Lens
 from .lanes import Lane, Latest
 
 
@@ -27,6 +27,8 @@ def days_until(at: int | None) -> int:
 class ViewState:
     def __init__(self, session: Session, lane: Lane, at: int | None) -> None:
         self.lens = Lens(at=at)
+        self.panel = ""
+        """The key of the tool that stands in place of the plots, if any."""
         self.frame: Frame | None = None
         self.marked: Mask = np.zeros(0, np.bool_)
         """Selected rows, shown or not, so that a row that leaves the view and returns is still selected."""
@@ -55,6 +57,21 @@ class ViewState:
             outdated = (lens.query, lens.sort) != (earlier.query, earlier.sort)
             self._frames.request(lambda progress: self._framer.frame(snapshot, lens, progress), interrupt=outdated)
         self.changed.fire()
+
+    def choose_view(self, key: str) -> None:
+        self.panel = ""
+        self.look(view=key, focus=None)
+
+    def show_panel(self, key: str) -> None:
+        self.panel = key
+        self.look(focus=None)
+
+    def focus_on(self, title: str, keys: Ints, select: bool = True) -> None:
+        """Narrow the table to those items, pruned or not."""
+        self.look(focus=Focus(title, keys))
+        if self.frame:
+            rows = self.frame.snapshot.rows_of(keys)
+            self.select(rows[rows >= 0] if select else NO_ROWS)
 
     def _take(self, frame: Frame) -> None:
         earlier, self.frame = self.frame, frame

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...models.arrays import Categories, Mask
+from ...models.arrays import Categories, Ints, Mask
 from ...models.formats.base import Format
 from ...models.snapshot import Moment, Snapshot
 
 ALL = "all"
 PRUNED = "pruned"
+FOCUS = "focus"
 MOST_FACETS = 40
 
 
@@ -30,6 +31,7 @@ class Views:
         self, store_format: Format, snapshot: Snapshot, moment: Moment, candidates: Mask, due_actions: Iterable[str]
     ) -> None:
         self._snapshot = snapshot
+        self._candidates = candidates
         self._live = candidates & ~snapshot.pruned
         self._masks: dict[str, Mask] = {}
         self._facets = {"Kinds": snapshot.kind}
@@ -42,6 +44,8 @@ class Views:
             self._add(view.key, view.title, view.rows & self._live, view.when_empty)
         for name in due_actions:
             self._add_due(name, moment, candidates)
+        if snapshot.pins is not None and snapshot.pins.any():
+            self._add("pinned", "Pinned", candidates & snapshot.pins, "Nothing is pinned.")
         self._add(
             PRUNED,
             "Pruned",
@@ -77,6 +81,12 @@ class Views:
     def entry(self, key: str) -> ViewEntry:
         """All, if the view has gone."""
         return next((entry for entry in self.entries if entry.key == key), self.entries[0])
+
+    def focused(self, title: str, keys: Ints) -> ViewEntry:
+        rows, mask = self._snapshot.rows_of(keys), np.zeros_like(self._candidates)
+        mask[rows[rows >= 0]] = True
+        self._masks[FOCUS] = mask & self._candidates
+        return ViewEntry("", FOCUS, title, int(np.count_nonzero(self._masks[FOCUS])), "These have left the store.")
 
     def rows(self, entry: ViewEntry) -> Mask:
         if entry.key in self._masks:

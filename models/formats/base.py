@@ -1,16 +1,19 @@
 """The one interface behind which a format lives. Nothing outside its package tests a format's name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..arrays import Ints
 from ..backends.base import Backend
 from ..detail import Detail
+from ..edits import Edit
+from ..finding import Finding
 from ..marks import Marks
-from ..plan import Plan
+from ..plan import OptionValue, Plan, Shown
 from ..progress import Progress
 from ..snapshot import Moment, Snapshot
 
@@ -21,7 +24,8 @@ if TYPE_CHECKING:
 ACTIONS = ("decay", "prune", "promote", "demote", "restore")
 """Every store answers these, if only to say that it lacks them. A format may add its own."""
 
-OptionValue = bool | float | str
+Pages = Iterator[tuple[Ints, Sequence[str]]]
+"""Rows of a snapshot with a text for each, some thousands at a time."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +64,15 @@ class Action:
     options: tuple[Option, ...] = ()
     repeat_seconds: float = 0
     """If it can be left to run on the whole store again and again: how often, unless the user says otherwise."""
+    on_one_item: bool = False
+    """It is an editor: it needs one chosen item, and its request holds only the options that the user changed."""
+    covers_pinned: bool = False
+    """It does no harm, so a bulk run does not leave pinned items out."""
 
     @property
     def is_form(self) -> bool:
-        """Its options say what it works on, so it takes no chosen items."""
-        return any(option.is_free_text for option in self.options)
+        """The user types what it writes. Unless it is `on_one_item`, its options also say what it works on."""
+        return self.on_one_item or any(option.is_free_text for option in self.options)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +96,19 @@ class Label(NamedTuple):
     """Shown before the text where that alone does not tell what the item is, such as a fact's key."""
 
 
+@dataclass(frozen=True)
+class Shield:
+    """The edits that keep one pinned item safe from the host, or that take this protection away."""
+
+    reason: str = ""
+    """What the host will now do, or why it cannot be stopped."""
+    before: Shown = field(default_factory=dict)
+    after: Shown = field(default_factory=dict)
+    edits: Sequence[Edit] = ()
+    kept: Any = None
+    """Plain values that are saved with the pin, for `lift_shields`."""
+
+
 class Store(ABC):
     """An open store. Its methods do I/O and may be called from several threads; none of them writes."""
 
@@ -95,6 +116,8 @@ class Store(ABC):
     """By the `target` of edits, in the order in which they commit."""
     facts: "FactTable | None" = None
     """Its project facts, for `ebbscope facts`, if it has any."""
+    races_with_host = False
+    """The host may overwrite an edit that is made while it runs. See `Plan.read_back`."""
 
     @abstractmethod
     def token(self) -> Hashable:
@@ -112,8 +135,20 @@ class Store(ABC):
     def labels(self, snapshot: Any, rows: Ints) -> list[Label]: ...
 
     @abstractmethod
-    def texts(self, snapshot: Any) -> Iterator[tuple[Ints, Sequence[str]]]:
-        """Pages of rows with all that a search looks at, the item's own text first."""
+    def texts(self, snapshot: Any) -> Pages:
+        """All that a search looks at, the item's own text first."""
+
+    def contents(self, snapshot: Any) -> Pages:
+        """What each item itself says, without tags or evidence. Items that say nothing, such as links, are left out."""
+        return self.texts(snapshot)
+
+    def tags(self, snapshot: Any) -> Pages:
+        """Each item's tags, one to a line."""
+        return iter(())
+
+    def evidence_texts(self, snapshot: Any) -> Pages:
+        """The free text of the evidence that `texts` leaves out."""
+        return iter(())
 
     @abstractmethod
     def find(self, snapshot: Any, prefix: str, most: int) -> Ints:
@@ -124,6 +159,18 @@ class Store(ABC):
 
     @abstractmethod
     def plan(self, snapshot: Any, request: Request, progress: Progress) -> Plan: ...
+
+    def findings(self, snapshot: Any, moment: Moment, progress: Progress) -> Iterable[Finding]:
+        """The traps of this format. What can be wrong with any store is looked for elsewhere."""
+        return ()
+
+    def shields(self, snapshot: Any, rows: Ints, at: int) -> Sequence[Shield]:
+        """One for each row that is being pinned."""
+        return [Shield()] * len(rows)
+
+    def lift_shields(self, snapshot: Any, rows: Ints, at: int, kept: Sequence[Any]) -> Sequence[Shield]:
+        """One for each row that is being unpinned. `kept` has None for a pin that was not made here."""
+        return [Shield()] * len(rows)
 
     def close(self) -> None:
         for backend in self.backends.values():
@@ -143,6 +190,8 @@ class Format:
     """The store that a path stands for, if it is one of this format."""
     nearby: Callable[[Path], Path | None] = lambda _: None
     """The store that the host would use when started in a folder."""
+    usual_places: Callable[[], Iterable[Path]] = lambda: ()
+    """Where the host keeps its stores for the whole user, whether or not anything is there."""
     title: Callable[[Path], str] = lambda path: path.name
     open: Callable[[Path, Marks], Store] | None = None
     open_on_server: "Callable[[PostgresBackend, Marks], Store | None] | None" = None
@@ -153,6 +202,11 @@ class Format:
     """Makes a new, empty store at a path or a PostgreSQL URL. It refuses to touch anything that is there."""
     write_demo: Callable[[Path, int], Path] | None = None
     """Writes an invented store into a folder, over nothing, dated from an instant, and returns its location."""
+    act_as_host: Callable[[Path, int, Random], str] | None = None
+    """Does to a demo store what its agent might at a beat, counted from 0, and says what; empty for nothing."""
+    copies_after_prune: str = ""
+    """Where the store or its host still holds the text of a pruned item, in a sentence."""
+    has_outlook: bool = False
     days_plotted: tuple[int, int] = (180, 90)
     """How far the curves reach back and ahead at first. A curve that falls within days needs less."""
     curve_names: tuple[str, str] | None = None

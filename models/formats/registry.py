@@ -36,19 +36,21 @@ class Opened(NamedTuple):
     format: Format
     store: Store
     records: Records
+    marks: Marks
     address: str
     """Opens the store again. It holds no password."""
     title: str
 
 
-def open_store(address: str, home: Path) -> Opened:
+def open_store(address: str, home: Path, profile: Path | None = None) -> Opened:
     """The store at a path or a PostgreSQL address. `home` is where Ebbscope keeps its own records."""
     if is_server(address):
         return _open_on_server(address, home)
     known, path = detect(address)
     assert known.open is not None
     records = Records(home, str(path))
-    return Opened(known, known.open(path, Marks(records)), records, str(path), known.title(path))
+    marks = Marks(records)
+    return Opened(known, known.open(path, marks), records, marks, str(path), known.title(path))
 
 
 def format_named_in(address: str) -> tuple[Format | None, str]:
@@ -74,9 +76,10 @@ def _open_on_server(address: str, home: Path) -> Opened:
         for known in formats:
             location = database.location(known.main_table)
             records = Records(home, f"{location}#{known.name}")
-            if known.open_on_server and (store := known.open_on_server(database, Marks(records))):
+            marks = Marks(records)
+            if known.open_on_server and (store := known.open_on_server(database, marks)):
                 title = unquote(urlsplit(location).path[1:]) + suffix
-                found.append(Opened(known, store, records, f"{server}{suffix}", title))
+                found.append(Opened(known, store, records, marks, f"{server}{suffix}", title))
         if len(found) > 1:
             choices = " or ".join(f"#{it.format.name}" for it in found)
             raise EbbscopeError(f"{server} holds more than one store. Add {choices} to the address.")

@@ -39,7 +39,8 @@ class Driver:
         return self._ids(self.snapshot().moment(self.at + round(days * DAY)).due[action])
 
     def search(self, query):
-        return self._ids(search(self.session.store, self.snapshot(), query, Progress()))
+        snapshot = self.snapshot()
+        return self._ids(search(self.session.store, snapshot, snapshot.moment(self.at), query, Progress()))
 
     def problems(self):
         return "\n".join(self.snapshot().problems)

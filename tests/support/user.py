@@ -116,6 +116,17 @@ class User:
         (item,) = views.findItems(title, Qt.MatchFlag.MatchExactly)
         self.click(views.viewport(), views.visualItemRect(item).center())
 
+    def panel(self, title):
+        self.view(title)
+        return self.page.panels[self.document.view.panel]
+
+    def command(self, name):
+        """As from its menu."""
+        action = self.window.bars.named[name]
+        assert action.isVisible() and action.isEnabled(), action.toolTip()
+        action.trigger()
+        self.settle()
+
     def slide_to(self, days, release=True):
         slider = self.page.slider.slider
         start, end = (QPoint(round(slider.position_of(it)), 12) for it in (slider.value(), days))

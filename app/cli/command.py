@@ -1,0 +1,88 @@
+"""What a command is, and the flags that several share."""
+
+import signal
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...models.progress import Progress
+from ..opening import WindowRequest
+from ..session import Session
+
+ShowWindow = Callable[[WindowRequest], None]
+
+
+@dataclass(frozen=True)
+class Command:
+    declare: Callable[[ArgumentParser], None]
+    run: Callable[[Namespace, ShowWindow], None]
+    why_wrong: Callable[[Namespace], str] = lambda _: ""
+    """For wrong usage that argparse cannot tell."""
+
+
+def on_store(
+    run: Callable[[Session, Namespace, Progress], None],
+    declare: Callable[[ArgumentParser], None],
+    why_wrong: Callable[[Namespace], str] = lambda _: "",
+) -> Command:
+    """A command whose first argument is a store."""
+
+    def declare_all(parser: ArgumentParser) -> None:
+        parser.add_argument("store", metavar="STORE", help="a project folder, a database file or a PostgreSQL URL")
+        declare(parser)
+        add_opening(parser)
+
+    def run_on_store(arguments: Namespace, _: ShowWindow) -> None:
+        with closing(Session(arguments.store, arguments.read_only, arguments.profile)) as session, _progress() as it:
+            run(session, arguments, it)
+
+    return Command(declare_all, run_on_store, why_wrong)
+
+
+def add_opening(parser: ArgumentParser) -> None:
+    parser.add_argument("--read-only", action="store_true", help="refuse to write")
+    parser.add_argument("--profile", metavar="FILE", type=Path, help="read a SQLite file as this profile describes it")
+    parser.add_argument("--reveal", action="store_true", help="show keys and passwords instead of masking them")
+
+
+def add_time(parser: ArgumentParser) -> None:
+    parser.add_argument("--at", metavar="TIME", help="set the host's clock: ISO 8601, or an offset such as +30d")
+
+
+def add_query(parser: ArgumentParser) -> None:
+    parser.add_argument("--query", metavar="Q", help="only the items that this search finds")
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def add_apply(parser: ArgumentParser) -> None:
+    parser.add_argument("--apply", action="store_true", help="write the changes; without it, only preview them")
+
+
+def add_screenshot(parser: ArgumentParser) -> None:
+    parser.add_argument("--screenshot", metavar="FILE", type=Path, help="save the window as a PNG and exit")
+
+
+@contextmanager
+def _progress() -> Iterator[Progress]:
+    """Shown on a terminal only. Ctrl+C asks the work to stop, which takes a half-done action back; twice, at once."""
+
+    def show(done: int, total: int) -> None:
+        if total > 20_000 and sys.stderr.isatty():
+            print(f"{min(done / total, 1):4.0%}", end="\r", file=sys.stderr, flush=True)
+
+    def interrupt(*_: object) -> None:
+        signal.signal(signal.SIGINT, earlier)
+        progress.cancel()
+
+    progress = Progress(show)
+    earlier = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield progress
+    finally:
+        signal.signal(signal.SIGINT, earlier)

@@ -1,0 +1,41 @@
+"""The options of the formats' actions, as flags."""
+
+import argparse
+from functools import partial
+
+from ...models.formats.base import Option
+from ...models.formats.registry import FORMATS
+from ...models.plan import OptionValue
+
+_PREFIX = "option:"
+
+
+def given_options(arguments: argparse.Namespace) -> dict[str, OptionValue]:
+    return {name.removeprefix(_PREFIX): value for name, value in vars(arguments).items() if name.startswith(_PREFIX)}
+
+
+def _option_help(option: Option, owner: str) -> str:
+    has_default = not option.prefill_from and (option.choices or isinstance(option.default, float))
+    default = f"{option.default:g}" if isinstance(option.default, float) else option.default
+    return f"{owner}: {option.label[0].lower()}{option.label[1:]}" + (f" (default {default})" if has_default else "")
+
+
+def add_options(parser: argparse.ArgumentParser, command: str) -> None:
+    """Those of every format, since the store is not known yet. The session refuses one that its format lacks."""
+    actions = {known.name: action for known in FORMATS if (action := known.action(command))}
+    owned = [(owner, option) for owner, action in actions.items() for option in action.options]
+    for name, option in {option.name: option for _, option in owned}.items():
+        about = "; ".join(_option_help(it, owner) for owner, it in owned if it.name == name).replace("%", "%%")
+        add = partial(parser.add_argument, f"--{name}", dest=_PREFIX + name, default=argparse.SUPPRESS, help=about)
+        if isinstance(option.default, bool):
+            add(action="store_true")
+        elif isinstance(option.default, float):
+            add(type=float, metavar="N")
+        else:
+            add(
+                choices=option.choices or None,
+                metavar="|".join(option.choices) or ("TEXT" if option.is_free_text else "NAME"),
+            )
+    if usual := max((action.repeat_seconds for action in actions.values()), default=0):
+        about = f"apply it now and again after each pause, such as {usual:g}, until Ctrl+C"
+        parser.add_argument("--every", type=float, metavar="SECONDS", help=about)

@@ -1,0 +1,94 @@
+"""From an intent to a plan: checks its options, spares pinned items and flags risky ones."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..models.arrays import Ints, Mask
+from ..models.errors import EbbscopeError
+from ..models.formats.base import Action, Format, Request, Store
+from ..models.marks import Marks
+from ..models.pins import PIN, UNPIN, PinPlanner
+from ..models.plan import Flag, Intent, OptionValue, Plan, Skipped
+from ..models.progress import Progress
+from ..models.snapshot import Snapshot
+from ..models.wording import counted
+
+OWN_ACTIONS = {action.name: action for action in (PIN, UNPIN)}
+"""Every store has these, because Ebbscope keeps the record."""
+_COVER_PINNED = ("restore", *OWN_ACTIONS)
+
+
+def action_of(store_format: Format, name: str) -> Action | None:
+    return store_format.action(name) or OWN_ACTIONS.get(name)
+
+
+def _complete(action: Action, given: Mapping[str, OptionValue]) -> dict[str, OptionValue]:
+    """The options that were given, checked, with the defaults of the rest."""
+    known = {option.name: option for option in action.options}
+    for name, value in given.items():
+        if name not in known:
+            raise EbbscopeError(f"The {action.name} of this store has no option --{name}.")
+        if isinstance(value, float) and not 0 <= value <= known[name].most:
+            raise EbbscopeError(f"--{name} must be between 0 and {known[name].most:g}.")
+        if known[name].choices and value not in known[name].choices:
+            raise EbbscopeError(f"--{name} must be {' or '.join(known[name].choices)}.")
+    defaults = {} if action.on_one_item else {name: option.default for name, option in known.items()}
+    return defaults | dict(given)
+
+
+class Planning:
+    def __init__(self, store_format: Format, store: Store, marks: Marks, snapshot: Snapshot, at: int) -> None:
+        self._format = store_format
+        self._store = store
+        self._marks = marks
+        self._snapshot = snapshot
+        self._at = at
+
+    def plan(self, intent: Intent, progress: Progress, is_bulk: bool | None = None) -> Plan:
+        """Unless `is_bulk` says otherwise, anything but a single chosen item is a bulk action."""
+        name, keys, snapshot = intent.action, intent.keys, self._snapshot
+        action = action_of(self._format, name)
+        if action is None or action.clock_only:
+            why = action.summary if action else f"A {self._format.name} store has no {name}."
+            return Plan.empty(name, self._at, why)
+        if action.on_one_item and (keys is None or len(keys) != 1):
+            raise EbbscopeError(f"Choose one item to {name}.")
+        rows = None if keys is None else snapshot.rows_of(keys)
+        gone = 0 if rows is None else int((rows < 0).sum())
+        notes = [f"{counted(gone, 'chosen item')} left the store."] * bool(gone)
+        rows = None if rows is None else rows[rows >= 0]
+        minds_pins = not (action.covers_pinned or action.is_form or name in _COVER_PINNED)
+        spares = minds_pins and (keys is None or len(keys) > 1 if is_bulk is None else is_bulk)
+        spared = rows[snapshot.pinned[rows]] if spares and rows is not None else rows
+        request = Request(name, self._at, rows, _complete(action, intent.options))
+        if spares and rows is not None:
+            request = replace(request, rows=rows[~snapshot.pinned[rows]])
+        plan = self._make(request, progress)
+        if minds_pins and (pinned := self._among(plan, snapshot.pinned)).any():
+            if spares:
+                spared, plan = snapshot.rows_of(plan.keys[pinned]), plan.only(~pinned)
+            else:
+                notes.append("It is pinned, which only keeps it out of bulk actions.")
+        skipped = [*plan.skipped, *self._as_pinned(spared)] if spares and spared is not None else plan.skipped
+        return replace(plan, skipped=skipped, warnings=(*plan.warnings, *notes), flags=self._flags(plan))
+
+    def _make(self, request: Request, progress: Progress) -> Plan:
+        if request.action in (PIN.name, UNPIN.name):
+            return PinPlanner(self._store, self._snapshot, self._marks, request).plan(progress)
+        return self._store.plan(self._snapshot, request, progress)
+
+    def _among(self, plan: Plan, rows: Mask) -> Mask:
+        """Which changes of a plan are to those rows."""
+        return np.isin(plan.keys, self._snapshot.keys[rows])
+
+    def _as_pinned(self, rows: Ints) -> Sequence[Skipped]:
+        return [Skipped(it.id, it.text, "It is pinned.") for it in self._store.labels(self._snapshot, rows)]
+
+    def _flags(self, plan: Plan) -> tuple[Flag, ...]:
+        if not len(plan):
+            return ()
+        risks = [risk for risk in self._snapshot.risks(self._at) if risk.action == plan.action]
+        flags = (Flag(risk.title, plan.keys[self._among(plan, risk.rows)]) for risk in risks)
+        return tuple(flag for flag in flags if len(flag.keys))

@@ -1,0 +1,32 @@
+"""Something that is wrong with a store, and how to mend it."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from .arrays import NO_ROWS, Ints
+from .plan import Intent
+
+Severity = Literal["danger", "warn", "info"]
+
+
+class Mend(NamedTuple):
+    title: str
+    """What it does, for a button: "Prune 12 copies"."""
+    intents: tuple[Intent, ...]
+    """Previewed and applied as one step."""
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    code: str
+    """The same for all findings of a sort, such as "orphan-rule-file". It is part of `check --json`."""
+    title: str
+    """What is wrong, in a line."""
+    why: str
+    """Why it matters, and what to do where there is no mend."""
+    keys: Ints = field(default_factory=lambda: NO_ROWS)
+    """Its items, by `Snapshot.keys`."""
+    severity: Severity = "warn"
+    mend: Mend | None = None
+    subject: str = ""
+    """Tells it from others of its code where its items do not, in this process and the next."""

@@ -1,0 +1,99 @@
+"""A pin keeps an item out of bulk actions and, where its format has a way, safe from the host."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from .arrays import Ints, in_pages
+from .backends.base import PAGE_ROWS
+from .formats.base import Action, Label, Request, Shield, Store
+from .item_marks import Name, item_mark_edit, marked_items
+from .marks import Mark, Marks
+from .plan import Change, Group, Plan, Skipped
+from .progress import Progress
+from .snapshot import Snapshot
+
+MARK = "pin"
+PIN = Action("pin", "Keep it out of bulk actions and, where the store has a way, safe from the host.")
+UNPIN = Action("unpin", "Let it fade, and be pruned, as before it was pinned.")
+_GROUPS = {
+    (True, True): Group("Pin, and keep safe from the host"),
+    (True, False): Group("Pin in Ebbscope only"),
+    (False, True): Group("Unpin, and give back to the host"),
+    (False, False): Group("Unpin"),
+}
+
+
+def with_pins(snapshot: Snapshot, marks: Marks) -> Snapshot:
+    """Adds Ebbscope's pins to those that the store itself holds."""
+    pins = marked_items(marks, MARK)
+    if not pins:
+        return snapshot
+    pinned = snapshot.pinned.copy()
+    pinned[snapshot.rows_named(pins)] = True
+    return replace(snapshot, pins=pinned)
+
+
+class PinPlanner:
+    def __init__(self, store: Store, snapshot: Snapshot, marks: Marks, request: Request) -> None:
+        self._store = store
+        self._snapshot = snapshot
+        self._request = request
+        self._is_pinning = request.action == PIN.name
+        self._pins: Mapping[Name, Mark] = marked_items(marks, MARK)
+        self._changes: list[tuple[Group, Change]] = []
+        self._rows: list[int] = []
+        self._named: set[Name] = set()
+        self._skipped: list[Skipped] = []
+
+    def plan(self, progress: Progress) -> Plan:
+        request = self._request
+        if request.rows is None:
+            return Plan.empty(request.action, request.at, f"Nothing is due: choose the items to {request.action}.")
+        for number, rows in enumerate(in_pages(np.sort(request.rows), PAGE_ROWS)):
+            progress.report(number * PAGE_ROWS, len(request.rows))
+            self._add(rows)
+        plan = Plan.of(request.action, request.at, self._changes, self._snapshot.keys[np.array(self._rows, np.int64)])
+        return replace(plan, skipped=self._skipped, read_back=self._store.races_with_host)
+
+    def _refusal(self, row: int, label: Label) -> str:
+        if not label.id:
+            return "It has left the store."
+        if (self._snapshot.kind[row], label.id) in self._named:
+            return "Another item has its id, and the two share one pin."
+        if not self._is_pinning:
+            return "" if self._snapshot.pinned[row] else "It is not pinned."
+        if self._snapshot.pinned[row]:
+            return "It is pinned already."
+        return "It is pruned. Restore it first." if self._snapshot.pruned[row] else ""
+
+    def _shields(self, rows: Ints, names: Sequence[Name]) -> Sequence[Shield]:
+        if self._snapshot.read_only:
+            return [Shield()] * len(rows)
+        if self._is_pinning:
+            return self._store.shields(self._snapshot, rows, self._request.at)
+        kept = [self._pins[name].data if name in self._pins else None for name in names]
+        return self._store.lift_shields(self._snapshot, rows, self._request.at, kept)
+
+    def _add(self, page: Ints) -> None:
+        fit: dict[int, Label] = {}
+        for row, label in zip(page.tolist(), self._store.labels(self._snapshot, page), strict=True):
+            if reason := self._refusal(row, label):
+                self._skipped.append(Skipped(label.id, label.text, reason))
+            else:
+                fit[row] = label
+                self._named.add((self._snapshot.kind[row], label.id))
+        names = [(self._snapshot.kind[row], label.id) for row, label in fit.items()]
+        shields = self._shields(np.array(list(fit), np.int64), names)
+        for (row, label), name, shield in zip(fit.items(), names, shields, strict=True):
+            old, new = self._pins.get(name), Mark(self._request.at, shield.kept) if self._is_pinning else None
+            edits = [*shield.edits, *([item_mark_edit(MARK, name, old, new)] if old or new else [])]
+            if not edits:
+                self._skipped.append(Skipped(label.id, label.text, shield.reason or "Its pin is the host's own."))
+                continue
+            usual = "Bulk actions leave it out." if self._is_pinning else "Bulk actions take it in again."
+            before, after = {"pin": not self._is_pinning, **shield.before}, {"pin": self._is_pinning, **shield.after}
+            change = Change(label.id, name[0], label.text, f"{usual} {shield.reason}".strip(), before, after, edits)
+            self._changes.append((_GROUPS[self._is_pinning, bool(shield.edits)], change))
+            self._rows.append(row)

@@ -1,0 +1,67 @@
+"""The actions that change a store."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ...app.window.document import Document
+from .command import Command, on_store
+
+if TYPE_CHECKING:
+    from ..main_window import MainWindow
+
+
+def _action(name: str, shortcut: str, icon: str) -> Command:
+    def about(document: Document) -> str:
+        action = document.session.action(name)
+        if action is None or not action.unchosen:
+            return action.summary if action else ""
+        return f"{action.summary}\nWith nothing selected: {action.unchosen}."
+
+    def run(document: Document) -> None:
+        document.actions.start(name)
+
+    title = name.capitalize()
+    return on_store(name, title, "&Actions", run, (shortcut,), icon, lambda it: it.actions.why_not(name), about)
+
+
+def _own_action(name: str, title: str, shortcut: str, icon: str) -> Command:
+    """One that only some formats have, and that is shown only for them."""
+
+    def is_shown(window: "MainWindow") -> bool:
+        return window.document is not None and window.document.session.action(name) is not None
+
+    return replace(_action(name, shortcut, icon), title=title, is_shown=is_shown)
+
+
+def _repeat_when_idle(beside: Command) -> Command:
+    def toggle(document: Document) -> None:
+        document.actions.set_repeats(not document.actions.repeats)
+
+    def about(document: Document) -> str:
+        action = document.actions.repeating_action
+        return (
+            f"Apply it every {action.repeat_seconds / 60:g} minutes, with no preview, until this tab closes."
+            if action
+            else ""
+        )
+
+    command = on_store("repeat", f"{beside.title} when idle", "&Actions", toggle, (), about=about, starts_group=True)
+    return replace(
+        command, is_shown=beside.is_shown, is_checked=lambda it: bool(it.document and it.document.actions.repeats)
+    )
+
+
+_CONSOLIDATE = _own_action("consolidate", "Consolidate", "Ctrl+K", "moon-stars")
+COMMANDS = (
+    _action("decay", "Ctrl+D", "hourglass-medium"),
+    _action("prune", "Del", "scissors"),
+    _action("promote", "Ctrl+P", "arrow-fat-up"),
+    _action("demote", "Ctrl+Shift+P", "arrow-fat-down"),
+    _action("restore", "Ctrl+R", "clock-counter-clockwise"),
+    replace(_action("pin", "Ctrl+I", "push-pin"), starts_group=True),
+    _action("unpin", "Ctrl+Shift+I", "push-pin-slash"),
+    _own_action("edit", "Edit…", "F2", "pencil-simple"),
+    _own_action("set", "Set fact", "Ctrl+E", "note-pencil"),
+    _CONSOLIDATE,
+    _repeat_when_idle(_CONSOLIDATE),
+)

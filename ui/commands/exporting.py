@@ -1,0 +1,5 @@
+"""Exports, backups and saved views."""
+
+from .command import Command
+
+COMMANDS: tuple[Command, ...] = ()

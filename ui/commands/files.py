@@ -1,0 +1,34 @@
+"""Opening and closing stores."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ...models.formats.base import Format
+from ...models.formats.registry import FORMATS
+from .command import Command, needs_store
+
+if TYPE_CHECKING:
+    from ..main_window import MainWindow
+
+
+def _ask_for_new(known: Format, window: "MainWindow") -> None:
+    window.ask_for_new(known)
+
+
+OPENING = (
+    *(
+        Command("new", "New store…", "&File", partial(_ask_for_new, known), ("Ctrl+N",))
+        for known in FORMATS
+        if known.create
+    ),
+    Command("open-folder", "Open a project folder…", "&File", lambda it: it.ask_for_folder(), ("Ctrl+O",)),
+    Command("open-file", "Open a database file…", "&File", lambda it: it.ask_for_file(), ("Ctrl+Shift+O",)),
+    Command("connect", "Connect to PostgreSQL…", "&File", lambda it: it.ask_for_server(), ("Ctrl+L",)),
+    Command("demo", "Open the demo", "&File", lambda it: it.desk.open_demo()),
+)
+CLOSING = (
+    Command(
+        "close", "Close the tab", "&File", lambda it: it.close_tab(), ("Ctrl+W",), "", needs_store, starts_group=True
+    ),
+    Command("quit", "Quit", "&File", lambda it: it.close(), ("Ctrl+Q",)),
+)

@@ -1,0 +1,5 @@
+"""The decay lab."""
+
+from .command import Command
+
+COMMANDS: tuple[Command, ...] = ()

@@ -1,0 +1,5 @@
+"""Profiles and their wizard."""
+
+from .command import Command
+
+COMMANDS: tuple[Command, ...] = ()

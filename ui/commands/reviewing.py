@@ -1,0 +1,5 @@
+"""Review mode and the prune by threshold."""
+
+from .command import Command
+
+COMMANDS: tuple[Command, ...] = ()

@@ -1,0 +1,5 @@
+"""Masked keys and passwords."""
+
+from .command import Command
+
+COMMANDS: tuple[Command, ...] = ()

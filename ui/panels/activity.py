@@ -1,0 +1,8 @@
+"""Activity."""
+
+from .panel import Panel
+
+
+class ActivityPanel(Panel):
+    key = "activity"
+    title = "Activity"

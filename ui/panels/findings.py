@@ -1,0 +1,8 @@
+"""Findings."""
+
+from .panel import Panel
+
+
+class FindingsPanel(Panel):
+    key = "findings"
+    title = "Findings"

@@ -1,0 +1,8 @@
+"""Forecast."""
+
+from .panel import Panel
+
+
+class ForecastPanel(Panel):
+    key = "forecast"
+    title = "Forecast"

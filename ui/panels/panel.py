@@ -1,0 +1,34 @@
+"""A tool that takes the place of the plots, above the table."""
+
+from typing import ClassVar
+
+from PySide6.QtCore import Signal
+
+from ...app.window.document import Document
+from ..theme import Theme
+from ..widgets import Pane
+
+
+class Panel(Pane):
+    """It is made with its tab, so it leaves whatever is slow until it is first shown."""
+
+    key: ClassVar[str]
+    title: ClassVar[str]
+    badge_changed = Signal()
+
+    def __init__(self, document: Document, theme: Theme) -> None:
+        super().__init__()
+        self.document = document
+        self.theme = theme
+
+    @classmethod
+    def suits(cls, document: Document) -> bool:
+        return True
+
+    @property
+    def badge(self) -> str:
+        """Beside its name in the sidebar."""
+        return ""
+
+    def dispose(self) -> None:
+        """Its tab is closing."""
