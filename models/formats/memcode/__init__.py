@@ -16,6 +16,7 @@ FORMAT = Format(
             "Re-link rules whose id has drifted, and store today's weights.",
             unchosen="the whole store",
             options=(Option("rerank", "Also write today's weights into the rule files, which re-ranks them", False),),
+            covers_pinned=True,
         ),
         Action(
             "prune",
@@ -47,4 +48,8 @@ FORMAT = Format(
     title=lambda folder: f"{folder.parent.name}/{folder.name}",
     open=MemcodeStore,
     write_demo=demo.write,
+    in_force=rules.IN_FORCE,
+    copies_after_prune=(
+        "memcode keeps the text in state.db (its events and its table of candidates) and in the logs under sessions/."
+    ),
 )

@@ -56,7 +56,7 @@ class Planner:
     def plan(self) -> Plan:
         request, rows = self._request, self._rows()
         changes: list[tuple[Group, Change]] = []
-        skipped = []
+        skipped, keys = [], []
         taken: set[str] = set()
         floors = self._prompt_floors([self._snapshot.items[row] for row in rows])
         for row in rows:
@@ -68,9 +68,11 @@ class Planner:
                     skipped.append(Skipped(item.id, item.text, str(unfit)))
             else:
                 changes.append((self._group(change), change))
+                keys.append(int(self._snapshot.keys[row]))
         if request.action == "decay" and request.rows is None:
             changes += self._stale_rows()
-        plan = Plan.of(request.action, request.at, changes)
+        keys += [hash((change.kind, change.id)) for _, change in changes[len(keys) :]]
+        plan = Plan.of(request.action, request.at, changes, np.array(keys, np.int64))
         warnings = self._warnings(plan) if changes or request.rows is not None else [_NOTHING_DUE[request.action]]
         return replace(plan, skipped=skipped, warnings=tuple(warnings), find_effects=self._effects, read_back=True)
 

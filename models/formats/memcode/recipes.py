@@ -9,9 +9,9 @@ from ...wording import beside, counted, number
 from ..base import Request
 from . import rule_files, rules
 from .drafts import Draft
+from .gates import host_demotes
 from .items import Orphan, Remains, Rule
 from .rules import CANDIDATE, CONFIRMED, DEMOTED, IN_FORCE, LESSON, PINNED, PREFERENCE, PRUNED
-from .snapshot import host_demotes
 
 _CHOSEN = "Chosen by you"
 

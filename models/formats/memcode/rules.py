@@ -19,6 +19,21 @@ MANUAL_AXIS = "gating"
 FADED_WEIGHT = 0.05
 FADED_DAYS = 90.0
 
+
+class Constants(NamedTuple):
+    """What a what-if can change."""
+
+    half_life: float = HALF_LIFE_DAYS
+    promotion_bar: float = BAR_WEIGHT
+    signals: float = BAR_SIGNALS
+    sessions: float = BAR_SESSIONS
+    contradictions: float = CONTRADICTION_LIMIT
+    threshold: float = FADED_WEIGHT
+    minimum_age: float = FADED_DAYS
+
+
+REAL = Constants()
+
 CANDIDATE, CONFIRMED, DEMOTED = "candidate", "confirmed", "demoted"
 # Ebbscope's words: the host carries a `pinned` row over untouched, and never sees `pruned`.
 PINNED, PRUNED = "pinned", "pruned"

@@ -2,8 +2,8 @@
 
 import bisect
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,24 +13,20 @@ from numpy.typing import NDArray
 from ...arrays import NO_ROWS, Categories, Floats, Ints, Mask
 from ...curves.crossing import falls_below
 from ...instants import DAY, NEVER, NO_TIME
-from ...snapshot import Field, Moment, Snapshot, Upcoming, View
-from . import rule_files, rules
+from ...snapshot import Field, Knob, Moment, Risk, Snapshot, Upcoming, View
+from . import gates, rule_files, rules
 from .items import Assembly, Item, Orphan, Rule, lifetime
 from .weights import Weights
 
-
-def host_may_promote(rule: Rule) -> bool:
-    """Every gate but the weight."""
-    if len(rule.cluster.members) < rules.BAR_SIGNALS or rule.sessions < rules.BAR_SESSIONS:
-        return False
-    if rule.family is rules.PREFERENCE:
-        return rule.host_status == rules.CANDIDATE and rule.cluster.axis != rules.MANUAL_AXIS
-    return not rule.is_contested and not rule.has_slugged_file and not rule.is_blocked
-
-
-def host_demotes(rule: Rule) -> bool:
-    exposed = rule.host_status == rules.CONFIRMED if rule.family is rules.PREFERENCE else rule.has_slugged_file
-    return exposed and rule.is_contested
+_KNOBS = (
+    Knob("half-life", "Half-life", rules.HALF_LIFE_DAYS, 1.0, 365.0, "days", is_logarithmic=True),
+    Knob("promotion-bar", "Promotion bar", rules.BAR_WEIGHT, 0.1, 10.0),
+    Knob("signals", "Signals to promote", rules.BAR_SIGNALS, 1, 10, "signals"),
+    Knob("sessions", "Sessions to promote", rules.BAR_SESSIONS, 1, 10, "sessions"),
+    Knob("contradictions", "Contradictions to demote", rules.CONTRADICTION_LIMIT, 1, 10, "contradictions"),
+    Knob("threshold", "Prune threshold", rules.FADED_WEIGHT, 0.001, 2.0, is_logarithmic=True),
+    Knob("minimum-age", "Minimum age to prune", rules.FADED_DAYS, 0.0, 730.0, "days"),
+)
 
 
 def _of_rules(items: Sequence[Item], value: Callable[[Rule], Any], otherwise: Any) -> NDArray[Any]:
@@ -43,17 +39,54 @@ class MemcodeSnapshot(Snapshot):
 
     assembly: Assembly
     items: Sequence[Item]
-    weights: Weights
-    promotable: Mask
-    demotable: Mask
     dismissible: Mask
+    constants: rules.Constants = rules.REAL
+
+    @cached_property
+    def weights(self) -> Weights:
+        return Weights(self.assembly.rules, self.constants.half_life)
+
+    @cached_property
+    def promotable(self) -> Mask:
+        return _of_rules(self.items, lambda rule: gates.host_may_promote(rule, self.constants), False)
+
+    @cached_property
+    def demotable(self) -> Mask:
+        return _of_rules(self.items, lambda rule: gates.host_demotes(rule, self.constants), False)
+
+    def knobs(self) -> tuple[Knob, ...]:
+        return _KNOBS
+
+    def what_if(self, values: Mapping[str, float]) -> "MemcodeSnapshot":
+        changed = {it.name.replace("-", "_"): values[it.name] for it in _KNOBS if it.name in values}
+        return replace(self, constants=self.constants._replace(**changed))
+
+    def risks(self, at: int) -> tuple[Risk, ...]:
+        wronged = _of_rules(self.items, lambda rule: gates.falls_to_other_topics(rule, self.constants), False)
+        return (
+            *super().risks(at),
+            Risk("in-force", "prune", "in force as a rule", _of_rules(self.items, lambda rule: rule.in_force, False)),
+            Risk("off-topic-demotion", "demote", "contradicted by signals on another topic", wronged),
+        )
 
     def _padded(self, values: NDArray[Any]) -> Floats:
         return np.concatenate([values, np.full(len(self) - len(values), np.nan)])
 
     def rows_named(self, names: Iterable[tuple[str, str]]) -> Ints:
+        """An id that has drifted names the rule that once had it."""
         wanted = set(names)
-        return np.flatnonzero([(item.kind, item.id) in wanted for item in self.items])
+        found = np.array([(item.kind, item.id) in wanted for item in self.items], np.bool_)
+        if gone := wanted - {(item.kind, item.id) for item in self.items}:
+            found[[self._heirs[name] for name in gone if name in self._heirs]] = True
+        return np.flatnonzero(found)
+
+    @cached_property
+    def _heirs(self) -> dict[tuple[str, str], int]:
+        return {
+            (rule.kind, former): row
+            for row, rule in enumerate(self.assembly.rules)
+            for former in (*rule.cluster.ids_over_time(), *(remains.id for remains in rule.former))
+        }
 
     def faded(self, strength: Floats, at: int, below: float, days: float) -> Mask:
         return self.dismissible & (strength < below) & (self.created < at - days * DAY)
@@ -61,9 +94,9 @@ class MemcodeSnapshot(Snapshot):
     def moment(self, at: int) -> Moment:
         strength = self._padded(self.weights.total(at))
         due = {
-            "promote": self.promotable & (strength >= rules.BAR_WEIGHT),
+            "promote": self.promotable & (strength >= self.constants.promotion_bar),
             "demote": self.demotable,
-            "prune": self.faded(strength, at, rules.FADED_WEIGHT, rules.FADED_DAYS),
+            "prune": self.faded(strength, at, self.constants.threshold, self.constants.minimum_age),
         }
         return Moment(at, strength, due)
 
@@ -94,7 +127,7 @@ class MemcodeSnapshot(Snapshot):
         return Moment(at, self._padded(self.weights.total(at, replay=True)), {}, exists, fields)
 
     def _weights_of(self, rows: Iterable[int]) -> Weights:
-        return Weights([self.assembly.rules[row] for row in rows])
+        return Weights([self.assembly.rules[row] for row in rows], self.constants.half_life)
 
     def trace(self, rows: Ints, times: Ints, replay: bool) -> Floats:
         values = np.full((len(rows), len(times)), np.nan)
@@ -120,9 +153,9 @@ class MemcodeSnapshot(Snapshot):
     def fades_at(self) -> Ints:
         """When each item will be suggested for pruning, if no signal comes."""
         count = len(self.assembly.rules)
-        old = np.maximum(self.created[:count] + int(rules.FADED_DAYS * DAY) + 1, 0)
+        old = np.maximum(self.created[:count] + int(self.constants.minimum_age * DAY) + 1, 0)
         when = np.full(len(self), NEVER)
-        when[:count] = falls_below(rules.FADED_WEIGHT, self.weights.total, old)
+        when[:count] = falls_below(self.constants.threshold, self.weights.total, old)
         return np.where(self.dismissible, when, NEVER)
 
     def upcoming(self, moment: Moment, rows: Ints) -> Upcoming:
@@ -193,8 +226,6 @@ def build_snapshot(assembly: Assembly) -> MemcodeSnapshot:
         read_only=assembly.contents.read_only,
         assembly=assembly,
         items=items,
-        weights=Weights(assembly.rules),
-        promotable=_of_rules(items, host_may_promote, False),
-        demotable=_of_rules(items, host_demotes, False),
+        pins=_of_rules(items, lambda rule: rule.host_status == rules.PINNED, False),
         dismissible=_of_rules(items, lambda rule: not rule.in_force and rule.status != rules.PRUNED, False),
     )

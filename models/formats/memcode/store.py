@@ -1,6 +1,6 @@
 """An open `.memcode` folder."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,18 +20,20 @@ from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
 from ...wording import one_line
-from ..base import Label, Request, Store
+from ..base import Label, Pages, Request, Store
 from . import drafts, rules
 from .evidence import EvidenceLister
 from .explaining import Explainer
 from .items import Assembly, Item, Orphan, Rule
 from .planning import Planner
-from .reading import NOTES_FILE, Reader, rule_folder_entries
+from .reading import NOTES_FILE, Plain, Reader, rule_folder_entries
 from .session_logs import all_logs
 from .snapshot import MemcodeSnapshot, build_snapshot
 
 
 class MemcodeStore(Store):
+    races_with_host = True
+
     def __init__(self, folder: Path, marks: Marks) -> None:
         self._folder = folder
         self._marks = marks
@@ -68,8 +70,17 @@ class MemcodeStore(Store):
     def labels(self, snapshot: MemcodeSnapshot, rows: Ints) -> list[Label]:
         return [Label(snapshot.items[row].id, snapshot.items[row].text) for row in rows]
 
-    def texts(self, snapshot: MemcodeSnapshot) -> Iterator[tuple[Ints, Sequence[str]]]:
+    def texts(self, snapshot: MemcodeSnapshot) -> Pages:
         yield np.arange(len(snapshot)), ["\n".join([item.text, *_wordings(item)]) for item in snapshot.items]
+
+    def contents(self, snapshot: MemcodeSnapshot) -> Pages:
+        return _page(snapshot, _own_words)
+
+    def tags(self, snapshot: MemcodeSnapshot) -> Pages:
+        return _page(snapshot, _tags)
+
+    def evidence_texts(self, snapshot: MemcodeSnapshot) -> Pages:
+        return _page(snapshot, _file_texts)
 
     def find(self, snapshot: MemcodeSnapshot, prefix: str, most: int) -> Ints:
         rows = [row for row, item in enumerate(snapshot.items) if item.id.startswith(prefix)]
@@ -102,6 +113,28 @@ def _grounds(snapshot: MemcodeSnapshot) -> dict[tuple[str, str], dict[str, objec
         }
         for rule in snapshot.assembly.rules
     }
+
+
+def _page(snapshot: MemcodeSnapshot, text_of: Callable[[Item], str]) -> Pages:
+    texts = {row: text for row, item in enumerate(snapshot.items) if (text := text_of(item)).strip()}
+    if texts:
+        yield np.array(list(texts), np.int64), list(texts.values())
+
+
+def _own_words(item: Item) -> str:
+    if isinstance(item, Plain):
+        return item.body if item.kind == "notes" else item.text
+    return item.file.text if isinstance(item, Orphan) else item.text
+
+
+def _tags(item: Item) -> str:
+    tags = (item.cluster.axis, item.scope) if isinstance(item, Rule) else ()
+    return "\n".join(tag for tag in tags if tag not in ("", "."))
+
+
+def _file_texts(item: Item) -> str:
+    files = item.own.files if isinstance(item, Rule) else (item.file,) if isinstance(item, Orphan) else ()
+    return "\n".join(file.content.decode(errors="replace") for file in files)
 
 
 def _wordings(item: Item) -> list[str]:

@@ -14,7 +14,10 @@ from .rules import HALF_LIFE_DAYS, LESSON, REINFORCEMENT, REINFORCEMENT_CAP
 class Terms:
     """Dated amounts that fade, each belonging to one rule."""
 
-    def __init__(self, rules: Sequence[Rule], dated: Sequence[Sequence[tuple[int, float]]]) -> None:
+    def __init__(
+        self, rules: Sequence[Rule], dated: Sequence[Sequence[tuple[int, float]]], half_life_days: float
+    ) -> None:
+        self._days = half_life_days
         self._size = len(rules)
         self.owner: Ints = np.repeat(np.arange(len(rules)), [len(terms) for terms in dated])
         self.at: Ints = np.array([at for terms in dated for at, _ in terms], np.int64)
@@ -24,7 +27,7 @@ class Terms:
     def values(self, at: int | Ints, replay: bool) -> Floats:
         """`at` is one instant, or one per rule. A replay leaves out what had not happened yet."""
         age = ((at[self.owner] if isinstance(at, np.ndarray) else at) - self.at) / DAY
-        smooth, straight = half_life.exponential(age, HALF_LIFE_DAYS), half_life.piecewise_linear(age, HALF_LIFE_DAYS)
+        smooth, straight = half_life.exponential(age, self._days), half_life.piecewise_linear(age, self._days)
         with np.errstate(all="ignore"):
             values = self.amount * np.where(self._is_lesson, smooth, straight)
         return np.where(age < 0, 0.0, values) if replay else values
@@ -38,10 +41,11 @@ class Terms:
 
 
 class Weights:
-    def __init__(self, rules: Sequence[Rule]) -> None:
-        self.signals = Terms(rules, [[(it.at, it.strength) for it in rule.cluster.members] for rule in rules])
+    def __init__(self, rules: Sequence[Rule], half_life_days: float = HALF_LIFE_DAYS) -> None:
+        said = [[(it.at, it.strength) for it in rule.cluster.members] for rule in rules]
+        self.signals = Terms(rules, said, half_life_days)
         followed = [[(it.at, REINFORCEMENT) for it in rule.verdicts if it.is_reinforcement] for rule in rules]
-        self.reinforcements = Terms(rules, followed)
+        self.reinforcements = Terms(rules, followed, half_life_days)
 
     def bonus(self, at: int | Ints, replay: bool) -> Floats:
         return np.minimum(REINFORCEMENT_CAP, self.reinforcements.sums(at, replay))
