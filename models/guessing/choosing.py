@@ -1,0 +1,63 @@
+"""Which table of a file holds the memories, and which of its columns plays which role."""
+
+import math
+from contextlib import closing
+from pathlib import Path
+
+from ..backends.sqlite import SqliteBackend
+from ..errors import EbbscopeError
+from ..wording import one_line
+from . import roles, sampling
+from .mapping import CONVINCING, TableMapping
+from .names import table_weight
+from .sampling import Sample, Source
+
+_MOST_TABLES = 40
+_WORTH = {"created": 1.0, "seen": 0.7, "importance": 1.2, "count": 0.7, "tags": 0.7, "deleted": 0.3}
+
+
+def guess(path: Path) -> tuple[TableMapping, ...]:
+    """A mapping for each table that can be shown, the likeliest first."""
+    with closing(SqliteBackend(path)) as database:
+        names = sampling.table_names(database)
+        judged, failures = [], []
+        for name in sorted(names, key=lambda name: -table_weight(name))[:_MOST_TABLES]:
+            try:
+                sample = sampling.sample(database, name, names[name])
+            except EbbscopeError as error:  # such as a collation that only its own program has
+                database.tables()  # raises if the whole file is out of reach
+                failures.append(error)
+                continue
+            if found := _judged(sample):
+                judged.append(found)
+        if not judged:
+            raise failures[0] if failures else _unusable(path, database.tables())
+    return tuple(mapping for _, mapping in sorted(judged, key=lambda it: -it[0]))
+
+
+def _unusable(path: Path, tables: set[str]) -> EbbscopeError:
+    if not tables:
+        return EbbscopeError(f"{path} is not a store: it is empty.")
+    listed = one_line(", ".join(sorted(tables)), 200)
+    return EbbscopeError(f"{path} has no table with text that Ebbscope can read: its tables are {listed}.")
+
+
+def _judged(sample: Sample) -> tuple[float, TableMapping] | None:
+    ranked = roles.ranked(sample)
+    if not ranked["text"] or ranked["text"][0].score <= 0:
+        return None
+    chosen = {role: ranked[role][0] for role in ("id", "text")}
+    taken: set[Source] = set(chosen["text"].choice.sources)  # an id may well be the time of creation too
+    for role, fits in ranked.items():
+        free = (fit for fit in fits if fit.score >= CONVINCING and taken.isdisjoint(fit.choice.sources))
+        if role not in chosen and (fit := next(free, None)):
+            chosen[role] = fit
+            taken.update(fit.choice.sources)
+    score = table_weight(sample.table) + chosen["text"].score + sum(_WORTH.get(role, 0) for role in chosen)
+    score += 0.5 * math.log10(sample.size) if sample.size else -5
+    return score - 3 * sample.is_index, TableMapping(
+        sample.table,
+        tuple(cells.source.column for cells in sample.cells if not cells.source.keys),
+        {role: fit.choice for role, fit in chosen.items()},
+        {role: tuple(fit.choice for fit in fits) for role, fits in ranked.items()},
+    )

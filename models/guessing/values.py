@@ -1,0 +1,103 @@
+"""What a column's values look like."""
+
+import math
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from statistics import fmean
+from typing import Any
+
+from .mapping import SEPARATORS
+
+_FIRST_SECOND, _LAST_SECOND = 946_684_800, 4_102_444_800  # the years 2000 to 2099
+_PER_SECOND = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
+_JULIAN_EPOCH = 2_440_587.5
+_TEXT_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?(?=$|[Z+ -])", re.ASCII)
+_NUMBER = re.compile(r"-?\d{1,20}(\.\d+)?", re.ASCII)
+_TOKEN = re.compile(r"(?=.*\d)[\w.:/+=-]{12,}", re.ASCII)
+_WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af\u0e00-\u0e7f]{1,2}|[^\W\d_]{2,}")
+_MOSTLY = 0.8
+_LEVELS = ("trivial", "lowest", "low", "minor", "normal", "medium", "moderate", "high", "major", "highest", "critical")
+
+
+def mostly(tests: Sequence[object]) -> bool:
+    return bool(tests) and sum(map(bool, tests)) >= _MOSTLY * len(tests)
+
+
+def as_number(value: Any) -> float | None:
+    if isinstance(value, str):
+        return float(value) if _NUMBER.fullmatch(value) else None
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return float(value) if is_number and abs(value) < 1e300 else None
+
+
+def numbers(values: Sequence[Any]) -> list[float]:
+    """Empty unless nearly all are numbers."""
+    found = [as_number(value) for value in values]
+    return [it for it in found if it is not None] if mostly([it is not None for it in found]) else []
+
+
+def _as_time(value: Any) -> tuple[str, float] | None:
+    if (number := as_number(value)) is not None:
+        readings = {unit: number / size for unit, size in _PER_SECOND.items()}
+        readings["julian"] = (number - _JULIAN_EPOCH) * 86_400
+        return next((it for it in readings.items() if _FIRST_SECOND <= it[1] < _LAST_SECOND), None)
+    if isinstance(value, str) and len(value) < 60 and (match := _TEXT_TIME.match(value)):
+        try:
+            return "time", datetime.fromisoformat(match[0]).replace(tzinfo=UTC).timestamp()
+        except ValueError:
+            return None
+    return None
+
+
+def times(values: Sequence[Any]) -> tuple[str, list[float]]:
+    """Their unit and the seconds since 1970, or nothing if these are not times. A zero stands for never."""
+    found = [_as_time(value) for value in values if value not in (0, -1, "0")]
+    if not mostly(found):
+        return "", []
+    units = {it[0] for it in found if it}
+    return units.pop() if len(units) == 1 else "time", [it[1] for it in found if it]
+
+
+def variety(values: Sequence[Any]) -> float:
+    return len({str(value) for value in values}) / max(len(values), 1)
+
+
+def are_tokens(values: Sequence[Any]) -> bool:
+    """Such as hashes and UUIDs."""
+    return mostly([isinstance(value, str) and _TOKEN.fullmatch(value) for value in values])
+
+
+def prose(values: Sequence[Any]) -> float:
+    """From 0 to 1: how much they read like sentences, each of its own."""
+
+    def of_one(value: Any) -> float:
+        if not isinstance(value, str) or _as_time(value) or (value.isascii() and " " not in value.strip()):
+            return 0
+        words = _WORD.findall(start := value[:300])
+        return min(len(words) / 6, 1) * min(1.5 * sum(map(len, words)) / len(start), 1)
+
+    return fmean(map(of_one, values)) * math.sqrt(variety(values)) if values else 0
+
+
+def tag_spelling(values: Sequence[Any]) -> str:
+    """Empty if they cannot be lists of short words."""
+    if mostly([isinstance(value, list) for value in values]):
+        inner = [tag for value in values if isinstance(value, list) for tag in value]
+        return "json" if all(isinstance(tag, str) and len(tag) <= 60 for tag in inner) else ""
+    if not mostly([isinstance(value, str) for value in values]):
+        return ""
+    texts = [value for value in values if isinstance(value, str)]
+    uses = {name: sum(mark in text for text in texts) for name, mark in SEPARATORS.items() if mark != " "}
+    name = max(uses, key=uses.__getitem__)
+    if not uses[name] and any(" " in text for text in texts):
+        name = "spaces"
+    return name if mostly([len(tag) <= 40 for text in texts for tag in text.split(SEPARATORS[name])]) else ""
+
+
+def levels(values: Sequence[Any]) -> tuple[str, ...]:
+    """From the lowest, if they are words such as low and high."""
+    found = {value.lower() for value in values if isinstance(value, str)}
+    if not mostly([isinstance(value, str) and value.lower() in _LEVELS for value in values]):
+        return ()
+    return tuple(level for level in _LEVELS if level in found | {"low", "high"})

@@ -1,0 +1,87 @@
+"""A mapping as the text of a profile, with comments for whoever edits it next."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import tomlkit
+from tomlkit.items import Table
+
+from ..wording import one_line
+from . import sql
+from .actions import offers
+from .mapping import CURVES, READINGS, ROLES, SEPARATORS, TIMES, TableMapping
+
+GUESSED = "guessed"
+_KEYS = {"deleted": "pruned", "count": "recalls"}
+_FIELDS = ("importance", "count")
+
+
+def described(mapping: TableMapping) -> str:
+    parts = []
+    for role, title in ROLES.items():
+        if choice := mapping.chosen.get(role):
+            reading = READINGS.get(role, {}).get(choice.reading) if role != "tags" and choice.reading != "time" else ""
+            parts.append(f"{title.lower()}: {choice.label}" + (f" ({reading})" if reading else ""))
+    return f"Table: {one_line(mapping.table, 80)}; {'; '.join(parts)}."
+
+
+def profile_text(mapping: TableMapping, name: str = "", places: Sequence[str] = ()) -> str:
+    """Without a `name`, it goes by that of its file."""
+    document = tomlkit.document()
+    document.add(tomlkit.comment("A profile for Ebbscope. Each value under [item] and [fields] is SQL over one row."))
+    top = {"version": 1, "name": name, "table": mapping.table, "places": list(places)}
+    document.update({key: value for key, value in top.items() if value})
+    if name == GUESSED:
+        document["about"] = described(mapping)
+    document["detect"] = _table("It fits any file that has these columns.", {mapping.table: list(mapping.columns)})
+    document["item"] = _table("", _values(mapping, [role for role in ROLES if role not in _FIELDS]))
+    if fields := _values(mapping, _FIELDS):
+        document["fields"] = _table("Add any others that you want to see and search. Importance is 0 to 1.", fields)
+    if mapping.curve and mapping.has_time:
+        note = "Ebbscope's own estimate. If your program has this very curve, take `estimate` away."
+        document["curve"] = _table(note, _curve(mapping))
+    allowed = [offer for key, offer in offers(mapping).items() if key in mapping.actions and offer.actions]
+    if allowed:
+        document["actions"] = {action: _table("", keys) for it in allowed for action, keys in it.actions.items()}
+    else:
+        document.add(tomlkit.nl())
+        document.add(tomlkit.comment("There are no [actions], so Ebbscope never writes to the store."))
+    return tomlkit.dumps(document)
+
+
+def _table(note: str, entries: Mapping[str, Any]) -> Table:
+    table = tomlkit.table()
+    if note:
+        table.add(tomlkit.comment(note))
+    for key, value in entries.items():
+        if isinstance(value, dict):
+            inline = tomlkit.inline_table()
+            inline.update(value)
+            value = inline
+        table[key] = value
+    return table
+
+
+def _values(mapping: TableMapping, roles: Sequence[str]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for role in roles:
+        if choice := mapping.chosen.get(role):
+            more = {}
+            if role in TIMES and choice.reading != "time":
+                more["as"] = choice.reading
+            elif role == "count":
+                more["as"] = "count"
+            elif role == "tags" and choice.reading in SEPARATORS and choice.reading != "commas":
+                more["split"] = SEPARATORS[choice.reading]
+            expression = sql.of_choice(role, choice)
+            found[_KEYS.get(role, role)] = {"sql": expression, **more} if more else expression
+    return found
+
+
+def _curve(mapping: TableMapping) -> dict[str, Any]:
+    curve: dict[str, Any] = {"name": mapping.curve}
+    if parameter := CURVES[mapping.curve].parameter:
+        curve[parameter] = int(mapping.days) if mapping.days == int(mapping.days) else mapping.days
+        if "importance" in mapping.chosen:
+            curve["start"] = "first(importance, 0.5)"
+    return curve | {"estimate": True}
