@@ -8,6 +8,7 @@ import numpy as np
 from ..models.arrays import Ints, Mask
 from ..models.errors import EbbscopeError
 from ..models.formats.base import Action, Format, Request, Store
+from ..models.keeping import KEEP, plan_keep
 from ..models.marks import Marks
 from ..models.pins import PIN, UNPIN, PinPlanner
 from ..models.plan import Flag, Intent, OptionValue, Plan, Skipped
@@ -15,7 +16,7 @@ from ..models.progress import Progress
 from ..models.snapshot import Snapshot
 from ..models.wording import counted
 
-OWN_ACTIONS = {action.name: action for action in (PIN, UNPIN)}
+OWN_ACTIONS = {action.name: action for action in (PIN, UNPIN, KEEP)}
 """Every store has these, because Ebbscope keeps the record."""
 _COVER_PINNED = ("restore", *OWN_ACTIONS)
 
@@ -77,6 +78,8 @@ class Planning:
     def _make(self, request: Request, progress: Progress) -> Plan:
         if request.action in (PIN.name, UNPIN.name):
             return PinPlanner(self._store, self._snapshot, self._marks, request).plan(progress)
+        if request.action == KEEP.name:
+            return plan_keep(self._store, self._snapshot, self._marks, request)
         return self._store.plan(self._snapshot, request, progress)
 
     def _among(self, plan: Plan, rows: Mask) -> Mask:

@@ -5,7 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from .arrays import NO_ROWS
-from .plan import Change, Effect, Plan
+from .plan import Change, Effect, Flag, Plan
+
+
+def _flags_of(plans: Sequence[Plan]) -> Iterator[Flag]:
+    flags = [Flag(it.title, it.keys[np.isin(it.keys, plan.keys)]) for plan in plans for it in plan.flags]
+    for title in dict.fromkeys(flag.title for flag in flags if len(flag.keys)):
+        yield Flag(title, np.concatenate([flag.keys for flag in flags if flag.title == title]))
 
 
 def joined(action: str, at: int, plans: Sequence[Plan]) -> Plan:
@@ -42,7 +48,7 @@ def joined(action: str, at: int, plans: Sequence[Plan]) -> Plan:
         tuple(group for plan in plans for group in plan.groups),
         skipped=[item for plan in plans for item in plan.skipped],
         warnings=tuple(dict.fromkeys(warning for plan in plans for warning in plan.warnings)),
-        flags=tuple(flag for plan in plans for flag in plan.flags),
+        flags=tuple(_flags_of(plans)),
         find_effects=find_effects,
         verify=verify,
         read_back=any(plan.read_back for plan in plans),

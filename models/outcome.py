@@ -31,8 +31,8 @@ class Outcome:
             return f"There is nothing to {self.direction}."
         items = counted(self.count, "item")
         if self.direction == "apply":
-            verb = _IRREGULAR.get(self.action) or self.action.removesuffix("e") + "ed"
-            return f"{verb.capitalize()} {items}."
+            verbs = (_IRREGULAR.get(verb) or verb.removesuffix("e") + "ed" for verb in self.action.split(" and "))
+            return f"{' and '.join(verbs).capitalize()} {items}."
         done = f"{'Undid' if self.direction == 'undo' else 'Redid'} the {self.action} of {items}."
         if not self.skipped:
             return done

@@ -113,6 +113,8 @@ class Snapshot(ABC):
     fields: Mapping[str, Field]
     pins: Mask | None = None
     """None where nothing is pinned. A format gives the pins that the store itself holds; the session adds the rest."""
+    scopes: Categories | None = None
+    """Items are copies of each other, or in conflict, only within one scope, such as a workspace."""
     views: tuple[View, ...] = ()
     problems: tuple[str, ...] = ()
     overview: tuple[Section, ...] = ()

@@ -1,11 +1,13 @@
 """The forgetting curves."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QCheckBox
 
 from ..app.window.curves import MOST_HIGHLIGHTED, Curves, Highlight, nearest_curve
 from ..app.window.document import Document
@@ -22,7 +24,7 @@ _ZOOM_PAUSE_MILLISECONDS = 40
 
 
 class CurvePane(Pane):
-    def __init__(self, document: Document, theme: Theme) -> None:
+    def __init__(self, document: Document, theme: Theme, commands: Mapping[str, QAction]) -> None:
         super().__init__()
         self._document = document
         self._theme = theme
@@ -45,9 +47,12 @@ class CurvePane(Pane):
         self.stacked = QCheckBox("Stack signals")
         self.stacked.setToolTip("Show what each signal adds to the selected item's curve.")
         self.reset_zoom = button("Reset zoom", "link")
+        self.cut = button("Prune below…", "link")
+        self.cut.setToolTip("Drag a threshold on this plot, and see which items go.")
+        self.cut.clicked.connect(commands["cutoff"].trigger)
         title = label("Forgetting curves", "title")
         title.setMinimumHeight(self.fontMetrics().height() + 6)
-        head = row(title, None, self.reset_zoom, self.stacked, margins=(12, 6, 8, 0))
+        head = row(title, None, self.reset_zoom, self.stacked, self.cut, margins=(12, 6, 8, 0))
         self.setLayout(column(head, self.caption, self.plot))
         self.reset_zoom.hide()
         self.stacked.hide()
@@ -67,7 +72,11 @@ class CurvePane(Pane):
         document.plotting.curves_ready.connect(self._take)
         document.labels.arrived.connect(self._show_legend)
         document.view.framed.connect(lambda _: self._show_cursor())
+        document.changed.connect(self._offer_cut)
         document.view.event_marked.connect(self._draw)
+
+    def _offer_cut(self) -> None:
+        self.cut.setVisible(not self._document.cutoff.is_on and not self._document.cutoff.why_not_start())
 
     def _restyle(self) -> None:
         colors = self._theme.colors
@@ -94,7 +103,8 @@ class CurvePane(Pane):
         if not self._document.plotting.is_zoomed and not self._zooming.isActive():
             self.plot.setXRange(*(instant / SECOND for instant in curves.span), padding=0)
         low, high = curves.extent
-        self.plot.setYRange(low - 0.02 * (high - low), high + 0.12 * (high - low), padding=0)
+        if not (self._document.cutoff.is_on and QApplication.mouseButtons()):  # the line must stay under the mouse
+            self.plot.setYRange(low - 0.02 * (high - low), high + 0.12 * (high - low), padding=0)
         self._thresholds.place_labels(high)
         self._now.line.setValue(curves.now / SECOND)
         self._draw()

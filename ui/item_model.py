@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
 
-from ..app.window.columns import NEXT, STRENGTH, TEXT, Column, cell_text, columns_of
+from ..app.window.columns import NEXT, STATUS, STRENGTH, TEXT, Column, cell_text, columns_of
 from ..app.window.document import Document
 from ..app.window.frame import Frame
 from .theme import Theme
@@ -20,8 +20,9 @@ TOOLTIP = Qt.ItemDataRole.ToolTipRole.value
 ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole.value
 BACKGROUND = Qt.ItemDataRole.BackgroundRole.value
 FOREGROUND = Qt.ItemDataRole.ForegroundRole.value
+ICON = Qt.ItemDataRole.DecorationRole.value
 _DESCRIPTION = Qt.ItemDataRole.AccessibleDescriptionRole.value
-_ANSWERED = frozenset((DISPLAY, TOOLTIP, ALIGNMENT, BACKGROUND, FOREGROUND, _DESCRIPTION))
+_ANSWERED = frozenset((DISPLAY, TOOLTIP, ALIGNMENT, BACKGROUND, FOREGROUND, ICON, _DESCRIPTION))
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _MOST_CACHED = 5000
@@ -91,10 +92,18 @@ class ItemModel(QAbstractTableModel):
         if role == ALIGNMENT:
             return self._alignment(index.column())
         row, key = int(frame.order[index.row()]), self.columns[index.column()].key
+        if role == ICON:
+            return self._theme.icon("push-pin-fill") if key == TEXT and frame.snapshot.pinned[row] else None
+        if key == STATUS and (choice := self._document.review.choices.get(int(frame.snapshot.keys[row]))):
+            if role == DISPLAY:
+                return f"→ {choice.action}"
+            if role == FOREGROUND:
+                return QColor(self._theme.colors.bad if choice.action == "prune" else self._theme.colors.accent)
         if role == DISPLAY:
             return self._text(frame, row, key)
         if role == TOOLTIP:
-            return tooltip(self._text(frame, row, key)) if key == TEXT else None
+            lead = "Pinned: " if frame.snapshot.pinned[row] else ""
+            return tooltip(lead + self._text(frame, row, key)) if key == TEXT else None
         if role == FOREGROUND:
             if key == NEXT and any(due[row] for due in frame.moment.due.values()):
                 return QColor(self._theme.colors.warn)

@@ -77,6 +77,7 @@ class ItemTable(RowTable):
         header.sectionClicked.connect(self._sort_by)
         self._view.framed.connect(self._show)
         self._view.selected.connect(self._follow_selection)
+        document.review.changed.connect(self.viewport().update)
         document.labels.arrived.connect(self.viewport().update)
         document.live.changed.connect(lambda: self.items.rowCount() or self.viewport().update())
 

@@ -13,9 +13,10 @@ from PySide6.QtWidgets import (
 from ..app.window.action_runner import ActionRunner
 from ..app.window.notices import Notice
 from ..app.window.previews import Preview
-from ..models.arrays import NO_ROWS
+from ..models.arrays import NO_ROWS, Ints
 from ..models.plan import Plan
 from ..models.wording import counted, one_line
+from .flag_list import FlagList
 from .notice_bar import NoticeBar
 from .option_controls import OptionControls
 from .preview_model import TITLES, PreviewModel
@@ -76,6 +77,7 @@ class PreviewDialog(QDialog):
         self._summary = label(role="muted", wrap=True)
         self.conflict = NoticeBar(theme, {})
         self._option_place = column()
+        self.flags = FlagList(theme)
         self.table = _Changes("Changes", theme)
         self.table.setAlternatingRowColors(True)
         self.table.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().lineSpacing() + 8)
@@ -90,12 +92,14 @@ class PreviewDialog(QDialog):
         self.notes.document().documentLayout().documentSizeChanged.connect(self._fit_notes)
         self.skipped, self.cancel, self.apply = button("", "link"), button("Cancel"), button("", "primary")
         self.apply.setDefault(True)
-        parts = column(self.title, self._summary, spacing=2), self.conflict, self._option_place, self.table, self.notes
+        parts = column(self.title, self._summary, spacing=2), self.conflict, self._option_place, self.flags
         buttons = row(self.skipped, None, self.cancel, self.apply)
-        self.setLayout(column(*parts, buttons, margins=(18, 14, 18, 14), spacing=10))
+        self.setLayout(column(*parts, self.table, self.notes, buttons, margins=(18, 14, 18, 14), spacing=10))
         self.skipped.clicked.connect(self._list_skipped)
         self.cancel.clicked.connect(self.reject)
         self.apply.clicked.connect(self._apply)
+        self.flags.unticked.connect(lambda keys: self.model and self.model.untick(keys))
+        self.flags.pinned.connect(self._pin_instead)
         runner.changed.connect(self._show_button)
 
     def show_preview(self, preview: Preview) -> None:
@@ -116,9 +120,9 @@ class PreviewDialog(QDialog):
         self._show_plan(plan)
         if not self.isVisible():
             room = self.parentWidget().window().size()  # type: ignore[union-attr]
-            height = (420 if action.is_form else 330) + self.table.verticalHeader().defaultSectionSize() * (
-                self.table.model().rowCount() + 1
-            )
+            height = (
+                420 if action.is_form else 330 + 30 * len(plan.flags)
+            ) + self.table.verticalHeader().defaultSectionSize() * (self.table.model().rowCount() + 1)
             self.resize(min(1040, room.width() - 60), min(height, 720, room.height() - 50))
             self.open()
             fields = list(self.options.named.values()) if self.options and action.is_form else []
@@ -157,6 +161,10 @@ class PreviewDialog(QDialog):
         if self._preview and self.options and self.isVisible():
             self._runner.preview(self._preview.proposal, dict(self.options.values))
 
+    def _pin_instead(self, keys: Ints) -> None:
+        if self._preview:
+            self._runner.pin_instead(self._preview, keys)
+
     def _show_ticks(self) -> None:
         assert self.model is not None
         plan, colors = self.model.plan, self._theme.colors
@@ -164,6 +172,7 @@ class PreviewDialog(QDialog):
             [self._unticked[~np.isin(self._unticked, plan.keys)], plan.keys[~self.model.ticked]]
         )
         ticked = plan.only(self.model.ticked)
+        self.flags.show_flags(ticked)
         effects, report = ticked.effects(), ticked.report()
         lines = [escaped(line) for line in (report.lines if report else ())]
         lines += [

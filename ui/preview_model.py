@@ -8,10 +8,10 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont
 
-from ..models.arrays import Mask
+from ..models.arrays import Ints, Mask
 from ..models.plan import Plan, describe
 from ..models.wording import one_line
-from .item_model import BACKGROUND, DISPLAY, FOREGROUND, ROOT, TOOLTIP, Index
+from .item_model import BACKGROUND, DISPLAY, FOREGROUND, ICON, ROOT, TOOLTIP, Index
 from .theme import Theme
 from .widgets import tooltip
 
@@ -19,7 +19,6 @@ TITLES = ("Item", "Before", "After", "Why")
 _MOST_FITTED = 150
 _CHECK = Qt.ItemDataRole.CheckStateRole.value
 _FONT = Qt.ItemDataRole.FontRole.value
-_ICON = Qt.ItemDataRole.DecorationRole.value
 
 
 class PreviewModel(QAbstractTableModel):
@@ -35,15 +34,20 @@ class PreviewModel(QAbstractTableModel):
         self._separator = "\n" if self.fits_rows else ", "
         self._runs = plan.runs()
         self.heading_rows = [start + place for place, (_, start, _) in enumerate(self._runs)]
+        self._flagged = [(flag.title, np.isin(plan.keys, flag.keys)) for flag in plan.flags]
         self._cells = lru_cache(500)(self._word)
+
+    def _flags_of(self, index: int) -> str:
+        return ", and ".join(title for title, flagged in self._flagged if flagged[index])
 
     def _word(self, index: int) -> tuple[str, ...]:
         change = self.plan[index]
+        flags = self._flags_of(index)
         return (
             one_line(change.text or change.id),
             describe(change.before, self._separator),
             describe(change.after, self._separator),
-            one_line(change.reason, 600),
+            one_line(f"{change.reason} Flagged as an item {flags}." if flags else change.reason, 600),
         )
 
     def _locate(self, row: int) -> tuple[int, slice, bool]:
@@ -83,6 +87,8 @@ class PreviewModel(QAbstractTableModel):
         if role in (DISPLAY, TOOLTIP):
             text = self._cells(changes.start)[index.column()]
             return text if role == DISPLAY else tooltip(text)
+        if role == ICON and index.column() == 0 and self._flags_of(changes.start):
+            return self._theme.icon("warning", self._theme.colors.warn)
         if role == FOREGROUND and not self.ticked[changes.start]:
             return QColor(self._theme.colors.disabled)
         return None
@@ -97,7 +103,11 @@ class PreviewModel(QAbstractTableModel):
             font = QFont()
             font.setBold(True)
             return font
-        return self._theme.icon("trash", colors.bad) if role == _ICON and group.deletes else None
+        return self._theme.icon("trash", colors.bad) if role == ICON and group.deletes else None
+
+    def untick(self, keys: Ints) -> None:
+        self.ticked &= ~np.isin(self.plan.keys, keys)
+        self.ticks_changed.emit()
 
     def toggle(self, row: int) -> None:
         changes = self._locate(row)[1]

@@ -14,12 +14,14 @@ from ..app.window.excerpt import Excerpt
 from ..app.window.previews import Preview
 from ..models.wording import date_and_time
 from .curve_pane import CurvePane
+from .cutoff_bar import CutoffBar
 from .idle_loop import IdleLoop
 from .inspector import Inspector
 from .item_table import ItemTable
 from .notice_bar import NoticeBar
 from .panels import PANELS
 from .preview_dialog import PreviewDialog
+from .review_bar import ReviewBar
 from .sidebar import Sidebar
 from .strength_pane import StrengthPane
 from .text_dialog import TextDialog
@@ -45,10 +47,12 @@ class StorePage(QWidget):
         self._theme = theme
         self.panels = {panel.key: panel(document, theme) for panel in PANELS if panel.suits(document)}
         self.sidebar = Sidebar(document, theme, self.panels)
-        self.curves = CurvePane(document, theme)
+        self.curves = CurvePane(document, theme, commands)
         self.strengths = StrengthPane(document, theme)
         self.slider = TimeSlider(document.view, theme)
         self.condition = NoticeBar(theme, commands)
+        self.cutoff = CutoffBar(document, theme, self.curves.plot)
+        self.review = ReviewBar(document, commands)
         self.table = ItemTable(document, theme, commands)
         self.inspector = Inspector(document, theme)
         self.preview: PreviewDialog | None = None
@@ -56,7 +60,7 @@ class StorePage(QWidget):
         plots = _splitter(across, (self.curves, 620, 1), (self.strengths, 380, 1))
         # The condition sits below the slider, so that its coming and going never moves the slider under the mouse.
         self._upper = Pane(column(plots, *self.panels.values(), self.slider))
-        lower = Pane(column(self.condition, self.table))
+        lower = Pane(column(self.cutoff, self.review, self.condition, self.table))
         middle = _splitter(down, (self._upper, 500, 1), (lower, 500, 1))
         whole = _splitter(across, (self.sidebar, 176, 0), (middle, 600, 1), (self.inspector, 350, 0))
         self._splitters = {"plots": plots, "middle": middle, "whole": whole}

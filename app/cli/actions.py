@@ -16,6 +16,7 @@ from ...models.plan import Flag, Intent, Plan
 from ...models.progress import Progress
 from ...models.query import folded, search
 from ...models.wording import counted, one_line
+from ..planning import OWN_ACTIONS
 from ..session import Session
 from . import printing, records
 from .command import add_apply, add_json, add_query, add_time, on_store
@@ -152,7 +153,7 @@ def _declare_undo(parser: ArgumentParser) -> None:
 COMMANDS = {
     **{
         name: on_store(run_action, partial(_declare_action, name), _why_wrong)
-        for name in (*ACTIONS, "pin", "unpin", "edit", "consolidate")
+        for name in (*ACTIONS, *OWN_ACTIONS, "edit", "consolidate")
     },
     "undo": on_store(run_undo, _declare_undo),
     "redo": on_store(run_redo, add_json),

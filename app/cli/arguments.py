@@ -26,6 +26,8 @@ COMMANDS = {
     "restore": ("actions", "bring pruned items back"),
     "pin": ("actions", "keep items out of bulk actions, and safe from the host"),
     "unpin": ("actions", "take pins away"),
+    "keep": ("actions", "leave items out of review until a date"),
+    "review": ("reviewing", "preview or apply the choices that are staged in a review"),
     "edit": ("actions", "change an item's text, tags or importance"),
     "consolidate": ("actions", "replay important memories and prune weak links"),
     "facts": ("facts", "list, get, set or delete project facts"),

@@ -6,6 +6,7 @@ from functools import partial
 from ...models.formats.base import Option
 from ...models.formats.registry import FORMATS
 from ...models.plan import OptionValue
+from ..planning import OWN_ACTIONS
 
 _PREFIX = "option:"
 
@@ -15,7 +16,7 @@ def given_options(arguments: argparse.Namespace) -> dict[str, OptionValue]:
 
 
 def _option_help(option: Option, owner: str) -> str:
-    has_default = not option.prefill_from and (option.choices or isinstance(option.default, float))
+    has_default = not option.prefill_from and option.default not in ("", False)
     default = f"{option.default:g}" if isinstance(option.default, float) else option.default
     return f"{owner}: {option.label[0].lower()}{option.label[1:]}" + (f" (default {default})" if has_default else "")
 
@@ -23,6 +24,7 @@ def _option_help(option: Option, owner: str) -> str:
 def add_options(parser: argparse.ArgumentParser, command: str) -> None:
     """Those of every format, since the store is not known yet. The session refuses one that its format lacks."""
     actions = {known.name: action for known in FORMATS if (action := known.action(command))}
+    actions |= {"any store": OWN_ACTIONS[command]} if command in OWN_ACTIONS else {}
     owned = [(owner, option) for owner, action in actions.items() for option in action.options]
     for name, option in {option.name: option for _, option in owned}.items():
         about = "; ".join(_option_help(it, owner) for owner, it in owned if it.name == name).replace("%", "%%")

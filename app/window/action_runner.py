@@ -6,10 +6,13 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from ...models import instants
 from ...models.arrays import Ints
 from ...models.errors import Cancelled, Conflict, EbbscopeError
 from ...models.formats.base import Action
+from ...models.joining import joined
 from ...models.outcome import Outcome
 from ...models.plan import Intent, Plan, Report, describe
 from ...models.progress import Progress
@@ -137,6 +140,17 @@ class ActionRunner:
         fields = self._live.snapshot.fields if self._live.snapshot is not None else {}
         make = partial(make_preview, proposal, options, fields, conflict)
         self._run("Preparing the preview", make, self.previewed.fire)
+
+    def pin_instead(self, preview: Preview, keys: Ints) -> None:
+        """The same preview, but those of its items get pinned in the same step."""
+        proposal = preview.proposal
+
+        def make_plan(at: int, options: Options, progress: Progress) -> Plan:
+            plan, pins = proposal.make_plan(at, options, progress), self._session.plan("pin", at, keys, {}, progress)
+            rest = plan.only(~np.isin(plan.keys, keys))
+            return joined(f"{plan.action.removesuffix(' and pin')} and pin", at, [pins, rest])
+
+        self.preview(replace(proposal, make_plan=make_plan), preview.options)
 
     def apply(self, preview: Preview, plan: Plan) -> None:
         """`plan` is the ticked part of the preview's."""

@@ -2,10 +2,11 @@
 
 import threading
 
-from ...models.wording import date
+from ...models.wording import counted, date
 from ..session import Session
 from .action_runner import ActionRunner
 from .activity import Activity
+from .cutoff import Cutoff
 from .events import Event
 from .findings import Findings
 from .forecasting import Forecasting
@@ -15,6 +16,7 @@ from .lanes import Lane, Post
 from .live_store import LiveStore
 from .notices import Notice
 from .plotting import Plotting
+from .review import Review
 from .view_state import ViewState
 
 
@@ -30,12 +32,14 @@ class Document:
         self.plotting = Plotting(session.format, self.view, plot_lane)
         self.live = LiveStore(session, store_lane)
         self.actions = ActionRunner(session, self.live, self.view, self.inspection, store_lane)
+        self.review = Review(session, self.view, self.actions, lookup_lane)
+        self.cutoff = Cutoff(session, self.view, self.actions)
         self.findings = Findings(session, self.live, self.view, self.actions, survey_lane)
         self.activity = Activity(session, self.live, self.view, self.actions, survey_lane)
         self.forecasting = Forecasting(session, self.live, self.view, self.actions, plot_lane)
         self.changed: Event[[]] = Event()
         self.live.reloaded.connect(self.view.show)
-        for part in (self.live, self.view, self.actions):
+        for part in (self.live, self.view, self.actions, self.review, self.cutoff):
             part.changed.connect(self.changed.fire)
 
     @property
@@ -73,6 +77,8 @@ class Document:
             return Notice(f"Forecast for {date(at)}, if nothing new happens. Nothing can be applied.", "warn", "now")
         if frame and frame.lens.focus:
             return Notice(f"The table shows only: {frame.lens.focus.title}", offer="unfocus")
+        if self.review.choices and not self.review.is_on:
+            return Notice(f"A review has staged {counted(len(self.review.choices), 'choice')}.", offer="review")
         if frame and frame.snapshot.read_only:
             return Notice(frame.snapshot.read_only, "warn" if self.session.format.actions else "info")
         return None
@@ -84,6 +90,7 @@ class Document:
             self.live.close()
             for lane in self._lanes:
                 lane.join()
+            self.review.close()
             self.session.close()
 
         for lane in self._lanes:

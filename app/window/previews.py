@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from ...models import instants
 from ...models.arrays import Categories
@@ -14,6 +15,10 @@ from ...models.progress import Progress
 from ...models.snapshot import Field
 
 Options = Mapping[str, OptionValue]
+
+
+def _as_typed(fact: Any) -> Any:
+    return ", ".join(map(str, fact)) if isinstance(fact, list) else fact
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +40,7 @@ class Proposal:
     def prefilled(self) -> Options:
         known = self.began_with.facts if self.began_with else {}
         values = {it.name: known.get(it.prefill_from) for it in self.action.options}
-        return {name: ", ".join(it) if isinstance(it, list) else it for name, it in values.items() if it is not None}
+        return {name: _as_typed(it) for name, it in values.items() if it is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +62,7 @@ def _overtaken(plan: Plan, began_with: Detail | None) -> str:
     for change in plan:
         if began_with and change.id == began_with.id:
             for name, value in change.before.items():
-                if began_with.facts.get(name, value) != value:
+                if _as_typed(began_with.facts.get(name, value)) != value:
                     newer = describe({name: value})
                     return f"Its {name} has changed since you opened this, and applying replaces it: {newer}"
     return ""

@@ -62,9 +62,9 @@ class ViewState:
         self.panel = ""
         self.look(view=key, focus=None)
 
-    def show_panel(self, key: str) -> None:
+    def show_panel(self, key: str, focus: Focus | None = None) -> None:
         self.panel = key
-        self.look(focus=None)
+        self.look(focus=focus)
 
     def focus_on(self, title: str, keys: Ints, select: bool = True) -> None:
         """Narrow the table to those items, pruned or not."""

@@ -66,6 +66,8 @@ class Action:
     """If it can be left to run on the whole store again and again: how often, unless the user says otherwise."""
     on_one_item: bool = False
     """It is an editor: it needs one chosen item, and its request holds only the options that the user changed."""
+    only_mends: bool = False
+    """Only a finding offers it."""
     covers_pinned: bool = False
     """It does no harm, so a bulk run does not leave pinned items out."""
 
@@ -207,6 +209,8 @@ class Format:
     copies_after_prune: str = ""
     """Where the store or its host still holds the text of a pruned item, in a sentence."""
     has_outlook: bool = False
+    in_force: tuple[str, ...] = ()
+    """The statuses of a rule that is in force, where the format has rules."""
     days_plotted: tuple[int, int] = (180, 90)
     """How far the curves reach back and ahead at first. A curve that falls within days needs less."""
     curve_names: tuple[str, str] | None = None

@@ -19,4 +19,8 @@ COMMANDS = (
     *files.CLOSING,
     Command("about", "About Ebbscope", "&Help", lambda it: it.show_about(), ("F1",)),
 )
-TOOLBAR_GROUPS = (("decay", "prune", "promote", "demote", "pin", "restore", "set", "consolidate"), ("undo", "redo"))
+TOOLBAR_GROUPS = (
+    ("decay", "prune", "promote", "demote", "pin", "restore", "set", "consolidate"),
+    ("review",),
+    ("undo", "redo"),
+)

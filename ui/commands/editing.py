@@ -19,10 +19,19 @@ def _select_all(document: Document) -> None:
         document.view.select(frame.order, document.view.current)
 
 
+def _escape(document: Document) -> None:
+    if document.review.is_on:
+        document.review.turn(False)
+    elif document.cutoff.is_on:
+        document.cutoff.turn(False)
+    else:
+        document.view.select_none()
+
+
 COMMANDS = (
     _retrace("undo", lambda it: it.actions.undo(), ("Ctrl+Z",), "arrow-u-up-left"),
     _retrace("redo", lambda it: it.actions.redo(), ("Ctrl+Shift+Z", "Ctrl+Y"), "arrow-u-up-right"),
     on_store("select-all", "Select all", "&Edit", _select_all, ("Ctrl+A",), starts_group=True),
-    on_store("select-none", "Select none", "&Edit", lambda it: it.view.select_none(), ("Esc",)),
+    on_store("select-none", "Select none", "&Edit", _escape, ("Esc",)),
     Command("search", "Search", "&Edit", lambda it: it.focus_search(), ("Ctrl+F",), "", needs_store),
 )

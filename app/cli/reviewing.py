@@ -1,0 +1,27 @@
+"""`ebbscope review`: the choices that were staged in the window."""
+
+from argparse import ArgumentParser, Namespace
+
+from ...models import instants
+from ...models.progress import Progress
+from ..session import Session
+from ..staging import Staging
+from .actions import carry_out
+from .command import add_apply, add_json, on_store
+from .looking import read_with_warnings
+
+
+def _run(session: Session, arguments: Namespace, progress: Progress) -> None:
+    now, staging = instants.now(), Staging(session)
+    choices = staging.by_key(read_with_warnings(session, now, progress))
+    carry_out(session, staging.plan(choices, now, progress), arguments, progress)
+    if arguments.apply and choices:
+        staging.update(session.snapshot(progress), dict.fromkeys(choices))
+
+
+def _declare(parser: ArgumentParser) -> None:
+    add_apply(parser)
+    add_json(parser)
+
+
+COMMANDS = {"review": on_store(_run, _declare)}

@@ -1,0 +1,205 @@
+"""Review mode: a choice for each item of the table in turn, staged until all are applied together."""
+
+from collections import Counter, deque
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from ...models import instants
+from ...models.arrays import Ints, Mask
+from ...models.errors import EbbscopeError
+from ...models.keeping import USUAL_DAYS, kept_rows
+from ...models.outcome import Outcome
+from ...models.plan import Plan
+from ...models.progress import Progress
+from ...models.snapshot import Snapshot
+from ...models.wording import counted
+from ..session import Session
+from ..staging import CHOICES, REVIEW, Choice, Staging
+from .action_runner import ActionRunner
+from .events import Event
+from .frame import Frame
+from .lanes import Lane, Latest
+from .notices import Notice
+from .previews import Options, Proposal
+from .view_state import ViewState
+
+MOST_AT_ONCE = 50_000
+
+
+class _Loaded(NamedTuple):
+    edits_seen: int
+    choices: dict[int, Choice]
+    kept: Ints
+
+
+class Review:
+    def __init__(self, session: Session, view: ViewState, actions: ActionRunner, lane: Lane) -> None:
+        self._session = session
+        self._view = view
+        self._actions = actions
+        self._lane = lane
+        self._staging = Staging(session)
+        self.is_on = False
+        self.choices: dict[int, Choice] = {}
+        """By key."""
+        self.until = instants.to_datetime(instants.now() + USUAL_DAYS * instants.DAY).date()
+        self.fault = ""
+        self._kept: Ints = np.empty(0, np.int64)
+        self._trail: list[Ints] = []
+        """The keys that were passed at each step, for going back."""
+        self._unsaved: deque[tuple[Snapshot, Mapping[int, Choice | None]]] = deque()
+        self._edits = 0
+        self._loaded_for: Snapshot | None = None
+        self._loads: Latest[_Loaded] = Latest(lane, self._take, self._fail)
+        self.changed: Event[[]] = Event()
+        view.framed.connect(self._follow)
+
+    def _follow(self, frame: Frame) -> None:
+        snapshot, edits = frame.snapshot, self._edits
+        if snapshot is not self._loaded_for and snapshot.complete:
+            self._loaded_for = snapshot
+
+            def load(_: Progress) -> _Loaded:
+                kept = kept_rows(snapshot, self._session.marks, instants.now())
+                return _Loaded(edits, self._staging.by_key(snapshot), snapshot.keys[kept])
+
+            self._loads.request(load)
+
+    def _take(self, loaded: _Loaded) -> None:
+        self._kept, self.fault = loaded.kept, ""
+        if loaded.edits_seen == self._edits:
+            self.choices = loaded.choices
+        self.changed.fire()
+
+    def _fail(self, error: EbbscopeError) -> None:
+        self.fault = str(error)
+        self.changed.fire()
+
+    def _mask_of(self, snapshot: Snapshot, *keys: Ints) -> Mask:
+        rows, mask = snapshot.rows_of(np.concatenate(keys)), np.zeros(len(snapshot), np.bool_)
+        mask[rows[rows >= 0]] = True
+        return mask
+
+    def _waiting(self, frame: Frame) -> Mask:
+        """By place in the table: the items that review has yet to ask about."""
+        chosen = np.fromiter(self.choices, np.int64, len(self.choices))
+        done = self._mask_of(frame.snapshot, self._kept, chosen, *self._trail) | frame.snapshot.pinned
+        return ~(done | frame.snapshot.pruned)[frame.order]
+
+    @property
+    def progress(self) -> str:
+        if (frame := self._view.frame) is None:
+            return ""
+        left = int(np.count_nonzero(self._waiting(frame)))
+        rested = self._mask_of(frame.snapshot, self._kept) | frame.snapshot.pinned
+        parts = [f"{left:,} to go" if left else "Nothing is left to review here"]
+        if count := int(np.count_nonzero(rested & frame.shown)):
+            parts.append(f"{count:,} kept or pinned earlier")
+        counts = Counter(choice.action for choice in self.choices.values())
+        return " · ".join([*parts, *(f"{counts[name]:,} to {name}" for name in CHOICES if counts[name])])
+
+    def why_not_start(self) -> str:
+        if self._session.is_locked:
+            return "The store is opened read-only."
+        return self.fault or ("" if self._loaded_for is not None else "The store is still loading.")
+
+    def turn(self, on: bool) -> None:
+        self.is_on, self._trail = on, []
+        if on:
+            self._view.show_panel("", self._view.lens.focus)
+            self._advance(self._view.current if len(self._view.selection) == 1 else None, including=True)
+        self.changed.fire()
+
+    def _advance(self, start: int | None, including: bool = False) -> None:
+        """To the next item that waits, going round at the end."""
+        if frame := self._view.frame:
+            waiting = np.flatnonzero(self._waiting(frame))
+            here = np.flatnonzero(frame.order == start)[:1] if start is not None else ()
+            ahead = waiting[waiting >= here[0] + (not including)] if len(here) else waiting
+            self._view.select(frame.order[(ahead if len(ahead) else waiting)[:1]])
+
+    def why_not(self, action: str) -> str:
+        """For a choice, or for "skip"."""
+        frame, selection = self._view.frame, self._view.selection
+        if frame is None or not len(selection):
+            return "Select an item first."
+        if len(selection) > MOST_AT_ONCE:
+            return f"A review takes at most {MOST_AT_ONCE:,} items at once. Use the action itself."
+        if action in ("skip", "keep", "pin"):
+            return ""
+        if self._session.action(action) is None:
+            return f"A {self._session.format.name} store has no {action}."
+        return frame.snapshot.read_only or "It is pinned. Unpin it first." * bool(
+            frame.snapshot.pinned[selection].all()
+        )
+
+    def choose(self, action: str) -> None:
+        """For the selected items. A skip takes an earlier choice back."""
+        if (frame := self._view.frame) is None or self.why_not(action):
+            return
+        keys, current = frame.snapshot.keys[self._view.selection], self._view.current
+        choice = None if action == "skip" else Choice(action, self.until.isoformat() if action == "keep" else "")
+        self._stage({key: choice for key in keys.tolist() if choice or key in self.choices})
+        self._trail.append(keys)
+        self._advance(current)
+        self.changed.fire()
+
+    @property
+    def can_go_back(self) -> bool:
+        return bool(self._trail)
+
+    def back(self) -> None:
+        if self._trail and (frame := self._view.frame):
+            rows = frame.snapshot.rows_of(self._trail.pop())
+            self._view.select(rows[rows >= 0])
+            self.changed.fire()
+
+    def _stage(self, changes: Mapping[int, Choice | None]) -> None:
+        if changes and (frame := self._view.frame):
+            self._edits += 1
+            self.choices = {key: choice for key, choice in {**self.choices, **changes}.items() if choice}
+            self._unsaved.append((frame.snapshot, changes))
+            self._lane.run(lambda _: self._save(), lambda _: None, self._report)
+
+    def _save(self) -> None:
+        while self._unsaved:
+            self._staging.update(*self._unsaved[0])
+            self._unsaved.popleft()
+
+    def _report(self, error: EbbscopeError) -> None:
+        self._actions.noticed.fire(Notice(str(error), "error"))
+
+    def close(self) -> None:
+        """Once the lanes have ended, which may have dropped a save."""
+        with suppress(EbbscopeError):
+            self._save()
+
+    def discard(self) -> None:
+        earlier, self._trail = dict(self.choices), []
+
+        def bring_back() -> None:
+            self._stage(earlier)
+            self.changed.fire()
+
+        self._stage(dict.fromkeys(earlier))
+        self._actions.noticed.fire(
+            Notice(f"Discarded {counted(len(earlier), 'choice')}.", "done", "undo", (), bring_back)
+        )
+        self.changed.fire()
+
+    def apply(self) -> None:
+        choices, previewed = dict(self.choices), set[int]()
+
+        def make_plan(at: int, _: Options, progress: Progress) -> Plan:
+            plan = self._staging.plan(choices, at, progress)
+            previewed.update(plan.keys.tolist())
+            return plan
+
+        def applied(ticked: Plan, _: Outcome) -> None:
+            self._stage(dict.fromkeys(choices.keys() - (previewed - set(ticked.keys.tolist()))))
+            self.turn(False)
+
+        self._actions.propose(Proposal(f"Apply {counted(len(choices), 'choice')}", REVIEW, make_plan, applied=applied))

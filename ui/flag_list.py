@@ -1,0 +1,48 @@
+"""In a preview: the ticked items that the user may well want to spare, with a click to do so."""
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+
+from ..models.arrays import Ints
+from ..models.plan import Plan
+from ..models.wording import counted
+from .theme import Theme
+from .widgets import button, column, label, row
+
+
+class FlagList(QFrame):
+    unticked = Signal(object)
+    pinned = Signal(object)
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.setObjectName("notice")
+        self.setProperty("tone", "warn")
+        self._theme = theme
+        self._rows = column(margins=(10, 4, 8, 4))
+        self._lines: list[QWidget] = []
+        self.buttons: dict[str, tuple[QPushButton, QPushButton]] = {}
+        """By the line's text: untick, and pin."""
+        self.setLayout(self._rows)
+
+    def show_flags(self, ticked: Plan) -> None:
+        for line in self._lines:
+            line.hide()
+            line.deleteLater()
+        self._lines, self.buttons = [], {}
+        for flag in ticked.flags:
+            if len(keys := flag.keys[np.isin(flag.keys, ticked.keys)]):
+                self._add(f"This takes {counted(len(keys), 'item')} {flag.title}.", keys)
+        self.setVisible(bool(self._lines))
+
+    def _add(self, text: str, keys: Ints) -> None:
+        them = "it" if len(keys) == 1 else "them"
+        icon, line = label(), QWidget()
+        icon.setPixmap(self._theme.icon("warning", self._theme.colors.warn).pixmap(18, 18))
+        untick, pin = self.buttons[text] = button(f"Untick {them}", "link"), button(f"Pin {them} instead", "link")
+        untick.clicked.connect(lambda: self.unticked.emit(keys))
+        pin.clicked.connect(lambda: self.pinned.emit(keys))
+        line.setLayout(row(icon, label(text), None, untick, pin))
+        self._rows.addWidget(line)
+        self._lines.append(line)

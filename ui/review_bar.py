@@ -1,0 +1,67 @@
+"""The keys of review mode as buttons, with how far it has come."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import cast
+
+from PySide6.QtCore import QDate, QLocale
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QDateEdit, QFrame, QPushButton, QSizePolicy
+
+from ..app.window.document import Document
+from .commands.reviewing import REVIEW_KEYS
+from .widgets import button, column, label, row, tooltip
+
+
+def _button_for(command: QAction, text: str, role: str = "") -> QPushButton:
+    widget = button(text, role)
+
+    def follow() -> None:
+        widget.setEnabled(command.isEnabled())
+        widget.setToolTip(command.toolTip())
+
+    widget.clicked.connect(command.trigger)
+    command.changed.connect(follow)
+    widget.destroyed.connect(lambda: command.changed.disconnect(follow))
+    return widget
+
+
+class ReviewBar(QFrame):
+    def __init__(self, document: Document, commands: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self.setObjectName("notice")
+        self._review = review = document.review
+        self.buttons = {
+            name: _button_for(commands[f"review-{name}"], f"{name.capitalize()}  {key}", "key")
+            for name, key in REVIEW_KEYS.items()
+        }
+        self.progress = label()
+        self.progress.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.until = QDateEdit(QDate(review.until), calendarPopup=True)
+        self.until.setLocale(QLocale.c())
+        self.until.setDisplayFormat("d MMM yyyy")
+        self.until.setMinimumDate(QDate.currentDate().addDays(1))
+        self.until.setAccessibleName("A kept item stays out of review until")
+        self.until.setToolTip("A kept item stays out of review until this date.")
+        self.apply = _button_for(commands["review-apply"], "Apply…", "primary")
+        self.discard = _button_for(commands["review-discard"], "Discard", "link")
+        self.leave = button("Leave", "link")
+        self.leave.setToolTip("The choices stay staged, also after a restart. (Esc)")
+        head = row(label("Review", "title"), self.progress, self.discard, self.leave, self.apply)
+        head.setStretchFactor(self.progress, 1)
+        keys = row(*self.buttons.values(), None, label("Keep until", "muted"), self.until, spacing=4)
+        self.setLayout(column(head, keys, margins=(12, 6, 8, 6), spacing=5))
+        self.until.dateChanged.connect(self._set_until)
+        self.leave.clicked.connect(lambda: review.turn(False))
+        review.changed.connect(self._show)
+        document.view.framed.connect(lambda _: self._show())
+        self.hide()
+
+    def _set_until(self, day: QDate) -> None:
+        self._review.until = cast(date, day.toPython())
+
+    def _show(self) -> None:
+        self.setVisible(self._review.is_on)
+        if self._review.is_on:
+            self.progress.setText(self._review.progress)
+            self.progress.setToolTip(tooltip(self.progress.text()))
