@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
+
+from ..arrays import Ints
 from ..edits import Row, RowEdit
 from ..errors import EbbscopeError
 from ..formats.base import Action, Option, Request
@@ -59,15 +62,16 @@ def plan_set(table: FactTable, sheet: FactSheet, request: Request) -> Plan:
     room = f"{size_of(value):,} of {MOST_BYTES:,} bytes; the project uses {used + (old is None)} of {MOST_KEYS} keys."
     change = Change(fact.id, KIND, fact.id, room, {"value": old.value if old else None}, {"value": value}, [edit])
     odd = "The assistant's own tool would not write this: it wants a value, and a short key with single spaces."
-    plan = Plan.of(request.action, request.at, [(Group("Change a fact" if old else "Add a fact"), change)])
+    keys = np.array([fact.item_key], np.int64)
+    plan = Plan.of(request.action, request.at, [(Group("Change a fact" if old else "Add a fact"), change)], keys)
     return replace(plan, warnings=(odd,) * _tool_would_refuse(key, value))
 
 
 def fact_changes(
     table: FactTable, sheet: FactSheet, places: Iterable[int], request: Request
-) -> tuple[list[tuple[Group, Change]], list[Skipped]]:
-    """For any action on chosen facts. Only prune and restore fit."""
-    changes, skipped, used = [], [], Counter(sheet.keys_used)
+) -> tuple[list[tuple[Group, Change]], Ints, list[Skipped]]:
+    """For any action on chosen facts: the changes, their keys, and the rest. Only prune and restore fit."""
+    changes, keys, skipped, used = [], [], [], Counter(sheet.keys_used)
     for fact in (sheet.facts[place] for place in places):
         text, where = one_line(f"{fact.key}: {fact.value}"), f"facts of {fact.project}"
         if request.action == "prune" and not fact.is_deleted:
@@ -85,4 +89,6 @@ def fact_changes(
             full = f"Its project is full, with {used[fact.project]} of {MOST_KEYS} keys."
             reasons = {"prune": "It is deleted already.", "restore": full if fact.is_deleted else "It is not pruned."}
             skipped.append(Skipped(fact.id, text, reasons.get(request.action, "A fact has no strength to change.")))
-    return changes, skipped
+            continue
+        keys.append(fact.item_key)
+    return changes, np.array(keys, np.int64), skipped

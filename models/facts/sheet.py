@@ -47,6 +47,10 @@ class FactSheet:
         """For search."""
         return [f"{fact.key}: {fact.value}\n{fact.project}" for fact in self.facts]
 
+    def contents(self) -> list[str]:
+        """With the key, since two keys may well hold the same short value."""
+        return [f"{fact.key}: {fact.value}" for fact in self.facts]
+
     def starting_with(self, prefix: str, most: int) -> Ints:
         places = sorted((fact.id, place) for place, fact in enumerate(self.facts) if fact.id.startswith(prefix))
         return np.array([place for _, place in places[:most]], np.int64)

@@ -26,14 +26,24 @@ FORMAT = Format(
             unchosen="faded and dangling relationships",
             options=(Option("below", "Strength below", schema.LOW, only_when_due=True),),
         ),
-        Action("promote", "Boost the confidence of relationships, and restart their clock.", options=(_AMOUNT,)),
+        Action(
+            "promote",
+            "Boost the confidence of relationships, and restart their clock.",
+            options=(_AMOUNT,),
+            covers_pinned=True,
+        ),
         Action("demote", "Lower the confidence of relationships.", options=(_AMOUNT,)),
         Action("restore", "Put deleted relationships and memories back."),
     ),
     past="The store keeps no history, so a past is drawn only since a confidence was last known to be set.",
     locate=locating.locate,
     nearby=locating.nearby,
+    usual_places=locating.usual_places,
     open=MementoStore,
     write_demo=demo.write,
+    copies_after_prune=(
+        "The host's rows and search entries are deleted, though their bytes may stay in the file until it is vacuumed. "
+        "Ebbscope keeps a copy for restore."
+    ),
     curve_names=("as the host decays", "by the documented rules"),
 )

@@ -12,6 +12,7 @@ from .fetching import Fetcher, ends_of, text_of
 from .properties import Memory, as_text, read_object
 from .schema import IMPORTANCE_WEIGHT, LONGEST_SUMMARY, RELATIONSHIP, USUAL_FACTOR
 from .snapshot import keys_of
+from .texts import wording_of
 
 _MOST_RELATIONSHIPS = 200
 
@@ -23,6 +24,8 @@ class MemoryDescriber:
         self._memory = Memory.of(self._properties)
         self._summary = as_text(self._properties.get("summary"))
         self._status = fetcher.snapshot.status[row]
+        self._is_indexed = self._status == "active" and fetcher.snapshot.has_index
+        self._entries = fetcher.database.index_rows(as_text(record["id"])) if self._is_indexed else []
 
     def detail(self) -> Detail:
         memory, context = self._memory, read_object(self._properties.get("context"))
@@ -39,7 +42,7 @@ class MemoryDescriber:
             tuple(filter(None, (self._status, "memory", memory.type))),
             as_text(self._properties.get("content")),
             tuple(section for section in sections if section.lines),
-            (self._relationships(),),
+            (self._relationships(), *self._earlier_wordings()),
             {"tags": list(memory.tags), "summary": self._summary or None, "context": context},
         )
 
@@ -48,8 +51,8 @@ class MemoryDescriber:
             yield f"It has {self._memory.fault}."
         if len(self._summary) > LONGEST_SUMMARY:
             yield f"Its summary is over {LONGEST_SUMMARY} characters, so today's host cannot get, find or delete it."
-        if self._status == "active" and self._fetcher.snapshot.has_index:
-            entries = len(self._fetcher.database.index_rows(as_text(self._record["id"])))
+        if self._is_indexed:
+            entries = len(self._entries)
             if not entries:
                 yield "It is not in the host's search index, so a text search misses it until it is updated."
             elif entries > 1:
@@ -80,6 +83,12 @@ class MemoryDescriber:
             if value and name != "timestamp":
                 text = ", ".join(map(as_text, value)) if isinstance(value, list) else as_text(value)
                 yield Line(text, label=name.replace("_", " ").capitalize())
+
+    def _earlier_wordings(self) -> Iterator[EvidenceGroup]:
+        texts = [it for it in dict.fromkeys(map(wording_of, self._entries)) if it != wording_of(self._properties)]
+        if texts:
+            entries = tuple(Evidence(text, {"type": "earlier wording", "text": text}) for text in texts)
+            yield EvidenceGroup("earlier", "Earlier wording", entries, "The host's search index still holds it.")
 
     def _relationships(self) -> EvidenceGroup:
         memory_id, snapshot = self._record["id"], self._fetcher.snapshot

@@ -6,12 +6,11 @@ import numpy as np
 
 from ...arrays import Ints
 from ...edits import ROWID, Row, Value
+from ..by_id import where_in
 from .database import Database
 from .properties import GONE, OTHER_NODE, Memory, relationship_text
 from .schema import ENDS, INDEX, MEMORY, MEMORY_LABEL, RELATIONSHIP, Table
 from .snapshot import MementoSnapshot, keys_of
-
-_VALUES_PER_QUERY = 900
 
 
 def ends_of(links: Iterable[Row]) -> set[Value]:
@@ -30,12 +29,7 @@ class Fetcher:
         self.snapshot = snapshot
 
     def where_in(self, table: str, column: str, values: Sequence[Value]) -> list[Row]:
-        found = []
-        for start in range(0, len(values), _VALUES_PER_QUERY):
-            page = values[start : start + _VALUES_PER_QUERY]
-            sql = f"SELECT rowid AS {ROWID}, * FROM {table} WHERE {column} IN ({','.join('?' * len(page))})"
-            found += self.database.records(sql, page)
-        return found
+        return where_in(self.database, table, f"rowid AS {ROWID}, *", column, values)
 
     def rows(self, table: Table, rows: Ints) -> dict[int, Row]:
         """By row of the snapshot, in the order given. Leaves out a row whose rowid now holds another item, or none."""

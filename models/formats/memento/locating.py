@@ -9,6 +9,7 @@ from ...backends.sqlite import SqliteBackend
 from .schema import is_recognised
 
 _FOLDER, _FILE, _PROJECT_SETTINGS = ".mcp-memento", "context.db", "memento.yaml"
+_USER_SETTINGS = "config.yaml"
 _VARIABLES = ("MEMENTO_DB_PATH", "MEMENTO_SQLITE_PATH")
 _KEYS = ("db_path", "sqlite_path")
 _VALUE = r""":[ \t]+(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#].*?))(?:[ \t]+#.*|[ \t]*)$"""
@@ -37,6 +38,15 @@ def _configured(settings: Path, folder: Path) -> Path | None:
     return None
 
 
+def _named(folder: Path) -> list[Path]:
+    return [_within(folder, os.environ[name]) for name in _VARIABLES if os.environ.get(name)]
+
+
+def usual_places() -> list[Path]:
+    folder = _within(Path(), f"~/{_FOLDER}")
+    return [*_named(Path()), *filter(None, [_configured(folder / _USER_SETTINGS, Path())]), folder / _FILE]
+
+
 def locate(path: Path) -> Path | None:
     places = [_configured(path / _PROJECT_SETTINGS, path), path / _FILE, path / _FOLDER / _FILE]
     return next(filter(_is_store, places if path.is_dir() else [path]), None)
@@ -44,6 +54,5 @@ def locate(path: Path) -> Path | None:
 
 def nearby(folder: Path) -> Path | None:
     """Not the user-wide store, which would hide other formats' stores and the welcome page in every folder."""
-    named = [_within(folder, os.environ[name]) for name in _VARIABLES if os.environ.get(name)]
-    path = next(filter(None, [*named, _configured(folder / _PROJECT_SETTINGS, folder)]), None)
+    path = next(filter(None, [*_named(folder), _configured(folder / _PROJECT_SETTINGS, folder)]), None)
     return path if path and os.path.isfile(path) else None  # noqa: PTH113

@@ -1,6 +1,6 @@
 """A memento store as columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,20 +9,21 @@ import numpy as np
 from ...arrays import Categories, Floats, Ints
 from ...edits import Row, Value
 from ...instants import NEVER
-from ...snapshot import Moment, Snapshot, Upcoming
+from ...snapshot import Moment, Upcoming
+from ..by_id import SnapshotById, keys_by_id
 from .fading import Fading
 from .schema import MEMORY, TABLES, Table
 
 
 def keys_of(table: Table, ids: Sequence[Value], rowids: Sequence[Value] = ()) -> Ints:
-    """From the id, since SQLite reuses rowids. Only a row whose id is NULL goes by its rowid."""
+    """Only a row whose id is NULL goes by its rowid."""
     if None in ids:
         ids = [rowid if item_id is None else item_id for item_id, rowid in zip(ids, rowids, strict=True)]
-    return np.fromiter(map(hash, ids), np.int64, len(ids)) * 2 + TABLES.index(table)
+    return keys_by_id(TABLES.index(table), ids)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class MementoSnapshot(Snapshot):
+class MementoSnapshot(SnapshotById):
     """`kind` has the codes of TABLES. Items that were deleted here come last."""
 
     rowids: Ints
@@ -53,12 +54,6 @@ class MementoSnapshot(Snapshot):
     def of_table(self, table: Table, rows: Ints) -> Ints:
         found: Ints = rows[self.kind.codes[rows] == TABLES.index(table)]
         return found
-
-    def rows_named(self, names: Iterable[tuple[str, str]]) -> Ints:
-        names = list(names)
-        keys = [keys_of(table, [item_id for kind, item_id in names if kind == table.kind]) for table in TABLES]
-        rows = self.rows_of(np.concatenate(keys))
-        return rows[rows >= 0]
 
     def moment(self, at: int) -> Moment:
         strength = self.fading.strength(at)

@@ -1,7 +1,6 @@
 """An open memento database."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import compress
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +8,12 @@ import numpy as np
 from ... import marks as marks_module
 from ...arrays import Ints
 from ...detail import Detail
-from ...edits import Value
 from ...errors import EbbscopeError
 from ...marks import Marks
 from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
-from ..base import Label, Request, Store
+from ..base import Label, Pages, Request, Store
 from .database import Database, Writer
 from .describing import MemoryDescriber
 from .explaining import RelationshipExplainer
@@ -24,33 +22,12 @@ from .keeping import Kept
 from .loading import Loader
 from .pages import Context
 from .planning import Planner
-from .properties import GONE, Memory, as_text, note_of, read_object, relationship_text
-from .schema import DATABASE, MEMORY, MEMORY_LABEL, RELATIONSHIP, TABLES
-from .snapshot import MementoSnapshot, keys_of
+from .properties import Memory, as_text, read_object
+from .schema import DATABASE, MEMORY, TABLES
+from .snapshot import MementoSnapshot
+from .texts import ITEMS, of_evidence, searched, table_pages, wording_of
 
 _LEFT = Label("", "(no longer in the store)")
-_SEARCHED = {MEMORY: ("id", "properties"), RELATIONSHIP: ("id", "from_id", "rel_type", "to_id", "properties")}
-_ITEMS = {MEMORY: f"label = '{MEMORY_LABEL}'", RELATIONSHIP: "TRUE"}
-
-
-class _SearchText:
-    """Takes memories first, whose titles then name the relationships."""
-
-    def __init__(self) -> None:
-        self._titles: dict[Value, str] = {}
-
-    def of_memory(self, memory_id: Value, properties: Value) -> str:
-        found = read_object(properties)
-        memory = Memory.of(found)
-        self._titles[memory_id] = memory.title
-        return "\n".join(
-            [memory.title, *(as_text(found.get(it)) for it in ("content", "summary", "type")), *memory.tags]
-        )
-
-    def of_relationship(self, _: Value, start: Value, rel_type: Value, end: Value, properties: Value) -> str:
-        text = relationship_text(self._titles.get(start, GONE.title), rel_type, self._titles.get(end, GONE.title))
-        has_no_note = isinstance(properties, str) and '"context": null' in properties  # the usual case needs no parsing
-        return text if has_no_note else f"{text}\n{note_of(read_object(properties))}"
 
 
 class MementoStore(Store):
@@ -86,23 +63,24 @@ class MementoStore(Store):
         found |= {row: Label(as_text(it["id"]), text_of(it, ends)) for row, it in links.items()}
         return [found.get(row, _LEFT) for row in rows.tolist()]
 
-    def texts(self, snapshot: MementoSnapshot) -> Iterator[tuple[Ints, Sequence[str]]]:
-        maker = _SearchText()
-        for table, names in _SEARCHED.items():
-            text: Callable[..., str] = maker.of_memory if table is MEMORY else maker.of_relationship
-            for page in self._database.pages(table.name, ", ".join(names), _ITEMS[table]):
-                rows = snapshot.rows_of(keys_of(table, [it[1] for it in page], [it[0] for it in page]))
-                yield rows[rows >= 0], [text(*it[1:]) for it in compress(page, rows >= 0)]
-            rows = snapshot.of_table(table, np.arange(snapshot.first_deleted, len(snapshot)))
-            saved = (snapshot.deleted[place] for place in (rows - snapshot.first_deleted).tolist())
-            yield rows, [text(*(row[name] for name in names)) for row in saved]
+    def texts(self, snapshot: MementoSnapshot) -> Pages:
+        return searched(Fetcher(self._database, snapshot))
+
+    def contents(self, snapshot: MementoSnapshot) -> Pages:
+        return table_pages(Fetcher(self._database, snapshot), MEMORY, lambda _, it: wording_of(read_object(it)))
+
+    def tags(self, snapshot: MementoSnapshot) -> Pages:
+        return table_pages(Fetcher(self._database, snapshot), MEMORY, lambda _, it: "\n".join(Memory.of(it).tags))
+
+    def evidence_texts(self, snapshot: MementoSnapshot) -> Pages:
+        return of_evidence(Fetcher(self._database, snapshot))
 
     def find(self, snapshot: MementoSnapshot, prefix: str, most: int) -> Ints:
         deleted = ((row, as_text(saved["id"])) for row, saved in enumerate(snapshot.deleted, snapshot.first_deleted))
         names = [(snapshot.kind[row], item_id) for row, item_id in deleted if item_id.startswith(prefix)]
         for table in TABLES:
             # The plus keeps SQLite on the index of ids.
-            sql = f"SELECT id FROM {table.name} WHERE id >= ? AND id < ? AND +{_ITEMS[table]} ORDER BY id LIMIT ?"
+            sql = f"SELECT id FROM {table.name} WHERE id >= ? AND id < ? AND +{ITEMS[table]} ORDER BY id LIMIT ?"
             names += [(table.kind, it) for (it,) in self._database.rows(sql, (prefix, prefix + "\U0010ffff", most))]
         return snapshot.rows_named(sorted(names, key=lambda name: name[1])[:most])
 

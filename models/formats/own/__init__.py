@@ -38,7 +38,7 @@ FORMAT = Format(
                 Option("days", "Older than, in days", PRUNE_AFTER_DAYS, most=36_500, only_when_due=True),
             ),
         ),
-        Action("promote", "Count one recall, raise the importance, and restore.", options=(_STEP,)),
+        Action("promote", "Count one recall, raise the importance, and restore.", options=(_STEP,), covers_pinned=True),
         Action(
             "demote",
             "Lower the base strength and the importance.",
@@ -54,6 +54,10 @@ FORMAT = Format(
         SET,
     ),
     past="The store keeps every recall and replay, so past strengths are exact for its curve; statuses are today's.",
+    copies_after_prune=(
+        "A pruned memory stays in the store with its text and its history's notes; Edit changes the text. "
+        "Ebbscope keeps a copy of a deleted fact."
+    ),
     days_plotted=(45, 15),
     locate=store.locate,
     open=store.open_file,

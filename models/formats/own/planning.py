@@ -53,13 +53,12 @@ class Planner:
             return Plan.empty(request.action, request.at, f"Nothing is due: choose the items to {request.action}.")
         rows = self._read(chosen[chosen < snapshot.first_fact], progress)
         places = (chosen[chosen >= snapshot.first_fact] - snapshot.first_fact).tolist()
-        self._fact_changes, skipped = fact_changes(self._facts, snapshot.sheet, places, request)
+        self._fact_changes, fact_keys, skipped = fact_changes(self._facts, snapshot.sheet, places, request)
 
         verbs = ("Replay", "Prune weak") if request.action == "consolidate" else (request.action.capitalize(),) * 2
         groups = [Group(f"{verbs[0]} memories"), Group(f"{verbs[1]} links")]
         groups += dict.fromkeys(group for group, _ in self._fact_changes)
         of_facts = np.array([groups.index(group) for group, _ in self._fact_changes], np.int64)
-        fact_keys = np.array([hash((change.kind, change.id)) for _, change in self._fact_changes], np.int64)
         keys = np.concatenate([snapshot.keys[rows], fact_keys])
         group_of = np.concatenate([self._items["is_link"], of_facts])
         return replace(

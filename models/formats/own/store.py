@@ -1,7 +1,7 @@
 """Ebbscope's own store, open for the window and the command line, on either database."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -17,10 +17,11 @@ from ...marks import Marks
 from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
-from ..base import Label, Request, Store
+from ..base import Label, Pages, Request, Store
+from ..by_id import with_rows
 from .explaining import Explainer
 from .fetching import TITLE_SQL, fetch
-from .layout import DATABASE, FACTS, HEADER, ITEMS, TABLES
+from .layout import DATABASE, EVENTS, FACTS, HEADER, ITEMS, LINK, TABLES, as_text
 from .loading import Loader
 from .planning import Planner
 from .snapshot import OwnSnapshot, keys_of
@@ -56,11 +57,27 @@ class OwnStore(Store):
             for row in rows.tolist()
         ]
 
-    def texts(self, snapshot: OwnSnapshot) -> Iterator[tuple[Ints, Sequence[str]]]:
-        for page in self._database.pages(ITEMS, f"id, {TITLE_SQL} || ' ' || tags", key="number"):
-            rows = snapshot.rows_of(keys_of(record[1] for record in page))
-            yield rows[rows >= 0], [page[place][2] for place in np.flatnonzero(rows >= 0).tolist()]
+    def _pages(self, snapshot: OwnSnapshot, text: str, where: str = "TRUE") -> Pages:
+        for page in self._database.pages(ITEMS, f"id, {text}", where, key="number"):
+            _, ids, texts = zip(*page, strict=True)
+            yield with_rows(snapshot, keys_of(ids), texts)
+
+    def texts(self, snapshot: OwnSnapshot) -> Pages:
+        yield from self._pages(snapshot, f"{TITLE_SQL} || ' ' || tags")
         yield np.arange(snapshot.first_fact, len(snapshot)), snapshot.sheet.texts()
+
+    def contents(self, snapshot: OwnSnapshot) -> Pages:
+        yield from self._pages(snapshot, as_text("text"), f"kind <> '{LINK}'")
+        yield np.arange(snapshot.first_fact, len(snapshot)), snapshot.sheet.contents()
+
+    def tags(self, snapshot: OwnSnapshot) -> Pages:
+        return self._pages(snapshot, as_text("tags"), "tags <> ''")
+
+    def evidence_texts(self, snapshot: OwnSnapshot) -> Pages:
+        owner = f"(SELECT id FROM {ITEMS} WHERE {ITEMS}.number = {EVENTS}.item)"
+        for page in self._database.pages(EVENTS, f"{owner}, {as_text('note')}", "note <> ''", key="number"):
+            _, ids, notes = zip(*page, strict=True)
+            yield with_rows(snapshot, keys_of(ids), notes)
 
     def find(self, snapshot: OwnSnapshot, prefix: str, most: int) -> Ints:
         sql = f"SELECT id FROM {ITEMS} WHERE id >= ? AND id < ? ORDER BY id LIMIT ?"

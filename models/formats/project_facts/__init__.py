@@ -14,6 +14,7 @@ FORMAT = Format(
         SET,
     ),
     past="The store keeps only each fact's latest value.",
+    copies_after_prune="The row is deleted, and leaves every later prompt. Ebbscope keeps a copy for restore.",
     main_table=TABLE,
     open_on_server=open_on_server,
 )

@@ -1,6 +1,6 @@
 """The assistant's table of facts, as a store."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from ...marks import Marks
 from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Field, Moment, Snapshot, Upcoming
-from ..base import Label, Request, Store
+from ..base import Label, Pages, Request, Store
 
 TABLE = "project_memory"
 _TARGET = "database"
@@ -86,8 +86,11 @@ class FactsStore(Store):
     def labels(self, snapshot: FactsSnapshot, rows: Ints) -> list[Label]:
         return [snapshot.sheet.label(row) for row in rows.tolist()]
 
-    def texts(self, snapshot: FactsSnapshot) -> Iterator[tuple[Ints, Sequence[str]]]:
+    def texts(self, snapshot: FactsSnapshot) -> Pages:
         yield np.arange(len(snapshot)), snapshot.sheet.texts()
+
+    def contents(self, snapshot: FactsSnapshot) -> Pages:
+        yield np.arange(len(snapshot)), snapshot.sheet.contents()
 
     def find(self, snapshot: FactsSnapshot, prefix: str, most: int) -> Ints:
         return snapshot.sheet.starting_with(prefix, most)
@@ -100,8 +103,8 @@ class FactsStore(Store):
             return plan_set(self.facts, snapshot.sheet, request)
         if request.rows is None:
             return Plan.empty(request.action, request.at, f"Nothing is ever due: choose the facts to {request.action}.")
-        changes, skipped = fact_changes(self.facts, snapshot.sheet, sorted(request.rows.tolist()), request)
-        return replace(Plan.of(request.action, request.at, changes), skipped=skipped)
+        changes, keys, skipped = fact_changes(self.facts, snapshot.sheet, sorted(request.rows.tolist()), request)
+        return replace(Plan.of(request.action, request.at, changes, keys), skipped=skipped)
 
 
 def _has_table(database: Database) -> bool:

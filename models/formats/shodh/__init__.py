@@ -15,6 +15,8 @@ FORMAT = Format(
     ),
     locate=locating.locate,
     nearby=locating.nearby,
+    usual_places=locating.usual_places,
+    copies_after_prune="A memory that the host has marked as forgotten stays in its database, with its text.",
     open=ShodhStore,
     curve_names=("salience", "hybrid curve (what-if)"),
 )

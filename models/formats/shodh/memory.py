@@ -6,6 +6,8 @@ from typing import NamedTuple
 from .decoding import Fields, decode
 
 _SEARCHED = ("tags", "entities", "outcomes")
+_ACCOUNTS = ("outcome_details", "root_cause", "recovery_action")
+_OF_A_REVISION = ("previous_content", "change_reason")
 
 
 def id_of(uuid: bytes) -> str:
@@ -61,3 +63,9 @@ class Memory(NamedTuple):
     def other_fields(self) -> Fields:
         fields: Fields = marshal.loads(self.packed)
         return fields
+
+    def evidence_text(self) -> str:
+        fields = self.other_fields()
+        texts = [fields.get(name) for name in _ACCOUNTS]
+        texts += [revision.get(name) for revision in fields.get("history", ()) for name in _OF_A_REVISION]
+        return "\n".join(filter(None, texts))

@@ -1,7 +1,7 @@
 """An open shodh store. It holds no file open: all that it shows comes from its snapshots."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from operator import attrgetter
 from pathlib import Path
 
@@ -14,12 +14,18 @@ from ...marks import Marks
 from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
-from ..base import Label, Request, Store
+from ..base import Label, Pages, Request, Store
 from .database import Database
 from .explaining import Explainer
 from .loading import READ_ONLY, Loader
 from .locating import DATABASE_FOLDERS
+from .memory import Memory
 from .snapshot import ShodhSnapshot
+
+
+def _pages(snapshot: ShodhSnapshot, text: Callable[[Memory], str]) -> Pages:
+    for rows in in_pages(np.arange(len(snapshot)), PAGE_ROWS):
+        yield rows, list(map(text, snapshot.memories[rows[0] : rows[-1] + 1]))
 
 
 class ShodhStore(Store):
@@ -41,9 +47,17 @@ class ShodhStore(Store):
     def labels(self, snapshot: ShodhSnapshot, rows: Ints) -> list[Label]:
         return [Label(snapshot.memories[row].id, snapshot.memories[row].content) for row in rows.tolist()]
 
-    def texts(self, snapshot: ShodhSnapshot) -> Iterator[tuple[Ints, Sequence[str]]]:
-        for rows in in_pages(np.arange(len(snapshot)), PAGE_ROWS):
-            yield rows, [f"{it.content}\n{it.keywords}" for it in snapshot.memories[rows[0] : rows[-1] + 1]]
+    def texts(self, snapshot: ShodhSnapshot) -> Pages:
+        return _pages(snapshot, lambda memory: f"{memory.content}\n{memory.keywords}")
+
+    def contents(self, snapshot: ShodhSnapshot) -> Pages:
+        return _pages(snapshot, attrgetter("content"))
+
+    def tags(self, snapshot: ShodhSnapshot) -> Pages:
+        return _pages(snapshot, lambda memory: "\n".join(memory.other_fields().get("tags", ())))
+
+    def evidence_texts(self, snapshot: ShodhSnapshot) -> Pages:
+        return _pages(snapshot, Memory.evidence_text)
 
     def find(self, snapshot: ShodhSnapshot, prefix: str, most: int) -> Ints:
         prefix, memories = prefix.lower(), snapshot.memories

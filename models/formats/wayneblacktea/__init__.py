@@ -18,7 +18,9 @@ FORMAT = Format(
             host_does_it="at the next daily job",
             options=(Option("workspace", "Workspace", "", choices_from="workspace", only_when_due=True),),
         ),
-        Action("promote", "Count one recall, raise the importance, and un-archive.", options=(_STEP,)),
+        Action(
+            "promote", "Count one recall, raise the importance, and un-archive.", options=(_STEP,), covers_pinned=True
+        ),
         Action("demote", "Lower the importance, so that it ranks lower and fades faster.", options=(_STEP,)),
         Action(
             "restore",
@@ -29,8 +31,13 @@ FORMAT = Format(
     past="The store keeps only the last recall, so a strength from before it is unknown; statuses are today's.",
     locate=locating.locate,
     nearby=locating.nearby,
+    usual_places=locating.usual_places,
     open=locating.open_file,
     main_table=schema.KNOWLEDGE.name,
     open_on_server=locating.open_on_server,
     write_demo=demo.write,
+    copies_after_prune=(
+        "Archived knowledge and concepts stay in the database with their text, and the host still lists them. "
+        "Atoms that were taken from a note keep their own wording. Ebbscope keeps a copy of a deleted atom."
+    ),
 )

@@ -1,7 +1,5 @@
 """Why an item is as strong as it is, when the daily job takes it, and where it came from."""
 
-import csv
-import json
 import math
 from collections.abc import Iterator
 
@@ -16,6 +14,7 @@ from ...snapshot import Moment
 from ...wording import beside, counted, date, date_and_time, number, one_line
 from .fetching import Fetcher, as_text
 from .schema import ATOM, CONCEPT, DECISION, DEFAULT_LAMBDA, KNOWLEDGE, LINK_ENDS, MINIMUM_AGE, TABLES, THRESHOLD
+from .texts import words_of
 from .timestamps import read_time
 
 _FACTS = {
@@ -38,16 +37,7 @@ _MOST_RELATED = 200
 
 
 def _readable(name: str, value: Value) -> str:
-    if name in ("tags", "keywords"):
-        if isinstance(value, str) and value.startswith("{") and value.endswith("}") and "\0" not in value:  # text[]
-            return ", ".join(next(csv.reader([" ".join(value[1:-1].splitlines())[:10_000]], escapechar="\\"), []))
-        try:
-            words = json.loads(as_text(value))
-        except (ValueError, RecursionError):
-            words = None
-        if isinstance(words, list):
-            return ", ".join(map(str, words))
-    return as_text(value)
+    return ", ".join(words_of(value)) if name in ("tags", "keywords") else as_text(value)
 
 
 class Explainer:

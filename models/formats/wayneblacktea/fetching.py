@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...arrays import Ints, in_pages
+from ...arrays import Ints
 from ...backends.base import Database, quoted
 from ...edits import Row, Value
+from ..by_id import where_in
 from .schema import LINK_ENDS, LINKS, Table
 from .snapshot import WayneblackteaSnapshot, keys_of
-
-_ROWS_PER_QUERY = 900
 
 
 def as_text(value: Value) -> str:
@@ -29,24 +28,19 @@ class Fetcher:
             found[row] = snapshot.deleted_atom(row) or {}
         names = ", ".join(map(quoted, {"id", *columns} & snapshot.schema.columns[table]))
         key = snapshot.schema.dialect.locator
-        for page in in_pages(rows[rows < snapshot.first_deleted], _ROWS_PER_QUERY):
-            locators = snapshot.locators[page]
-            row_at = dict(zip((locators.astype(str) if key == "id" else locators).tolist(), page.tolist(), strict=True))
-            records = self.where_in(table.name, f"{key} AS _key, {names}", key, list(row_at))
-            places = [row_at[record.pop("_key")] for record in records]
-            same = keys_of(table, [record["id"] for record in records]) == snapshot.keys[np.array(places, np.int64)]
-            for row, record, is_same in zip(places, records, same.tolist(), strict=True):
-                if is_same or not isinstance(record["id"], str):
-                    found[row] = record
+        live = rows[rows < snapshot.first_deleted]
+        locators = snapshot.locators[live]
+        row_at = dict(zip((locators.astype(str) if key == "id" else locators).tolist(), live.tolist(), strict=True))
+        records = self.where_in(table.name, f"{key} AS _key, {names}", key, list(row_at))
+        places = [row_at[record.pop("_key")] for record in records]
+        same = keys_of(table, [record["id"] for record in records]) == snapshot.keys[np.array(places, np.int64)]
+        for row, record, is_same in zip(places, records, same.tolist(), strict=True):
+            if is_same or not isinstance(record["id"], str):
+                found[row] = record
         return found
 
     def where_in(self, table: str, columns: str, column: str, values: Sequence[Value]) -> list[Row]:
-        found = []
-        for start in range(0, len(values), _ROWS_PER_QUERY):
-            page = values[start : start + _ROWS_PER_QUERY]
-            sql = f"SELECT {columns} FROM {quoted(table)} WHERE {quoted(column)} IN ({_marks(len(page))})"
-            found += self.database.records(sql, page)
-        return found
+        return where_in(self.database, table, columns, column, values)
 
     def links(self, atom_ids: Sequence[Value]) -> dict[Value, list[Row]]:
         """Each atom's links, in both directions."""
@@ -56,7 +50,3 @@ class Fetcher:
                 if end == LINK_ENDS[0] or link[LINK_ENDS[0]] != link[end]:
                     found[link[end]].append(link)
         return found
-
-
-def _marks(count: int) -> str:
-    return ",".join("?" * count)

@@ -67,7 +67,7 @@ class Loader:
         keys = keys_of(table, ids)
         if set(map(type, ids)) != {str}:
             nameless = np.array([not isinstance(item_id, str) for item_id in ids])
-            keys[nameless] = np.array(locators)[nameless] * len(TABLES) + TABLES.index(table)
+            keys[nameless] = keys_of(table, locators)[nameless]
             fading.old_from[nameless] = NEVER
             self._note(
                 table,

@@ -1,5 +1,6 @@
 """Finding and opening a wayneblacktea database."""
 
+import os
 from contextlib import closing
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from .schema import SIGNATURE
 from .store import WayneblackteaStore
 
 _IN_WORKING_FOLDER = "wayneblacktea.db"
-_IN_A_FOLDER = (_IN_WORKING_FOLDER, "data.db", ".wayneblacktea/data.db")
+_IN_HOME = ".wayneblacktea/data.db"
+_IN_A_FOLDER = (_IN_WORKING_FOLDER, "data.db", _IN_HOME)
 
 
 def _is_store(path: Path) -> bool:
@@ -28,6 +30,11 @@ def locate(path: Path) -> Path | None:
 def nearby(folder: Path) -> Path | None:
     path = folder / _IN_WORKING_FOLDER
     return path if path.is_file() else None
+
+
+def usual_places() -> list[Path]:
+    names = filter(None, (os.environ.get("SQLITE_PATH"), f"~/{_IN_HOME}"))
+    return [Path(os.path.expanduser(name)) for name in names]  # noqa: PTH111  (Path raises on an unknown ~user)
 
 
 def open_file(path: Path, marks: Marks) -> WayneblackteaStore:

@@ -1,6 +1,6 @@
 """A wayneblacktea store as columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,18 +11,18 @@ from ...arrays import NO_ROWS, Categories, Floats, Ints
 from ...edits import Row, Value
 from ...instants import NEVER, NO_TIME
 from ...marks import Mark
-from ...snapshot import Moment, Snapshot, Upcoming
+from ...snapshot import Moment, Upcoming
+from ..by_id import SnapshotById, keys_by_id
 from .fading import Fading
 from .schema import ATOM, TABLES, Schema, Table
 
 
 def keys_of(table: Table, ids: Sequence[Value]) -> Ints:
-    """From the id, not the rowid: SQLite reuses and renumbers those."""
-    return np.fromiter(map(hash, ids), np.int64, len(ids)) ^ TABLES.index(table)
+    return keys_by_id(TABLES.index(table), ids)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class WayneblackteaSnapshot(Snapshot):
+class WayneblackteaSnapshot(SnapshotById):
     """`kind` has the codes of TABLES. Atoms that were deleted here come last."""
 
     schema: Schema
@@ -42,12 +42,6 @@ class WayneblackteaSnapshot(Snapshot):
 
     def table(self, row: int) -> Table:
         return TABLES[int(self.kind.codes[row])]
-
-    def rows_named(self, names: Iterable[tuple[str, str]]) -> Ints:
-        names = list(names)
-        keys = [keys_of(table, [item_id for kind, item_id in names if kind == table.kind]) for table in TABLES]
-        rows = self.rows_of(np.concatenate(keys))
-        return rows[rows >= 0]
 
     def moment(self, at: int) -> Moment:
         strength = self.fading.strength(at)

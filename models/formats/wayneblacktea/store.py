@@ -1,6 +1,6 @@
 """An open wayneblacktea database."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +13,15 @@ from ...marks import Marks
 from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
-from ..base import Label, Request, Store
+from ..base import Label, Pages, Request, Store
 from .dialects import Dialect
 from .explaining import Explainer
 from .fetching import Fetcher, as_text
 from .loading import Loader
 from .planning import Planner
 from .schema import ALL_TABLES, ATOM, DATABASE, TABLES
-from .snapshot import WayneblackteaSnapshot, keys_of
+from .snapshot import WayneblackteaSnapshot
+from .texts import EVIDENCE_COLUMNS, text_pages, words_of
 
 _GONE = Label("", "(no longer in the store)")
 
@@ -52,18 +53,18 @@ class WayneblackteaStore(Store):
             found |= {row: Label(as_text(it["id"]), as_text(it[table.title])) for row, it in records.items()}
         return [found.get(row, _GONE) for row in rows.tolist()]
 
-    def texts(self, snapshot: WayneblackteaSnapshot) -> Iterator[tuple[Ints, Sequence[str]]]:
-        schema = snapshot.schema
-        for table in schema.columns:
-            names = (table.title, *table.body, "tags", "keywords")
-            parts = (f"coalesce(CAST({name} AS TEXT), '')" for name in names if name in schema.columns[table])
-            text = f" || {self._dialect.line_break} || ".join(parts)
-            for page in self._database.pages(table.name, f"id, {text}", key=self._dialect.locator):
-                _, ids, texts = zip(*page, strict=True)
-                rows = snapshot.rows_of(keys_of(table, ids))
-                yield rows[rows >= 0], texts if rows.min() >= 0 else [texts[it] for it in np.flatnonzero(rows >= 0)]
-        atoms = [mark.data["row"] for mark in snapshot.deleted]
-        yield np.arange(snapshot.first_deleted, len(snapshot)), [as_text(atom["content"]) for atom in atoms]
+    def texts(self, snapshot: WayneblackteaSnapshot) -> Pages:
+        return text_pages(self._database, snapshot, lambda table: (table.title, *table.body, "tags", "keywords"))
+
+    def contents(self, snapshot: WayneblackteaSnapshot) -> Pages:
+        return text_pages(self._database, snapshot, lambda table: (table.title, *table.body))
+
+    def tags(self, snapshot: WayneblackteaSnapshot) -> Pages:
+        for rows, texts in text_pages(self._database, snapshot, lambda _: ("tags",)):
+            yield rows, ["\n".join(words_of(text)) for text in texts]
+
+    def evidence_texts(self, snapshot: WayneblackteaSnapshot) -> Pages:
+        return text_pages(self._database, snapshot, lambda _: EVIDENCE_COLUMNS)
 
     def find(self, snapshot: WayneblackteaSnapshot, prefix: str, most: int) -> Ints:
         names = [
