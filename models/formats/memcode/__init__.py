@@ -1,7 +1,7 @@
 """memcode's `.memcode` folder: signals, the preferences and lessons that they add up to, and rule files."""
 
 from ..base import Action, Format, Option, Threshold
-from . import demo, locating, rules
+from . import demo, demo_agent, locating, rules
 from .store import MemcodeStore
 
 _AT_NEXT_START = "at its next start"
@@ -48,6 +48,8 @@ FORMAT = Format(
     title=lambda folder: f"{folder.parent.name}/{folder.name}",
     open=MemcodeStore,
     write_demo=demo.write,
+    act_as_host=demo_agent.act,
+    has_outlook=True,
     in_force=rules.IN_FORCE,
     copies_after_prune=(
         "memcode keeps the text in state.db (its events and its table of candidates) and in the logs under sessions/."

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ....resources import load_toml
+from ...edits import Row
 from ...instants import DAY, MINUTE, SECOND
 from . import drafts, events, rule_files, rules
 from .clusters import Cluster, reduce_signals
@@ -27,12 +28,29 @@ CREATE TABLE claims (id TEXT PRIMARY KEY, claim_type TEXT, text TEXT, status TEX
 CREATE TABLE objectives (id TEXT PRIMARY KEY, title TEXT, status TEXT, updated_at TEXT);
 {drafts.CREATE_CANDIDATES};
 """
+ACTOR = "demo"
+"""Of every event, which tells the demo's store from a real one."""
+INSERT_EVENT = "INSERT INTO events (ts, kind, actor, payload_json) VALUES (?, ?, ?, ?)"
 _HISTORY_DAYS = 180
 _LAST_START_DAYS = 0.5
 
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def session_named(seed: str) -> str:
+    return f"sess_{_digest(seed)[:8]}"
+
+
+def log_line(at: int, kind: str, payload: dict[str, Any]) -> str:
+    said = {key: value for key, value in payload.items() if value and key != "session_id"}
+    return json.dumps({"ts": events.stamp(at * 1000), "kind": kind} | said) + "\n"
+
+
+def insert_rows(database: sqlite3.Connection, rows: list[Row]) -> None:
+    places = ", ".join(f":{name}" for name in rows[0])
+    database.executemany(f"INSERT INTO {rules.CANDIDATES} VALUES ({places})", rows)
 
 
 def _make_commits(project: Path, subjects: list[str], now: int) -> list[str]:
@@ -65,7 +83,7 @@ class _Story:
         return self._now - int(days * DAY) - int(days * 97 % 240) * MINUTE
 
     def _log(self, days: float, kind: str, payload: dict[str, Any]) -> dict[str, Any]:
-        payload = payload | {"session_id": f"sess_{_digest(str(int(days)))[:8]}"}
+        payload = payload | {"session_id": session_named(str(int(days)))}
         self.events.append((self.at(days), kind, payload))
         return payload
 
@@ -122,12 +140,11 @@ def _write_logs(folder: Path, story: _Story, requests: list[str]) -> None:
         if "text" in payload and kind != "decision":
             lines.append((at - SECOND, "user_message", {"text": f"{payload['text']}, please."}))
         if kind != "decision":
-            lines.append((at, kind, {key: value for key, value in payload.items() if value and key != "session_id"}))
+            lines.append((at, kind, payload))
     for session, lines in sessions.items():
         lines.append((lines[-1][0] + MINUTE, "session_finished", {}))
-        records = ({"ts": events.stamp(at * 1000), "kind": kind} | payload for at, kind, payload in lines)
         (folder / "sessions" / session).mkdir(parents=True)
-        text = "".join(json.dumps(record) + "\n" for record in records)
+        text = "".join(log_line(*line) for line in lines)
         (folder / "sessions" / session / "events.jsonl").write_text(text, encoding="utf-8")
 
 
@@ -146,10 +163,9 @@ def write(parent: Path, now: int) -> Path:
     learned = events.stamp(story.at(45) * 1000)
     with closing(sqlite3.connect(folder / rules.DATABASE)) as database, database:
         database.executescript(_SCHEMA)
-        logged = [(events.stamp(at * 1000), kind, json.dumps(payload)) for at, kind, payload in story.events]
-        database.executemany("INSERT INTO events (ts, kind, payload_json) VALUES (?, ?, ?)", logged)
-        places = ", ".join(f":{name}" for name in story.rows[0])
-        database.executemany(f"INSERT INTO {rules.CANDIDATES} VALUES ({places})", story.rows)
+        logged = [(events.stamp(at * 1000), kind, ACTOR, json.dumps(payload)) for at, kind, payload in story.events]
+        database.executemany(INSERT_EVENT, logged)
+        insert_rows(database, story.rows)
         for table, prefix in (("claims", "claim"), ("objectives", "obj")):
             for values in content[table]:
                 row = [f"{prefix}_{_digest(str(values))[:8]}", *values, learned]

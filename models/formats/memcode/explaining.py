@@ -1,7 +1,7 @@
 """Why an item weighs what it does, why it is or is not in the prompt, and what the host does with it next."""
 
 from collections.abc import Iterator
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import numpy as np
 
@@ -154,8 +154,7 @@ class Explainer:
             yield Line("It has no rule file, so the agent never sees it. Promote writes one.", "warn")
         if rule.own.files and rule.host_status == rules.DEMOTED:
             yield Line("It is demoted, yet its file is still loaded. Demote removes the file.", "warn")
-        recorded = rule.own.row and rule.own.row["confirmed_path"]
-        if isinstance(recorded, str) and recorded and PurePath(recorded).parent != self._folder / rule.family.folder:
+        if (recorded := rule.own.recorded_path) in self._snapshot.assembly.contents.foreign_paths:
             yield Line(f"memcode expects its file at {recorded}, and a demotion would delete that one.", "warn")
 
     def _decisions(self, rule: Rule) -> Iterator[Line]:

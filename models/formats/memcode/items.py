@@ -45,6 +45,12 @@ class Remains(NamedTuple):
         return str(self.row["status"] or CANDIDATE) if self.row else CANDIDATE
 
     @property
+    def recorded_path(self) -> str:
+        """Where the host believes the file to be. Nothing is ever read or written through it."""
+        recorded = self.row["confirmed_path"] if self.row else None
+        return recorded if isinstance(recorded, str) else ""
+
+    @property
     def chosen_status(self) -> str:
         return str(self.choice.data["status"]) if self.choice else ""
 

@@ -15,8 +15,8 @@ from ...wording import counted
 from . import events, session_logs
 from .clusters import Cluster, reduce_signals
 from .events import Verdict
-from .rule_files import MARKER_SUFFIX
-from .rules import CANDIDATES, DATABASE, FAMILIES, SCAN_LIMIT, Family
+from .rule_files import MARKER_SUFFIX, name_in
+from .rules import CANDIDATES, DATABASE, FAMILIES, PREFERENCE, SCAN_LIMIT, Family
 
 LARGEST_FILE_BYTES = 16 * 2**20
 NOTES_FILE = "memory.md"
@@ -49,6 +49,9 @@ class Contents:
     verdicts: list[Verdict] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
     rows: dict[str, Row] = field(default_factory=dict)
+    unreadable_rows: list[str] = field(default_factory=list)
+    foreign_paths: set[str] = field(default_factory=set)
+    """The values of `confirmed_path` that lead out of this store."""
     files: dict[str, bytes] = field(default_factory=dict)
     plain: list[Plain] = field(default_factory=list)
     from_logs: list[Family] = field(default_factory=list)
@@ -139,9 +142,8 @@ class Reader:
             if values := events.read_keys(
                 events.parse_object(payload), ("kind", "path", "text", "trigger", "strategy")
             ):
-                name = values["path"].replace("\\", "/").rpartition("/")[2]
                 text = values["text"] or f"{values['trigger']} → {values['strategy']}"
-                rule_id = name.removesuffix(".md").partition("-")[0]
+                rule_id = name_in(values["path"]).removesuffix(".md").partition("-")[0]
                 contents.decisions.append(Decision(_instant(timestamp), values["kind"], rule_id, text))
 
     def _read_rows(self, contents: Contents) -> None:
@@ -151,10 +153,24 @@ class Reader:
             if isinstance(row["id"], str):
                 contents.rows[row["id"]] = row
             if not all(isinstance(row.get(name), int | float) for name in ("weight", "signal_count", "session_count")):
+                contents.unreadable_rows.append(str(row["id"]))
                 contents.problems.append(
                     f"The row {row['id']!r} of {CANDIDATES} has text where a number belongs, so memcode will forget "
                     "every status at its next start. Decay rewrites the row."
                 )
+            if isinstance(recorded := row["confirmed_path"], str) and recorded and not self._is_inside(recorded):
+                contents.foreign_paths.add(recorded)
+
+    def _is_inside(self, recorded: str) -> bool:
+        own, parent = self._folder / PREFERENCE.folder, Path(recorded).parent
+        if parent == own:
+            return True
+        # The host may have been started through a link. A share's name is not looked up: that would use the network.
+        is_local = parent.is_absolute() and not recorded.replace("\\", "/").startswith("//")
+        try:
+            return is_local and os.path.realpath(parent) == os.path.realpath(own)
+        except (OSError, ValueError):
+            return False
 
     def _read_plain(self, tables: set[str], contents: Contents) -> None:
         for kind, text, time, facts in (

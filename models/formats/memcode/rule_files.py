@@ -91,6 +91,11 @@ def why_skipped(file: RuleFile) -> str:
     return "it has no line that starts with “# ”"
 
 
+def name_in(recorded: str) -> str:
+    """The file name in a path that the host recorded, on whichever system."""
+    return recorded.replace("\\", "/").rpartition("/")[2]
+
+
 def marker_path(lesson_id: str) -> str:
     return f"{LESSON.folder}/{lesson_id}{MARKER_SUFFIX}"
 

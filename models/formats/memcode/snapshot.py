@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from ...arrays import NO_ROWS, Categories, Floats, Ints, Mask
 from ...curves.crossing import falls_below
 from ...instants import DAY, NEVER, NO_TIME
-from ...snapshot import Field, Knob, Moment, Risk, Snapshot, Upcoming, View
+from ...snapshot import Field, Knob, Listing, Moment, Risk, Snapshot, Upcoming, View
 from . import gates, rule_files, rules
 from .items import Assembly, Item, Orphan, Rule, lifetime
+from .outlook import Outlook
 from .weights import Weights
 
 _KNOBS = (
@@ -60,6 +61,9 @@ class MemcodeSnapshot(Snapshot):
     def what_if(self, values: Mapping[str, float]) -> "MemcodeSnapshot":
         changed = {it.name.replace("-", "_"): values[it.name] for it in _KNOBS if it.name in values}
         return replace(self, constants=self.constants._replace(**changed))
+
+    def outlook(self, moment: Moment) -> tuple[Listing, ...]:
+        return Outlook(self.assembly, self.items, moment, self.constants).listings()
 
     def risks(self, at: int) -> tuple[Risk, ...]:
         wronged = _of_rules(self.items, lambda rule: gates.falls_to_other_topics(rule, self.constants), False)
