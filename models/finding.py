@@ -14,6 +14,10 @@ class Mend(NamedTuple):
     """What it does, for a button: "Prune 12 copies"."""
     intents: tuple[Intent, ...]
     """Previewed and applied as one step."""
+    reason: str = ""
+    """Stands beside each of its items in the preview. Without one, the finding's title does."""
+    keeps: Ints = NO_ROWS
+    """Items that it counts on, by key. It is left out of a plan once one of them is pruned or gone."""
 
 
 @dataclass(frozen=True, eq=False)

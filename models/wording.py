@@ -4,6 +4,7 @@ import math
 import re
 
 from .instants import DAY, EARLIEST, HOUR, LATEST, MINUTE, YEAR, to_datetime
+from .secrets import masked
 
 NOTHING = "–"
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -13,12 +14,12 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 
 def printable(text: str) -> str:
-    """Text that cannot steer a terminal or a label. Line breaks and tabs stay."""
-    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+    """Text that cannot steer a terminal or a label, with its secrets masked. Line breaks and tabs stay."""
+    return _UNPRINTABLE.sub("\ufffd", masked(text).replace("\r\n", "\n"))
 
 
 def one_line(text: str, most: int = 300) -> str:
-    line = printable(" ".join(text[: most * 4].split()))
+    line = _UNPRINTABLE.sub("\ufffd", " ".join(masked(text, most * 4).split()))
     return line if len(line) <= most else line[: most - 1] + "…"
 
 

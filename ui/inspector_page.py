@@ -6,6 +6,7 @@ from itertools import groupby
 from ..app.window.frame import Frame
 from ..models.detail import TONE_SIGNS, Detail, Evidence, EvidenceGroup, Line, Section, Source
 from ..models.formats.base import Format
+from ..models.secrets import masked
 from .theme import Colors
 from .widgets import escaped
 
@@ -18,7 +19,7 @@ Intent = tuple[str, Source | int | str]
 
 
 def _cut(text: str, most: int) -> str:
-    return escaped(text if len(text) <= most else f"{text[:most]}… ({len(text) - most:,} more characters)")
+    return escaped(text if len(text) <= most else f"{masked(text, most)}… ({len(text) - most:,} more characters)")
 
 
 class Page:

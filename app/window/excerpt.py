@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...models.detail import Source
 from ...models.errors import EbbscopeError, os_cause
+from ...models.secrets import masked
 from ...models.wording import printable
 
 LINES_AROUND = 8
@@ -55,5 +56,5 @@ def _around(source: Source, lines: Iterable[bytes]) -> Excerpt:
 
 
 def _shortened(line: bytes) -> str:
-    text = printable(line.decode(errors="replace").rstrip())
-    return text if len(text) <= LONGEST_LINE else text[:LONGEST_LINE] + "…"
+    text = line.decode(errors="replace").rstrip()
+    return printable(masked(text, LONGEST_LINE)) + "…" * (len(text) > LONGEST_LINE)

@@ -22,6 +22,7 @@ class Labels:
         self._snapshot: Snapshot | None = None
         self._wanted: list[int] = []
         self._is_fetching = False
+        self._epoch = 0
         self.arrived: Event[[]] = Event()
 
     @property
@@ -42,11 +43,18 @@ class Labels:
                 self._lane.deliver(self._fetch)  # after this paint, when all its rows have asked
         return text
 
+    def forget(self) -> None:
+        """The same items now read differently."""
+        self._texts = {}
+        self._epoch += 1
+        self.arrived.fire()
+
     def _fetch(self) -> None:
         snapshot, rows, self._wanted = self._snapshot, np.array(self._wanted, np.int64), []
         self._is_fetching = snapshot is not None and len(rows) > 0
         if snapshot is None or not len(rows):
             return
+        epoch = self._epoch
 
         def read(_: Progress) -> list[str]:
             return [
@@ -58,14 +66,15 @@ class Labels:
             if len(self._texts) > MOST_KEPT:
                 self._texts = dict(list(self._texts.items())[-MOST_KEPT // 2 :])
             for key, text in zip(snapshot.keys[rows].tolist(), texts, strict=True):
-                self._texts[key] = snapshot.generation, text
+                if epoch == self._epoch:
+                    self._texts[key] = snapshot.generation, text
             self._fetch()
             self.arrived.fire()
 
-        def forget(_: EbbscopeError) -> None:
+        def ask_later(_: EbbscopeError) -> None:
             """The store is out of reach, which is reported elsewhere. Ask again at a later paint."""
             for key in snapshot.keys[rows].tolist():
                 self._texts[key] = 0, self._texts.get(key, (0, ""))[1]
             self._fetch()
 
-        self._lane.run(read, take, forget)
+        self._lane.run(read, take, ask_later)
