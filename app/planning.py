@@ -13,6 +13,7 @@ from ..models.marks import Marks
 from ..models.pins import PIN, UNPIN, PinPlanner
 from ..models.plan import Flag, Intent, OptionValue, Plan, Skipped
 from ..models.progress import Progress
+from ..models.secrets import require_unmasked
 from ..models.snapshot import Snapshot
 from ..models.wording import counted
 
@@ -31,6 +32,8 @@ def _complete(action: Action, given: Mapping[str, OptionValue]) -> dict[str, Opt
     for name, value in given.items():
         if name not in known:
             raise EbbscopeError(f"The {action.name} of this store has no option --{name}.")
+        if isinstance(value, str):
+            require_unmasked(value)
         if isinstance(value, float) and not 0 <= value <= known[name].most:
             raise EbbscopeError(f"--{name} must be between 0 and {known[name].most:g}.")
         if known[name].choices and value not in known[name].choices:

@@ -132,16 +132,17 @@ class Snapshot(ABC):
         return np.zeros(len(self), np.bool_) if self.pins is None else self.pins
 
     @cached_property
-    def _key_order(self) -> Ints:
-        return np.argsort(self.keys)
+    def _key_index(self) -> tuple[Ints, Ints]:
+        order = np.argsort(self.keys)
+        return order, self.keys[order]
 
     def rows_of(self, keys: Ints) -> Ints:
         """The row of each key, or -1 where it is gone."""
         if not len(self) or not len(keys):
             return np.full(len(keys), -1, np.int64)
-        places = np.searchsorted(self.keys, keys, sorter=self._key_order)
-        rows = self._key_order[np.minimum(places, len(self) - 1)]
-        return np.where(self.keys[rows] == keys, rows, -1)
+        order, in_order = self._key_index
+        places = np.minimum(np.searchsorted(in_order, keys), len(self) - 1)
+        return np.where(in_order[places] == keys, order[places], -1)
 
     def rows_since(self, earlier: "Snapshot") -> Ints:
         """The diff of a reload: where each row of an earlier snapshot is now, or -1."""

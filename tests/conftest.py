@@ -1,7 +1,9 @@
 import os
+from contextlib import ExitStack, closing
 
 import pytest
 
+from support.driving import Driver
 from support.postgres import Postgres, find_binaries
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("EBBSCOPE_TEST_PLATFORM", "offscreen")
@@ -43,3 +45,10 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("EBBSCOPE_HOME", str(folder))
     return folder
+
+
+@pytest.fixture
+def drive():
+    """Opens a built store. A second call stands for a restart of Ebbscope."""
+    with ExitStack() as stack:
+        yield lambda built, **options: stack.enter_context(closing(Driver(built, **options)))

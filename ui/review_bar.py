@@ -6,24 +6,11 @@ from typing import cast
 
 from PySide6.QtCore import QDate, QLocale
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QDateEdit, QFrame, QPushButton, QSizePolicy
+from PySide6.QtWidgets import QDateEdit, QFrame, QSizePolicy
 
 from ..app.window.document import Document
 from .commands.reviewing import REVIEW_KEYS
-from .widgets import button, column, label, row, tooltip
-
-
-def _button_for(command: QAction, text: str, role: str = "") -> QPushButton:
-    widget = button(text, role)
-
-    def follow() -> None:
-        widget.setEnabled(command.isEnabled())
-        widget.setToolTip(command.toolTip())
-
-    widget.clicked.connect(command.trigger)
-    command.changed.connect(follow)
-    widget.destroyed.connect(lambda: command.changed.disconnect(follow))
-    return widget
+from .widgets import CommandButton, button, column, label, row, tooltip
 
 
 class ReviewBar(QFrame):
@@ -32,7 +19,7 @@ class ReviewBar(QFrame):
         self.setObjectName("notice")
         self._review = review = document.review
         self.buttons = {
-            name: _button_for(commands[f"review-{name}"], f"{name.capitalize()}  {key}", "key")
+            name: CommandButton(commands[f"review-{name}"], f"{name.capitalize()}  {key}", "key")
             for name, key in REVIEW_KEYS.items()
         }
         self.progress = label()
@@ -43,8 +30,8 @@ class ReviewBar(QFrame):
         self.until.setMinimumDate(QDate.currentDate().addDays(1))
         self.until.setAccessibleName("A kept item stays out of review until")
         self.until.setToolTip("A kept item stays out of review until this date.")
-        self.apply = _button_for(commands["review-apply"], "Apply…", "primary")
-        self.discard = _button_for(commands["review-discard"], "Discard", "link")
+        self.apply = CommandButton(commands["review-apply"], "Apply…", "primary")
+        self.discard = CommandButton(commands["review-discard"], "Discard", "link")
         self.leave = button("Leave", "link")
         self.leave.setToolTip("The choices stay staged, also after a restart. (Esc)")
         head = row(label("Review", "title"), self.progress, self.discard, self.leave, self.apply)

@@ -3,6 +3,7 @@
 import html
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QPushButton, QWidget
 
 from ..models.wording import printable
@@ -38,6 +39,22 @@ def button(text: str, role: str = "") -> QPushButton:
     widget.setProperty("role", role)
     widget.setAutoDefault(False)
     return widget
+
+
+class CommandButton(QPushButton):
+    """Runs a command, and like it is disabled with a reason."""
+
+    def __init__(self, command: QAction, text: str, role: str = "") -> None:
+        super().__init__(text, autoDefault=False)
+        self._command = command
+        self.setProperty("role", role)
+        self.clicked.connect(command.trigger)
+        command.changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        self.setEnabled(self._command.isEnabled())
+        self.setToolTip(self._command.toolTip())
 
 
 Part = QWidget | QLayout | None

@@ -14,13 +14,13 @@ from ...models.formats.base import ACTIONS
 from ...models.outcome import Outcome
 from ...models.plan import Flag, Intent, Plan
 from ...models.progress import Progress
-from ...models.query import folded, search
+from ...models.query import folded
 from ...models.wording import counted, one_line
 from ..planning import OWN_ACTIONS
 from ..session import Session
 from . import printing, records
 from .command import add_apply, add_json, add_query, add_time, on_store
-from .looking import clock_of, read_with_warnings
+from .looking import clock_of, found_by, read_with_warnings
 from .options import add_options, given_options
 from .printing import say, warn
 
@@ -32,7 +32,7 @@ def _plan(session: Session, arguments: Namespace, progress: Progress) -> Plan:
     if arguments.query is not None:
         if not folded(arguments.query).strip():
             raise EbbscopeError("--query is empty, which would choose every item.")
-        found = search(session.store, snapshot, snapshot.moment(at), arguments.query, progress)
+        found = found_by(session, snapshot, snapshot.moment(at), arguments.query, progress)
         rows = np.flatnonzero(found) if rows is None else rows[found[rows]]
     keys = None if rows is None else snapshot.keys[rows]
     intent = Intent(arguments.command, keys, given_options(arguments))

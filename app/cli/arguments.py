@@ -34,6 +34,7 @@ COMMANDS = {
     "undo": ("actions", "take back the last action"),
     "redo": ("actions", "apply the last undone action again"),
     "history": ("looking", "list the actions applied to a store"),
+    "views": ("views", "list, save or remove saved searches"),
     "purge": ("purging", "erase Ebbscope's own copies of secrets"),
     "backup": ("backup", "copy a SQLite store safely, even while its host writes"),
     "profile": ("profiles", "print a profile for a SQLite file, as far as it can be guessed"),

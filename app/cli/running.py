@@ -21,6 +21,8 @@ def run(words: Sequence[str], show_window: ShowWindow) -> int:
         secrets.reveal(getattr(arguments, "reveal", False))
         command_named(arguments.command).run(arguments, show_window)
         sys.stdout.flush()
+        if secrets.has_masked() and hasattr(arguments, "store"):
+            warn(f"note: {secrets.MASKED_NOTE}")
     except EbbscopeError as error:
         warn(f"ebbscope: {error}")
         return 1

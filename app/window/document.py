@@ -35,11 +35,11 @@ class Document:
         self.review = Review(session, self.view, self.actions, lookup_lane)
         self.cutoff = Cutoff(session, self.view, self.actions)
         self.findings = Findings(session, self.live, self.view, self.actions, survey_lane)
-        self.activity = Activity(session, self.live, self.view, self.actions, survey_lane)
+        self.activity = Activity(session, self.live, self.view, survey_lane)
         self.forecasting = Forecasting(session, self.live, self.view, self.actions, plot_lane)
         self.changed: Event[[]] = Event()
         self.live.reloaded.connect(self.view.show)
-        for part in (self.live, self.view, self.actions, self.review, self.cutoff):
+        for part in (self.live, self.view, self.actions, self.review, self.cutoff, self.activity):
             part.changed.connect(self.changed.fire)
 
     @property
@@ -77,6 +77,8 @@ class Document:
             return Notice(f"Forecast for {date(at)}, if nothing new happens. Nothing can be applied.", "warn", "now")
         if frame and frame.lens.focus:
             return Notice(f"The table shows only: {frame.lens.focus.title}", offer="unfocus")
+        if self.activity.entries and self.activity.entries.warning:
+            return Notice(self.activity.entries.warning, "warn", "activity" * (self.view.panel != "activity"))
         if self.review.choices and not self.review.is_on:
             return Notice(f"A review has staged {counted(len(self.review.choices), 'choice')}.", offer="review")
         if frame and frame.snapshot.read_only:
@@ -91,6 +93,7 @@ class Document:
             for lane in self._lanes:
                 lane.join()
             self.review.close()
+            self.activity.close()
             self.session.close()
 
         for lane in self._lanes:

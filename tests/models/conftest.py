@@ -1,9 +1,7 @@
-from contextlib import ExitStack, closing
 
 import pytest
 
 from ebbscope.models import batches
-from support.driving import Driver
 from support.memcode import Memcode
 from support.memcode_host import Host
 from support.wayneblacktea import Wayneblacktea
@@ -18,13 +16,6 @@ def no_pauses(monkeypatch):
 def one_item_batches(monkeypatch):
     monkeypatch.setattr(batches, "FIRST_BATCH_COST", 1)
     monkeypatch.setattr(batches, "LARGEST_BATCH_COST", 1)
-
-
-@pytest.fixture
-def drive():
-    """Opens a built store. A second call stands for a restart of Ebbscope."""
-    with ExitStack() as stack:
-        yield lambda built, **options: stack.enter_context(closing(Driver(built, **options)))
 
 
 @pytest.fixture

@@ -1,9 +1,14 @@
 """Time, panes and the theme."""
 
+from typing import TYPE_CHECKING
+
 from ...app.window.document import Document
 from ...app.window.view_state import days_from_now, days_until
 from ..theme import CHOICES
 from .command import Command, needs_store, on_store
+
+if TYPE_CHECKING:
+    from ..main_window import MainWindow
 
 
 def _theme(choice: str) -> Command:
@@ -22,6 +27,26 @@ def _shift_time(name: str, title: str, shortcut: str, days: int) -> Command:
         document.view.look(at=days_from_now(days_until(document.view.lens.at) + days))
 
     return on_store(name, title, "&View", run, (shortcut,))
+
+
+def _panel(key: str, title: str, shortcut: str) -> Command:
+    """By key, since importing the panels would bring in the plots before the first paint."""
+
+    def toggle(window: "MainWindow") -> None:
+        if page := window.page:
+            page.document.view.show_panel("" if page.document.view.panel == key else key)
+            (page.panels[key] if page.document.view.panel else page.table).setFocus()
+
+    return Command(
+        key,
+        title,
+        "&View",
+        toggle,
+        (shortcut,),
+        is_checked=lambda window: window.document is not None and window.document.view.panel == key,
+        starts_group=shortcut == "Ctrl+1",
+        is_shown=lambda window: window.page is not None and key in window.page.panels,
+    )
 
 
 TIME = (
@@ -44,6 +69,10 @@ TIME = (
     _shift_time("later", "A week later", "Ctrl+]", 7),
 )
 LOOKS = (
+    _panel("findings", "Findings", "Ctrl+1"),
+    _panel("activity", "Activity", "Ctrl+2"),
+    _panel("forecast", "Forecast", "Ctrl+3"),
+    _panel("outlook", "Agent's view", "Ctrl+4"),
     Command(
         "next-pane",
         "Go to the next pane",

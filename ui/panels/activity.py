@@ -1,8 +1,147 @@
-"""Activity."""
+"""What the host has added, recalled, promoted, changed or removed since the user last looked."""
 
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt
+from PySide6.QtGui import QColor, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QHeaderView, QSizePolicy
+
+from ...app.window.document import Document
+from ...models import instants
+from ...models.activity.entries import Entries
+from ...models.wording import date_and_time, one_line, relative
+from ..item_model import DISPLAY, FOREGROUND, ICON, ROOT, TOOLTIP, Index
+from ..row_table import RowTable
+from ..theme import Theme
+from ..widgets import button, column, label, row, tooltip
 from .panel import Panel
+
+_TITLES = ("What", "Item", "Change", "When")
+_WIDEST = ("promoted, an icon", "", "candidate → confirmed, strength", "10 min ago")
+_ICONS = {
+    "removed": "trash",
+    "added": "plus",
+    "pruned": "scissors",
+    "restored": "clock-counter-clockwise",
+    "promoted": "arrow-fat-up",
+    "demoted": "arrow-fat-down",
+    "recalled": "eye",
+    "changed": "pencil-simple",
+}
+
+
+class _EntryModel(QAbstractTableModel):
+    def __init__(self, document: Document, theme: Theme, parent: QObject) -> None:
+        super().__init__(parent)
+        self._document = document
+        self._theme = theme
+        self.entries: Entries | None = None
+
+    def show(self, entries: Entries | None) -> None:
+        self.beginResetModel()
+        self.entries = entries
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() or self.entries is None else len(self.entries)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(_TITLES)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        return _TITLES[section] if role == DISPLAY and orientation == Qt.Orientation.Horizontal else None
+
+    def _text(self, entries: Entries, place: int, section: int) -> str:
+        if section == 1 and (item_row := int(entries.rows[place])) >= 0:
+            return self._document.labels.text(entries.snapshot, item_row)
+        if section in (1, 2):
+            return one_line(entries.gone(place)[1].text if section == 1 else entries.detail(place))
+        return relative(int(entries.when[place]), instants.now()) if section else entries.what[place]
+
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        if self.entries is None or not index.isValid():
+            return None
+        if role in (DISPLAY, TOOLTIP):
+            text = self._text(self.entries, index.row(), index.column())
+            return text if role == DISPLAY else tooltip(text)
+        if role == ICON and index.column() == 0:
+            return self._theme.icon(_ICONS[self.entries.what[index.row()]], self._theme.colors.muted)
+        return QColor(self._theme.colors.muted) if role == FOREGROUND and index.column() > 1 else None
+
+
+class _EntryTable(RowTable):
+    message = ""
+
+    @property
+    def empty_message(self) -> str:
+        return "" if self.model().rowCount() else self.message
+
+    def keyboardSearch(self, search: str) -> None:
+        """It would fetch the text of every row."""
 
 
 class ActivityPanel(Panel):
     key = "activity"
     title = "Activity"
+
+    def __init__(self, document: Document, theme: Theme) -> None:
+        super().__init__(document, theme)
+        self._is_redrawing = False
+        self.model = _EntryModel(document, theme, self)
+        self.table = _EntryTable("Activity", theme)
+        self.table.setModel(self.model)
+        self.table.setWordWrap(False)
+        self.table.setAlternatingRowColors(True)
+        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        header = self.table.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setHighlightSections(False)
+        for section, widest in enumerate(_WIDEST):
+            header.resizeSection(section, self.fontMetrics().horizontalAdvance(widest) + 18)
+        header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        self.summary = label(role="muted")
+        self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.seen = button("Mark as seen", "link")
+        self.seen.setToolTip("Start the list afresh. Closing the tab after a look here does the same.")
+        head = row(label(self.title, "title"), self.summary, self.seen, margins=(12, 6, 8, 2))
+        head.setStretchFactor(self.summary, 1)
+        self.setLayout(column(head, self.table))
+        self.setFocusProxy(self.table)
+        self.seen.clicked.connect(document.activity.mark_seen)
+        self.table.selectionModel().currentRowChanged.connect(self._go_to)
+        self.table.clicked.connect(self._go_to)
+        document.activity.changed.connect(self._show)
+        document.labels.arrived.connect(self.table.viewport().update)
+        self._show()
+
+    @property
+    def badge(self) -> str:
+        entries = self.document.activity.entries
+        return "" if entries is None else f"{len(entries):,}"
+
+    def _go_to(self, index: Index) -> None:
+        if index.isValid() and not self._is_redrawing:
+            self.document.activity.go_to(index.row())
+
+    def _show(self) -> None:
+        activity, top = self.document.activity, self.table.verticalScrollBar().value()
+        entries, earlier, current = activity.entries, self.model.entries, self.table.currentIndex().row()
+        self._is_redrawing = True
+        self.model.show(entries)
+        if entries and earlier and current >= 0:  # new entries come in at the top
+            self.table.setCurrentIndex(self.model.index(max(0, current + len(entries) - len(earlier)), 0))
+        self.table.verticalScrollBar().setValue(top)
+        self._is_redrawing = False
+        quiet = "Nothing has changed. What the host does from now on shows here."
+        self.table.message = activity.fault or ("Comparing with your last look…" if entries is None else quiet)
+        counts = [f"{count:,} {what}" for what, count in entries.counts.items()] if entries else []
+        self.summary.setText("" if entries is None else " · ".join([f"since {date_and_time(entries.since)}", *counts]))
+        self.summary.setToolTip(tooltip(self.summary.text()))
+        self.seen.setVisible(bool(entries))
+        self.badge_changed.emit()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.document.activity.watch(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.document.activity.watch(False)

@@ -1,0 +1,57 @@
+"""`ebbscope changes`: what the host has done since the last look."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...models import instants
+from ...models.activity.entries import Entries
+from ...models.arrays import in_pages
+from ...models.backends.base import PAGE_ROWS
+from ...models.progress import Progress
+from ...models.wording import date_and_time, one_line, relative
+from ..lookout import Lookout
+from ..session import Session
+from .command import add_json, on_store
+from .looking import read_with_warnings
+from .printing import print_json, say, say_fitted, warn
+
+
+def _records(session: Session, entries: Entries) -> Iterator[tuple[int, dict[str, str]]]:
+    for page in in_pages(np.arange(len(entries)), PAGE_ROWS):
+        rows = entries.rows[page]
+        labels = iter(session.store.labels(entries.snapshot, rows[rows >= 0]))
+        for index, row in zip(page.tolist(), rows.tolist(), strict=True):
+            kind, label = entries.gone(index) if row < 0 else (entries.snapshot.kind[row], next(labels))
+            record = {"what": entries.what[index], "id": label.id, "kind": kind, "text": label.text}
+            yield int(entries.when[index]), record | {"detail": entries.detail(index)}
+
+
+def _run(session: Session, arguments: Namespace, progress: Progress) -> None:
+    now, lookout = instants.now(), Lookout(session, saves=not arguments.peek)
+    entries = lookout.entries(read_with_warnings(session, now, progress), progress)
+    warnings = [entries.warning] if entries.warning else []
+    if arguments.json:
+        changes = (record | {"at": instants.iso_or_none(when)} for when, record in _records(session, entries))
+        head = {"since": instants.iso(entries.since), "counts": entries.counts, "warnings": warnings}
+        print_json(head | {"changes": changes})
+    else:
+        counts = ", ".join(f"{count:,} {what}" for what, count in entries.counts.items())
+        say(f"Since {date_and_time(entries.since)}: {counts or 'nothing has changed'}.")
+        for when, it in _records(session, entries):
+            detail = it["detail"] and f" ({one_line(it['detail'])})"
+            say_fitted(
+                f"{relative(when, now):>10}  {it['what']:<8}  {one_line(it['id'])}  {one_line(it['text'], 80)}{detail}"
+            )
+        for warning in warnings:
+            warn(f"warning: {warning}")
+    lookout.mark_seen(entries)
+
+
+def _declare(parser: ArgumentParser) -> None:
+    parser.add_argument("--peek", action="store_true", help="do not count this as a look")
+    add_json(parser)
+
+
+COMMANDS = {"changes": on_store(_run, _declare)}

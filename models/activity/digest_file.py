@@ -1,0 +1,53 @@
+"""Keeps the digest of the user's last look."""
+
+import io
+import json
+import zipfile
+import zlib
+
+import numpy as np
+
+from ..arrays import Categories
+from ..backends.files import write_atomically
+from ..errors import EbbscopeError, os_cause
+from ..records import Records, require_known_version
+from .digest import Digest
+
+VERSION = 1
+FILE = "digest.npz"
+_COLUMNS = ("names", "contents", "pruned", "seen", "strength")
+_DAMAGE = (ValueError, TypeError, KeyError, EOFError, RecursionError, zipfile.BadZipFile, zlib.error)
+
+
+def load_digest(records: Records) -> Digest | None:
+    """None also for a damaged one, which only costs the comparison with the last look."""
+    path = records.folder / FILE
+    try:
+        with path.open("rb") as file, np.load(file) as saved:
+            head = json.loads(saved["head"].tobytes())
+            require_known_version(path, head["version"], VERSION)
+            return Digest(
+                at=head["at"],
+                status=Categories(saved["status"], tuple(head["statuses"])),
+                labels=None if head["labels"] is None else np.array(head["labels"], object).reshape(-1, 3),
+                steps=dict(head["steps"]),
+                records_since=head["records_since"],
+                **{name: saved[name] for name in _COLUMNS},
+            )
+    except (FileNotFoundError, *_DAMAGE):
+        return None
+    except OSError as error:
+        raise EbbscopeError(f"Cannot read {path}: {os_cause(error)}.") from error
+
+
+def save_digest(records: Records, digest: Digest) -> None:
+    head = {"version": VERSION, "at": digest.at, "records_since": digest.records_since}
+    labels = None if digest.labels is None else digest.labels.tolist()
+    text = json.dumps(head | {"statuses": digest.status.labels, "steps": list(digest.steps.items()), "labels": labels})
+    content, columns = io.BytesIO(), {name: getattr(digest, name) for name in _COLUMNS}
+    np.savez(content, head=np.frombuffer(text.encode(), np.uint8), status=digest.status.codes, **columns)
+    path = records.private_file(FILE)
+    try:
+        write_atomically(path, content.getvalue(), 0o600)
+    except OSError as error:
+        raise EbbscopeError(f"Cannot write {path}: {os_cause(error)}.") from error

@@ -1,0 +1,77 @@
+"""`ebbscope changes`. Snapshot keys differ between processes, so one test looks from two."""
+
+import pytest
+
+from support.memcode import Memcode
+from support.processes import run, run_apart
+from support.wayneblacktea import Wayneblacktea
+
+
+@pytest.fixture
+def team(tmp_path):
+    store = Wayneblacktea(tmp_path / "team.db")
+    store.ids = {name: store.knowledge(name, age=30) for name in "abcdef"}
+    return store
+
+
+@pytest.fixture
+def look(capsys):
+    def look(store, *flags):
+        return {it["text"]: it["what"] for it in run(capsys, "changes", store.path, "--json", *flags).json["changes"]}
+
+    return look
+
+
+def change(team, name, assignment):
+    team.sql(f"UPDATE knowledge_items SET {assignment} WHERE title = '{name}'")
+
+
+def test_each_thing_that_the_host_does_is_named_once(team, look):
+    assert run_apart("changes", team.path).out.endswith("nothing has changed.\n")
+    team.knowledge("new", age=0)
+    change(team, "a", f"recall_count = 1, last_recalled_at = '{team.ago(0)}'")
+    change(team, "b", f"archived_at = '{team.ago(0)}'")
+    change(team, "c", "content = 'other'")
+    change(team, "d", "importance = 0.9")
+    team.sql("DELETE FROM knowledge_items WHERE title = 'e'")
+    expected = {"new": "added", "a": "recalled", "b": "pruned", "c": "changed", "d": "changed", "e": "removed"}
+    assert [look(team, "--peek"), look(team), look(team)] == [expected, expected, {}]
+
+
+def test_a_first_look_reports_the_hosts_records_of_a_week(team, look):
+    team.knowledge("new", age=2)
+    change(team, "a", f"recall_count = 1, last_recalled_at = '{team.ago(1)}'")
+    assert [list(look(team).items()), look(team)] == [[("a", "recalled"), ("new", "added")], {}]
+
+
+def test_ebbscopes_own_steps_are_no_news_but_their_reversal_is(team, look, drive):
+    app = drive(team)
+    app.do("prune", team.ids["a"])
+    look(team)
+    app.undo()
+    app.do("promote", team.ids["b"])
+    app.do("prune", team.ids["c"], team.ids["d"])
+    change(team, "d", "archived_at = NULL, importance = 0.6")
+    assert look(team) == {"d": "changed"}
+
+
+def test_a_rule_is_promoted(tmp_path, look):
+    project = Memcode(tmp_path / "shop")
+    project.signal("draw more diagrams", age=20)
+    look(project)
+    project.confirmed("draw more diagrams", ages=(3, 2, 1))
+    assert list(look(project).values()) == ["promoted"]
+
+
+def test_a_large_loss_is_a_warning(team, look, capsys):
+    look(team)
+    team.sql("DELETE FROM knowledge_items WHERE title != 'a'")
+    assert "5 of 6 items (83%) were pruned or removed" in run(capsys, "changes", team.path).err
+
+
+def test_a_damaged_digest_starts_afresh_and_holds_no_secret(team, look, drive):
+    path, secret = drive(team).session.records.private_file("digest.npz"), "ghp_" + "a1B2c3" * 6
+    path.write_bytes(b"PK\3\4 cut off")
+    team.knowledge(f"token {secret}", age=30)
+    assert look(team, "--reveal") == {}
+    assert (b"token" in path.read_bytes(), secret.encode() in path.read_bytes()) == (True, False)

@@ -1,0 +1,41 @@
+from support.user import commit_from_another_process
+from support.wayneblacktea import Wayneblacktea
+
+
+def entries(panel):
+    return [[panel.model.index(row, column).data() for column in range(2)] for row in range(panel.model.rowCount())]
+
+
+def test_a_change_shows_live_and_leads_to_its_item(user, notes):
+    panel = user.open(notes.path).panel("Activity")
+    assert sorted(entries(panel)) == [["added", "Fresh café note"], ["added", "Young atom"]]
+    user.click(panel.seen)
+    assert (entries(panel), panel.badge) == ([], "0")
+    commit_from_another_process(
+        notes.path, "UPDATE knowledge_items SET archived_at = created_at WHERE title LIKE 'Mid%'"
+    )
+    user.wait_for(lambda: entries(panel) == [["pruned", "Middling note"]])
+    user.click(panel.table.viewport(), panel.table.visualRect(panel.model.index(0, 1)).center())
+    assert (user.selected(), user.inspector().splitlines()[0]) == (["Middling note"], "Middling note")
+
+
+def test_a_loss_is_told_after_a_restart_until_it_has_been_seen(launch, tmp_path, monkeypatch):
+    team = Wayneblacktea(tmp_path / "team.db")
+    for number in range(10):
+        team.knowledge(f"note {number}", age=20)
+
+    def visit(look=False):
+        user = launch().open(team.path)
+        told = user.condition()
+        if look:
+            user.click(user.page.condition.offer)
+            assert entries(user.page.panels["activity"])[0][0] == "removed"
+        user.window.close()
+        user.window.desk.wait_for_workers()
+        return told
+
+    assert visit() == ""
+    monkeypatch.setattr("ebbscope.app.window.activity.MOST_UNASKED", 2)
+    team.sql("DELETE FROM knowledge_items WHERE title > 'note 3'")
+    told = "6 of 10 items (60%) were pruned or removed since you last looked."
+    assert [visit(), visit(look=True), visit()] == [told, told, ""]

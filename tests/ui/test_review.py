@@ -1,0 +1,151 @@
+"""Review mode, the prune by threshold, pins and flags, by mouse and keyboard."""
+
+import json
+
+import pytest
+from PySide6.QtCore import QDate, Qt
+
+from ebbscope.models import instants
+from support.processes import run
+from support.user import CTRL, SHIFT
+from support.wayneblacktea import Wayneblacktea
+
+Key = Qt.Key
+
+
+@pytest.fixture
+def five(tmp_path):
+    """From strong to weak: a, b, c, d, e."""
+    store = Wayneblacktea(tmp_path / "five.db")
+    store.ids = {name: store.knowledge(name, age=5 + 10 * place) for place, name in enumerate("abcde")}
+    return store
+
+
+def review(user, keys):
+    user.press(Key.Key_R, CTRL | SHIFT)
+    for key in keys:
+        user.press(key)
+
+
+def test_choices_are_staged_and_applied_as_one_step(user, five, drive):
+    before = five.state()
+    review(user.open(five.path), "kxpdi")
+    assert user.column("Status") == ["→ keep", "→ prune", "→ promote", "→ demote", "→ pin"]
+    assert user.page.review.progress.text().startswith("Nothing is left to review here · 1 to keep · 1 to prune")
+    assert five.state() == before
+    user.press(Key.Key_Return, CTRL)
+    user.apply()
+    app = drive(five)
+    items = {it["text"]: it for it in app.listed()}
+    assert (items["b"]["status"], items["c"]["recall_count"], items["d"]["importance"]) == ("pruned", 1, 0.3)
+    assert (user.views()["Pinned"], user.notice(), user.document.review.choices) == ("1", "Reviewed 5 items.", {})
+    user.use("undo")
+    assert (five.state(), len(app.history().steps), "Pinned" in user.views()) == (before, 1, False)
+
+
+def test_the_item_under_review_is_explained_and_back_changes_a_choice(user, five):
+    review(user.open(five.path), "xs")
+    assert (user.selected(), user.inspector()[0]) == (["c"], "c")
+    assert user.page.curves.curves.highlights[0].row == user.document.view.current
+    for key in "bbk":
+        user.press(key)
+    assert (user.column("Status")[:2], user.selected()) == (["→ keep", "active"], ["b"])
+
+
+def test_letters_typed_into_the_search_are_no_choices(user, five):
+    review(user.open(five.path), "")
+    user.press(Key.Key_F, CTRL)
+    user.press("x")
+    assert (user.window.bars.search.text(), user.document.review.choices) == ("x", {})
+
+
+def test_choices_survive_a_restart_and_reach_the_command_line(launch, five, capsys):
+    first = launch().open(five.path)
+    review(first, "sx")
+    first.window.close()
+    second = launch().open(five.path)
+    assert (second.condition(), second.cell("b", "Status")) == ("A review has staged 1 choice.", "→ prune")
+    assert [it["text"] for it in run(capsys, "review", five.path, "--apply", "--json").json["changes"]] == ["b"]
+    second.wait_for(lambda: "b" not in second.column() and not second.condition())
+
+
+def test_an_unticked_choice_stays_staged_and_a_discard_can_be_undone(user, five):
+    review(user.open(five.path), "xx")
+    user.click(user.page.review.discard)
+    assert user.document.review.choices == {}
+    user.click(user.window.toast.offer)
+    user.click(user.page.review.apply)
+    user.tick("a")
+    user.apply()
+    assert (user.column(), user.cell("a", "Status")) == (["a", "c", "d", "e"], "→ prune")
+
+
+def test_a_kept_item_stays_out_of_review_until_its_date(user, five, monkeypatch):
+    review(user.open(five.path), "")
+    user.page.review.until.setDate(QDate.currentDate().addDays(10))
+    user.press("k")
+    user.click(user.page.review.apply)
+    user.apply()
+    user.press(Key.Key_Escape)
+    review(user, "")
+    assert (user.selected(), user.page.review.progress.text()) == (["b"], "4 to go · 1 kept or pinned earlier")
+    user.window.close_tab()
+    later = instants.now() + 12 * instants.DAY
+    monkeypatch.setattr(instants, "now", lambda: later)
+    review(user.open(five.path), "")
+    assert user.selected() == ["a"]
+
+
+@pytest.mark.parametrize(("content", "cause"), [("{", "damaged"), (json.dumps({"version": 2}), "newer Ebbscope")])
+def test_choices_that_cannot_be_read_are_left_alone(user, five, drive, content, cause):
+    path = drive(five).session.records.private_file("review.json")
+    path.write_text(content)
+    command = user.open(five.path).window.bars.named["review"]
+    assert (command.isEnabled(), cause in command.toolTip(), path.read_text()) == (False, True, content)
+
+
+def test_dragging_the_threshold_selects_what_goes(user, five, drive):
+    app = drive(five)
+    strengths = {it["text"]: it["strength"] for it in app.listed()}
+    user.open(five.path).click(user.page.curves.cut)
+    bar, plot = user.page.cutoff, user.page.curves.plot
+    x = sum(plot.viewRange()[0]) / 2
+    user.qtbot.mouseMove(plot.viewport(), start := user.point(plot, x, bar.line.value()))
+    user.drag(plot.viewport(), start, user.point(plot, x, (strengths["a"] + strengths["b"]) / 2))
+    assert (user.selected(), bar.summary.text()) == (["b", "c", "d", "e"], "4 of 5 go")
+    app.do("pin", five.ids["e"])
+    bar.days.setValue(20)
+    user.wait_for(lambda: user.selected() == ["c", "d"])
+    user.press(Key.Key_Return)
+    user.apply()
+    assert (sorted(user.column()), bar.isVisible()) == (["a", "b", "e"], False)
+
+
+@pytest.fixture
+def risky(tmp_path):
+    store = Wayneblacktea(tmp_path / "risky.db")
+    store.knowledge("Vital", age=400, importance=0.9)
+    store.knowledge("Junk", age=400)
+    return store
+
+
+@pytest.mark.parametrize(("way", "done"), [(0, "Pruned 1 item."), (1, "Pruned and pinned 2 items.")])
+def test_a_flagged_item_is_spared_with_one_click(user, risky, way, done):
+    user.open(risky.path).use("prune")
+    flags = user.page.preview.flags
+    user.click(flags.buttons["This takes 1 item with an importance of 0.7 or more."][way])
+    assert not flags.isVisible()
+    user.apply()
+    assert (user.column(), user.notice(), user.views().get("Pinned", "0")) == (["Vital"], done, str(way))
+
+
+def test_edit_writes_only_what_the_user_changed(user, five, drive):
+    user.open(five.path).select("b")
+    user.press(Key.Key_F2)
+    five.sql("UPDATE knowledge_items SET importance = 0.75")
+    field = user.page.preview.options.named["text"]
+    user.qtbot.keyClicks(field, "etter")
+    user.wait_for(user.page.preview.apply.isEnabled)
+    user.apply()
+    item = drive(five).items()[five.ids["b"]]
+    assert (item["text"], item["importance"]) == ("better", 0.75)
