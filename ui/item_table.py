@@ -114,7 +114,8 @@ class ItemTable(RowTable):
         if not self._is_selecting and (place := self._place_of(self._view.current)) is not None:
             self._anchor = place
             self._put_cursor(place)
-            self.scrollTo(self.items.index(place, 0))
+            if not self.viewport().rect().contains(self.visualRect(self.currentIndex())):
+                self.scrollTo(self.items.index(place, 0), QTableView.ScrollHint.PositionAtCenter)
         self.viewport().update()
 
     def _choose(self, place: int, modifiers: Qt.KeyboardModifier) -> None:

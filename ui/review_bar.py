@@ -19,7 +19,7 @@ class ReviewBar(QFrame):
         self.setObjectName("notice")
         self._review = review = document.review
         self.buttons = {
-            name: CommandButton(commands[f"review-{name}"], f"{name.capitalize()}  {key}", "key")
+            name: CommandButton(commands[f"review-{name}"], f"{name.capitalize()} ({key})", "key")
             for name, key in REVIEW_KEYS.items()
         }
         self.progress = label()

@@ -74,7 +74,7 @@ class Entries:
         parts += ["new text"] * bool(before.contents[old] != now.contents[row])
         then = self.snapshot.trace(np.array([row]), np.array([before.at]), replay=False)[0, 0]
         shown = number(float(before.strength[old])), number(float(then))
-        return ", ".join(parts + [f"strength {shown[0]} → {shown[1]}"] * (shown[0] != shown[1]))
+        return ", ".join(parts + [f"strength {shown[0]} → {shown[1]}"] * (shown[0] != shown[1])) or now.status[row]
 
 
 def _places(names: Ints, among: Ints) -> Ints:
