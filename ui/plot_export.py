@@ -63,9 +63,8 @@ def _legend(plot: Any) -> list[tuple[str, str, str]]:
     """The entries of the nearest caption above the plot."""
     parent = plot.parentWidget()
     captions = parent.findChildren(Caption, options=Qt.FindChildOption.FindDirectChildrenOnly) if parent else []
-    above = [
-        it for it in captions if it.y() <= plot.y() and it.x() <= plot.geometry().center().x() <= it.x() + it.width()
-    ]
+    middle = plot.geometry().center().x()
+    above = [it for it in captions if it.y() <= plot.y() and it.x() <= middle <= it.x() + it.width()]
     return list(max(above, key=QWidget.y).entries) if above else []
 
 
@@ -123,14 +122,11 @@ class _Picture:
             painter.drawText(area, middle, sign)
             painter.setPen(ink)
             painter.drawText(words, middle, metrics.elidedText(text, Qt.TextElideMode.ElideRight, words.width()))
-        source = plot.viewport().rect()
+        area = QRectF(plot.viewport().rect())
+        in_scene = plot.viewportTransform().inverted()[0].mapRect(area)
         with _drawn_afresh(plot):
             plot.scene().prepareForPaint()
-            plot.scene().render(
-                painter,
-                QRectF(source.translated(0, self._top)),
-                plot.viewportTransform().inverted()[0].mapRect(QRectF(source)),
-            )
+            plot.scene().render(painter, area.translated(0, self._top), in_scene)
 
     def png(self) -> bytes:
         image, file = QImage(self._size * _PNG_SCALE, QImage.Format.Format_RGB32), QBuffer()

@@ -1,15 +1,18 @@
 """The commands that only read: list, show and history."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 import numpy as np
 
 from ...models import instants
+from ...models.arrays import Mask
 from ...models.errors import EbbscopeError
 from ...models.progress import Progress
-from ...models.query import search
-from ...models.snapshot import Snapshot
+from ...models.snapshot import Moment, Snapshot
 from ...models.wording import date_and_time
+from ..exporting import write_items
+from ..saved_views import search_with_views
 from ..session import Session
 from . import printing, records
 from .command import add_json, add_query, add_time, on_store
@@ -32,22 +35,32 @@ def read_with_warnings(session: Session, at: int, progress: Progress) -> Snapsho
     return snapshot
 
 
+def found_by(
+    session: Session, snapshot: Snapshot, moment: Moment, query: str, progress: Progress, with_pruned: bool = True
+) -> Mask:
+    """What `--query` chooses. Without `with_pruned`, pruned items only if it asks for them."""
+    search = search_with_views(session, snapshot, moment, query, progress)
+    found = search.rows(moment)
+    for note in search.notes:
+        warn(f"warning: {note}")
+    return found if with_pruned or search.asks_for_pruned else found & ~snapshot.pruned
+
+
 def list_items(session: Session, arguments: Namespace, progress: Progress) -> None:
     at = clock_of(arguments)
     snapshot = read_with_warnings(session, at, progress)
     moment, shown = snapshot.moment(at), np.ones(len(snapshot), np.bool_) if arguments.all else ~snapshot.pruned
-    if arguments.query:
-        shown &= search(session.store, snapshot, moment, arguments.query, progress)
+    if arguments.query and arguments.query.strip():
+        shown = found_by(session, snapshot, moment, arguments.query, progress, arguments.all)
     rows = np.flatnonzero(shown)
     rows = rows[np.argsort(-moment.strength[rows], kind="stable")]
-    items = records.item_records(session.store, snapshot, moment, rows)
-    if arguments.json:
-        head = {"format": session.format.name, "at": instants.iso(at), "warnings": snapshot.problems}
-        printing.print_json(head | {"items": items})
-    elif arguments.csv:
-        printing.print_csv([*records.COMMON_KEYS, *snapshot.fields], items)
+    if arguments.json or arguments.csv:
+        file, kind = (sys.stdout, "json") if arguments.json else (printing.csv_output(), "csv")
+        # On a terminal, the percentage would be written between the rows.
+        write_items(file, kind, session, snapshot, moment, rows, Progress() if file.isatty() else progress)
     else:
         widths = [len(label.id) for label in session.store.labels(snapshot, rows[:20])]
+        items = records.item_records(session.store, snapshot, moment, rows)
         printing.print_items(items, min(max(widths, default=2), 36))
 
 

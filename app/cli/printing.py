@@ -1,21 +1,17 @@
 """Writes results to the terminal, as JSON or as CSV. Text from a store stays text in each."""
 
-import csv
 import io
-import json
 import shutil
 import sys
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TextIO
 
 from ...models.backends.addresses import without_passwords
 from ...models.detail import TONE_SIGNS, Detail
 from ...models.plan import Change, Skipped, describe
 from ...models.wording import number, one_line, printable
-from .records import Record, plain
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
+from ..exporting import Record, write_csv, write_json
 
 
 def say(text: str = "") -> None:
@@ -28,32 +24,17 @@ def warn(text: str) -> None:
 
 
 def print_json(record: Record) -> None:
-    """Iterators are written as they come, so that a million items need no more memory than a thousand."""
-    for place, (key, value) in enumerate(record.items()):
-        sys.stdout.write(f'{"," if place else "{"}\n  "{key}": ')
-        if isinstance(value, Iterator):
-            sys.stdout.write("[")
-            for index, element in enumerate(value):
-                sys.stdout.write(f"{',' if index else ''}\n    {json.dumps(plain(element))}")
-            sys.stdout.write("]")
-        else:
-            sys.stdout.write(json.dumps(plain(value)))
-    sys.stdout.write("\n}\n")
+    write_json(sys.stdout, record)
 
 
-def _cell(value: Any) -> Any:
-    if not isinstance(value, str):
-        return plain(value)
-    text = printable(value)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith("\t") else text
+def csv_output() -> TextIO:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    return sys.stdout
 
 
 def print_csv(keys: Sequence[str], records: Iterable[Record]) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")
-    writer = csv.writer(sys.stdout)
-    writer.writerow(keys)
-    writer.writerows([_cell(record[key]) for key in keys] for record in records)
+    write_csv(csv_output(), keys, records)
 
 
 def _fitted(line: str) -> str:

@@ -7,11 +7,12 @@ import numpy as np
 from ...models import instants
 from ...models.arrays import Ints, Mask
 from ...models.progress import Progress
-from ...models.query import alphabetical_ranks, search
+from ...models.query import alphabetical_ranks
 from ...models.snapshot import Moment, Snapshot
 from ..session import Session
 from .columns import STRENGTH, TEXT, sort_values
-from .views import ALL, ViewEntry, Views
+from .searching import Searched, Searcher
+from .views import ALL, ViewEntry, Views, saved_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,7 @@ class Frame:
     earliest: int
     moved: Ints | None
     """After a reload: where each row of the frame before is now, or -1."""
+    searched: Searched
 
 
 class Framer:
@@ -60,7 +62,7 @@ class Framer:
         self._session = session
         self._last: Frame | None = None
         self._due_actions: list[str] = []
-        self._found: tuple[tuple[int, str], Mask] | None = None
+        self._searcher = Searcher(session)
         self._ranks: tuple[int, Ints] | None = None
         self._sorted: tuple[tuple[int, str, bool], Ints] | None = None
 
@@ -68,9 +70,6 @@ class Framer:
         now, last = instants.now(), self._last
         at = now if lens.at is None else lens.at
         moment = snapshot.replay(at) if at < now else snapshot.moment(at)
-        candidates = self._search(snapshot, moment, lens.query, progress)
-        if moment.exists is not None:
-            candidates = candidates & moment.exists
         every_row = self._sort(snapshot, moment, lens, progress)
         if last and last.snapshot is snapshot:
             scale, earliest, moved = last.scale, last.earliest, None
@@ -81,12 +80,14 @@ class Framer:
                 name for name in present.due if (it := self._session.format.action(name)) and it.unchosen
             ]
             moved = snapshot.rows_since(last.snapshot) if last else None
-        views = Views(self._session.format, snapshot, moment, candidates, self._due_actions)
+            self._searcher.show(snapshot, list(present.due))
+        searched = self._searcher.search(lens.query, saved_name(lens.view), moment, lens.scrubbing, progress)
+        views = Views(self._session.format, snapshot, moment, searched, self._due_actions)
         view = views.entry(lens.view) if lens.focus is None else views.focused(lens.focus.title, lens.focus.keys)
         shown = views.rows(view)
         order = every_row[shown[every_row]]
         self._last = Frame(
-            snapshot, lens, now, moment, tuple(views.entries), view, shown, order, scale, earliest, moved
+            snapshot, lens, now, moment, tuple(views.entries), view, shown, order, scale, earliest, moved, searched
         )
         return self._last
 
@@ -95,13 +96,6 @@ class Framer:
         limits = [1.0, *(1.25 * threshold.value for threshold in self._session.format.thresholds)]
         scale = float(strength.max(where=np.isfinite(strength), initial=max(limits)))
         return scale, int(snapshot.created.min(where=snapshot.created > 0, initial=present.at))
-
-    def _search(self, snapshot: Snapshot, moment: Moment, query: str, progress: Progress) -> Mask:
-        if not query.strip():
-            return np.ones(len(snapshot), np.bool_)
-        if self._found is None or self._found[0] != (snapshot.generation, query):
-            self._found = (snapshot.generation, query), search(self._session.store, snapshot, moment, query, progress)
-        return self._found[1]
 
     def _sort(self, snapshot: Snapshot, moment: Moment, lens: Lens, progress: Progress) -> Ints:
         wanted = snapshot.generation, lens.sort, lens.descending

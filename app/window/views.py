@@ -8,10 +8,12 @@ import numpy as np
 from ...models.arrays import Categories, Ints, Mask
 from ...models.formats.base import Format
 from ...models.snapshot import Moment, Snapshot
+from .searching import Found, Searched
 
 ALL = "all"
 PRUNED = "pruned"
 FOCUS = "focus"
+SAVED = "Saved views"
 MOST_FACETS = 40
 
 
@@ -24,15 +26,25 @@ class ViewEntry(NamedTuple):
     when_empty: str
 
 
+def saved_key(name: str) -> str:
+    return f"{SAVED}:{name}"
+
+
+def saved_name(key: str) -> str:
+    """Empty unless the key is that of a saved view."""
+    section, _, name = key.partition(":")
+    return name if section == SAVED else ""
+
+
 class Views:
-    """`candidates` are the rows that match the search and existed at the time."""
+    """Each holds only rows that match the search and existed at the time."""
 
     def __init__(
-        self, store_format: Format, snapshot: Snapshot, moment: Moment, candidates: Mask, due_actions: Iterable[str]
+        self, store_format: Format, snapshot: Snapshot, moment: Moment, searched: Searched, due_actions: Iterable[str]
     ) -> None:
         self._snapshot = snapshot
-        self._candidates = candidates
-        self._live = candidates & ~snapshot.pruned
+        self._candidates = candidates = searched.rows if moment.exists is None else searched.rows & moment.exists
+        self._live = candidates if searched.asks_for_pruned else candidates & ~snapshot.pruned
         self._masks: dict[str, Mask] = {}
         self._facets = {"Kinds": snapshot.kind}
         self._facets |= {
@@ -52,6 +64,8 @@ class Views:
             candidates & snapshot.pruned,
             "Nothing is pruned." + " Pruned items are restored from here." * bool(store_format.action("restore")),
         )
+        for name, found in searched.saved.items():
+            self._add_saved(name, searched.vocabulary.views[name], found)
         for section, column in self._facets.items():
             self.entries += self._facet_entries(section, column)
 
@@ -67,6 +81,14 @@ class Views:
         else:
             hint = f"Nothing is due to be {action}d. Drag the time slider to look ahead."
             self._add(key, title, moment.due[action] & candidates, hint)
+
+    def _add_saved(self, name: str, query: str, found: Found) -> None:
+        key, count = saved_key(name), None
+        if found.rows is not None:
+            self._masks[key] = found.rows & (self._candidates if found.asks_for_pruned else self._live)
+            count = None if found.mistake else int(np.count_nonzero(self._masks[key]))
+        hint = f"The search {query} no longer works. {found.mistake.reason}" if found.mistake else ""
+        self.entries.append(ViewEntry(SAVED, key, name, count, hint or f"Nothing matches the search {query}"))
 
     def _facet_entries(self, section: str, column: Categories) -> Iterator[ViewEntry]:
         """Words that some item has, whatever the search, so that the list holds still while the user types."""

@@ -13,11 +13,14 @@ from typing import Any
 
 from ..edits import Value
 from ..errors import EbbscopeError, os_cause
+from ..progress import Progress
 from .base import PAGE_ROWS, Fingerprint, Queries, fingerprint, quoted
+from .sqlite_copy import copy_database
 from .sqlite_edits import SqliteTransaction, bound, decode_leniently
 
 READ_PATIENCE_SECONDS = 2.0
 WRITE_PATIENCE_SECONDS = 5.0
+SIDE_FILES = ("-wal", "-shm", "-journal")
 
 _CAUSES = {
     "SQLITE_NOTADB": "is not a SQLite database",
@@ -184,6 +187,20 @@ class SqliteBackend(Queries):
                     writer.execute(statement)
                 yield SqliteTransaction(writer, lambda error: sqlite_problem(self.path, error))
         except sqlite3.Error as error:
+            raise sqlite_problem(self.path, error) from error
+
+    def copy_to(self, path: Path, progress: Progress) -> None:
+        """Into an empty file, through a connection of its own, so that other readers need not wait."""
+        with self._mutex:
+            if self.token() is None:
+                raise EbbscopeError(f"There is no {self.path} yet, so there is nothing to back up.")
+            options = "mode=ro" if self._frozen_at is None else "immutable=1"
+        try:
+            with closing(self._connect(options, READ_PATIENCE_SECONDS)) as source, closing(sqlite3.connect(path)) as it:
+                copy_database(source, it, progress)
+        except sqlite3.Error as error:
+            if error.sqlite_errorname in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
+                raise EbbscopeError(f"There is no room for the backup in {path.parent}.") from error
             raise sqlite_problem(self.path, error) from error
 
     def settle(self) -> None:

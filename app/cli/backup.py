@@ -1,0 +1,30 @@
+"""`ebbscope backup`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ...models.progress import Progress
+from ..backup import back_up, left_out
+from ..session import Session
+from .command import add_json, on_store
+from .printing import print_json, say, warn
+
+
+def _run(session: Session, arguments: Namespace, progress: Progress) -> None:
+    path = arguments.file.absolute()
+    size = back_up(session, path, arguments.replace, progress)
+    if arguments.json:
+        print_json({"file": str(path), "bytes": size, "warnings": left_out(session)})
+        return
+    say(f"Backed up to {path} ({size:,} bytes).")
+    for sentence in left_out(session):
+        warn(f"note: {sentence}")
+
+
+def _declare(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", type=Path, help="the copy to make")
+    parser.add_argument("--replace", action="store_true", help="write over FILE if it is there")
+    add_json(parser)
+
+
+COMMANDS = {"backup": on_store(_run, _declare)}

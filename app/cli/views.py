@@ -1,0 +1,42 @@
+"""`ebbscope views`: lists, saves and removes a store's saved searches."""
+
+from argparse import ArgumentParser, Namespace
+
+from ...models import instants
+from ...models.progress import Progress
+from ...models.wording import one_line
+from ..saved_views import SavedViews, term_for
+from ..session import Session
+from .command import add_json, on_store
+from .printing import print_json, say
+
+
+def _run(session: Session, arguments: Namespace, progress: Progress) -> None:
+    saved = SavedViews(session)
+    if arguments.save is not None:
+        snapshot = session.snapshot(progress)
+        was = saved.save(arguments.save, arguments.query, snapshot, snapshot.moment(instants.now()), progress)
+        lines = [f"Saved. Use it in a search as {term_for(arguments.save)}", *[f"Its search was: {was}"] * bool(was)]
+    elif arguments.remove is not None:
+        lines = [f"Removed. Its search was: {saved.remove(arguments.remove)}"]
+    else:
+        lines = [f"{one_line(name):<24}  {one_line(query, 1000)}" for name, query in saved.read().items()]
+    if arguments.json:
+        print_json({"views": ({"name": name, "query": query} for name, query in saved.read().items())})
+    else:
+        say("\n".join(lines) or "No view is saved for this store. Save one with --save NAME --query Q.")
+
+
+def _declare(parser: ArgumentParser) -> None:
+    change = parser.add_mutually_exclusive_group()
+    change.add_argument("--save", metavar="NAME", help="save --query under this name, in place of any view of it")
+    change.add_argument("--remove", metavar="NAME", help="remove a saved view")
+    parser.add_argument("--query", metavar="Q", help="the search to save")
+    add_json(parser)
+
+
+def _why_wrong(arguments: Namespace) -> str:
+    return "--save and --query go together" * ((arguments.save is None) != (arguments.query is None))
+
+
+COMMANDS = {"views": on_store(_run, _declare, _why_wrong)}

@@ -1,0 +1,29 @@
+"""The search language, which is the same for every format. docs/search.md describes it."""
+
+from collections.abc import Mapping
+
+from ..arrays import Mask
+from ..formats.base import Store
+from ..progress import Progress
+from ..snapshot import Moment, Snapshot
+from .finder import Finder, Search
+from .folding import folded
+from .mistakes import Mistake
+from .sorting import alphabetical_ranks
+
+__all__ = ["Finder", "Mistake", "Search", "alphabetical_ranks", "folded", "prepare", "search"]
+
+
+def prepare(
+    store: Store, snapshot: Snapshot, moment: Moment, query: str, progress: Progress, views: Mapping[str, str]
+) -> Search:
+    """For a search that is made once. `views` has the saved searches by name."""
+    finder = Finder(store, snapshot, (snapshot.moment(moment.at) if moment.is_replay else moment).due)
+    understood = finder.understand(query, views, progress)
+    finder.read_text([understood], progress)
+    return understood
+
+
+def search(store: Store, snapshot: Snapshot, moment: Moment, query: str, progress: Progress) -> Mask:
+    """Pruned items are among the rows. An empty search is a mistake."""
+    return prepare(store, snapshot, moment, query, progress, {}).rows(moment)

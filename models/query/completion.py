@@ -1,0 +1,80 @@
+"""What could be typed next in a search."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..secrets import masked
+from ..wording import one_line
+from .folding import as_name
+from .syntax import FIELD, MOST_CHARACTERS, quoted, with_plain_signs
+from .vocabulary import Vocabulary
+
+MOST_OFFERS = 12
+_MOST_SCANNED = 20_000
+_TERM = re.compile(r'(?:"[^"]*"?|[^\s()"])+')
+_REST_OF_WORD = re.compile(r"[^\s()]*")
+_COMPARISONS = {
+    "age": {">": "older than", "<": "newer than"},
+    "seen": {">": "not used for", "<": "used within"},
+    "due": {"<": "due within", ">": "due later than"},
+    "created": {"<": "before a date", ">": "after a date"},
+}
+_NUMBERS = {"<": "less than", ">": "more than", "=": "exactly"}
+_LENGTHS = ("7d", "14d", "30d", "90d", "1y")
+
+
+class Offer(NamedTuple):
+    text: str
+    about: str = ""
+    is_whole: bool = True
+    """Nothing more is needed to make it a term."""
+
+
+class Completion(NamedTuple):
+    """Each offer would take the place of the search from `start` to `end`."""
+
+    start: int
+    end: int
+    offers: tuple[Offer, ...]
+
+
+def _names(typed: str, vocabulary: Vocabulary) -> Iterator[Offer]:
+    fitting = {name: it for name, it in vocabulary.offered.items() if name.startswith(typed)}
+    for name, it in fitting.items():
+        if it.style in ("word", "flag"):
+            if name in ("id", "tag") or vocabulary.values(name):
+                yield Offer(f"{name}:", it.about, False)
+        elif name == typed or len(fitting) == 1:
+            yield from (Offer(name + sign, about, False) for sign, about in _COMPARISONS.get(name, _NUMBERS).items())
+            yield from [Offer("due:", "due now, for an action", False)] * (name == "due" and bool(vocabulary.actions))
+        else:
+            yield Offer(name, it.about, False)
+
+
+def _values(field: re.Match[str], typed: str, vocabulary: Vocabulary) -> Iterator[Offer]:
+    name, is_comparison = as_name(field[1]), field[2] not in (None, "=", "!=")
+    values = vocabulary.values(name)
+    if is_comparison:
+        values = _LENGTHS if name in ("age", "seen", "due") else ()
+    for value in itertools.islice(values, _MOST_SCANNED):
+        # A value that cannot be shown as it is, such as a secret, is not offered.
+        if (plain := as_name(value)) and plain.startswith(typed) and masked(value) == one_line(value, 80) == value:
+            yield Offer(field[0] + quoted(value))
+
+
+def complete(query: str, cursor: int, vocabulary: Vocabulary, is_asked: bool = False) -> Completion:
+    """Unless `is_asked`, names are offered only from their second letter on, to stay out of the way of words."""
+    plain = with_plain_signs(query[:MOST_CHARACTERS])
+    term = next((it for it in _TERM.finditer(plain[:cursor]) if it.end() == cursor), None)
+    start = term.start() + term[0].startswith("-") if term else cursor
+    typed, rest = plain[start:cursor], _REST_OF_WORD.match(plain, cursor)
+    offers: Iterator[Offer] = iter(())
+    if (field := FIELD.match(typed)) and as_name(field[1]) in vocabulary.names:
+        offers = _values(field, as_name(typed[field.end() :].removeprefix('"')), vocabulary)
+    elif is_asked or len(typed) >= 2:
+        offers = _names(as_name(typed), vocabulary)
+    first = tuple(itertools.islice(offers, MOST_OFFERS * (3 if is_asked else 1)))
+    is_finished = any(offer.is_whole and as_name(offer.text) == as_name(typed) for offer in first)
+    return Completion(start, max(rest.end() if rest else 0, cursor), () if is_finished and not is_asked else first)

@@ -1,0 +1,210 @@
+"""Reads a search into a tree. A word is text unless it starts with the name of one of the store's fields."""
+
+import re
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .folding import searchable
+from .mistakes import Mistake, Span, cited
+
+MOST_CHARACTERS = 1000
+MOST_DEPTH = 20
+
+# One character for one, so that places in the search stay as they were typed.
+_SIGNS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys(range(0x201C, 0x2020), ord('"'))
+# Spaces may stand around a comparison, but not around a colon, and `key://` or `tag::new` is text.
+FIELD = re.compile(r"([^\W\d]\w*)(?::?(<=|>=|!=|[<>=≤≥≠])\s*|\s+(<=|>=|!=|[<>=≤≥≠])\s*|:(?!:|//))")
+_OPERATORS = {"≤": "<=", "≥": ">=", "≠": "!=", None: "="}
+_PHRASE = re.compile(r'"((?:[^"]|"")*+)"')
+_KEYWORD = re.compile(r'(or|and)(?=[\s()"]|$)', re.IGNORECASE)
+_NEGATION = re.compile(r'-(?=[^\W_]|["(])')
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    is_quoted: bool
+    span: Span
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str
+    operator: str
+    """A colon is given as `=`."""
+    value: str
+    is_quoted: bool
+    span: Span
+
+
+@dataclass(frozen=True)
+class Not:
+    inner: "Node"
+
+
+@dataclass(frozen=True)
+class Group:
+    needs_all: bool
+    parts: tuple["Node", ...]
+
+
+Node = Text | Term | Not | Group
+
+
+class _Sign(NamedTuple):
+    sign: str
+    """A parenthesis, `-`, `or`, `and`, or nothing at the end."""
+    span: Span
+
+
+_Token = Text | Term | _Sign
+
+
+def with_plain_signs(query: str) -> str:
+    """Full-width signs and curly quotes work as the plain ones do."""
+    return query.translate(_SIGNS)
+
+
+def quoted(value: str) -> str:
+    """As it must be typed after a field's name."""
+    plain = with_plain_signs(value)
+    is_bare = re.fullmatch(r'(?!//)[^\s"()*:<>=!≤≥≠][^\s"()*]*', plain)
+    return value if is_bare else '"' + plain.replace('"', '""') + '"'
+
+
+def _word_end(query: str, start: int) -> int:
+    """A word keeps its own parentheses, as in print(x)."""
+    depth = 0
+    for place in range(start, len(query)):
+        depth += (query[place] == "(") - (query[place] == ")")
+        if depth < 0 or query[place].isspace():
+            return place
+    return len(query)
+
+
+def _value(query: str, start: int) -> tuple[str, bool, int]:
+    """A word or a phrase, whether it was in quotes, and where it ends."""
+    if not query.startswith('"', start):
+        end = _word_end(query, start)
+        return query[start:end], False, end
+    if phrase := _PHRASE.match(query, start):
+        return phrase[1].replace('""', '"'), True, phrase.end()
+    raise Mistake('This quote is never closed. Add a " where the phrase ends.', Span(start, len(query)))
+
+
+def _term(query: str, field: re.Match[str]) -> Term:
+    value, is_quoted, end = _value(query, field.end())
+    name, sign, span = searchable(field[1]), field[2] or field[3], Span(field.start(), end)
+    if not searchable(value).strip():
+        raise Mistake(f"Expected a value right after {cited(field[0])}. To find it as text, put it in quotes.", span)
+    if value.startswith("(") and not is_quoted:
+        raise Mistake(f"Name the field each time, as in ({name}:a or {name}:b).", span)
+    return Term(name, _OPERATORS.get(sign, sign), value, is_quoted, span)
+
+
+def _token(query: str, start: int, names: Container[str]) -> _Token:
+    if query[start] in "()" or _NEGATION.match(query, start):
+        return _Sign(query[start], Span(start, start + 1))
+    if keyword := _KEYWORD.match(query, start):
+        return _Sign(keyword[1].lower(), Span(*keyword.span()))
+    if (field := FIELD.match(query, start)) and searchable(field[1]) in names:
+        return _term(query, field)
+    text, is_quoted, end = _value(query, start)
+    if not searchable(text).strip():
+        raise Mistake("There is nothing to look for here, so it would match every item.", Span(start, end))
+    return Text(text, is_quoted, Span(start, end))
+
+
+def _tokens(query: str, names: Container[str]) -> Iterator[_Token]:
+    place = 0
+    while (place := len(query) - len(query[place:].lstrip())) < len(query):
+        yield (token := _token(query, place, names))
+        place = token.span.end
+    yield _Sign("", Span(len(query), len(query)))
+
+
+def _is_word(token: _Token, word: str) -> bool:
+    return isinstance(token, Text) and not token.is_quoted and searchable(token.text) == word
+
+
+class _Parser:
+    def __init__(self, tokens: list[_Token]) -> None:
+        self._tokens = tokens
+        self._place = 0
+
+    def _is_at(self, *signs: str) -> bool:
+        token = self._tokens[self._place]
+        return isinstance(token, _Sign) and token.sign in signs
+
+    def _take(self) -> _Token:
+        self._place += 1
+        return self._tokens[self._place - 1]
+
+    def whole(self) -> Node:
+        node = self._any_of(0)
+        if self._is_at(")"):
+            raise self._missing()
+        return node
+
+    def _any_of(self, depth: int) -> Node:
+        parts = [self._all_of(depth)]
+        while self._is_at("or"):
+            self._take()
+            parts.append(self._all_of(depth))
+        return parts[0] if len(parts) == 1 else Group(False, tuple(parts))
+
+    def _all_of(self, depth: int) -> Node:
+        parts = [self._one(depth)]
+        while not self._is_at("or", ")", ""):
+            if self._is_at("and"):
+                self._take()
+            parts.append(self._one(depth))
+        return parts[0] if len(parts) == 1 else Group(True, tuple(parts))
+
+    def _one(self, depth: int) -> Node:
+        if self._is_at("or", "and", ")", ""):
+            raise self._missing()
+        token = self._take()
+        if not isinstance(token, _Sign):
+            self._refuse_lookalikes(token)
+            return token
+        if token.sign == "-":
+            return Not(self._one(depth))
+        if depth == MOST_DEPTH:
+            raise Mistake(f"Parentheses can be nested {MOST_DEPTH} deep at most.", token.span)
+        inner = None if self._is_at("") else self._any_of(depth + 1)
+        if inner is None or not self._is_at(")"):
+            raise Mistake("This parenthesis is never closed. Add a ) where the group ends.", token.span)
+        self._take()
+        return inner
+
+    def _refuse_lookalikes(self, token: Text | Term) -> None:
+        """Words that would be looked for as text, where the user more likely meant to leave something out."""
+        is_before_field = isinstance(self._tokens[self._place], Term) or self._is_at("(")
+        if _is_word(token, "-") and (is_before_field or self._is_at("or", ")", "")):
+            raise Mistake("Expected what to leave out right after the dash, as in -draft.", token.span)
+        if _is_word(token, "not") and is_before_field:
+            raise Mistake('Leave items out with a dash, as in -is:pinned. To find the word, write "not".', token.span)
+
+    def _missing(self) -> Mistake:
+        token = self._tokens[self._place]
+        before = self._tokens[self._place - 1] if self._place else None
+        for it in (token, before):
+            if isinstance(it, _Sign) and it.sign in ("or", "and"):
+                reason = f'Expected something on each side of “{it.sign}”. To find the word, write "{it.sign}".'
+                return Mistake(reason, it.span)
+        if isinstance(before, _Sign) and before.sign == "(":
+            return Mistake("Expected something between the parentheses.", Span(before.span.start, token.span.end))
+        if self._is_at(")"):
+            return Mistake("This parenthesis closes nothing. To find it as text, put the word in quotes.", token.span)
+        return Mistake("It is empty, which would choose every item.", token.span)
+
+
+def parse(query: str, names: Container[str]) -> Node:
+    """`names` are those of the store's fields."""
+    if len(query) > MOST_CHARACTERS:
+        raise Mistake(
+            f"A search can be {MOST_CHARACTERS:,} characters long at most.", Span(MOST_CHARACTERS, len(query))
+        )
+    return _Parser(list(_tokens(with_plain_signs(query), names))).whole()

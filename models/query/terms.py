@@ -1,0 +1,149 @@
+"""What each `name:value` means for one snapshot."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import NO_ROWS, Ints, Mask
+from ..formats.base import Store
+from ..instants import NO_TIME
+from ..snapshot import Moment
+from .comparing import Test, number_test, time_test
+from .corpus import Tags
+from .folding import as_name
+from .mistakes import Mistake, advice, cited, closest
+from .syntax import Term
+from .vocabulary import Vocabulary
+
+_FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+_MOST_SHARING_AN_ID = 100
+
+
+class Meaning(NamedTuple):
+    test: Test
+    asks_for_pruned: bool = False
+    note: str = ""
+    """Why it finds nothing."""
+
+
+def _fixed(rows: Mask) -> Test:
+    return lambda _: rows
+
+
+def _wanted(term: Term) -> tuple[str, bool]:
+    """The value, and whether it is only a start."""
+    is_start = term.value.endswith("*") and not term.is_quoted
+    return term.value.removesuffix("*") if is_start else term.value, is_start
+
+
+def _fitting(term: Term, labels: Sequence[str]) -> Mask:
+    value, is_start = _wanted(term)
+    value = as_name(value)
+    return np.array(
+        [bool(it) and it.startswith(value) if is_start else it == value for it in map(as_name, labels)], bool
+    )
+
+
+def _absence(term: Term, labels: Sequence[str], is_left_out: bool) -> str:
+    """A value that no item has is refused where it looks like a slip, or where a slip would match too much."""
+    known = [label for label in labels if label]
+    text = f"No item has the {term.name} {cited(term.value)}"
+    if is_left_out:
+        raise Mistake(f"{text}, so this would leave nothing out.{advice(term.value, known)}", term.span)
+    if closest(term.value, known):
+        raise Mistake(f"{text}.{advice(term.value, known)}", term.span)
+    return f"{text}.{advice(term.value, known)}"
+
+
+class Terms:
+    def __init__(self, store: Store, vocabulary: Vocabulary, tags: Callable[[], Tags]) -> None:
+        self._store = store
+        self._vocabulary = vocabulary
+        self._snapshot = snapshot = vocabulary.snapshot
+        self._tags = tags
+        self._next_due = lru_cache(1)(lambda moment: snapshot.upcoming(moment, np.arange(len(snapshot))).when)
+
+    def mask_of(self, rows: Ints) -> Mask:
+        mask = np.zeros(len(self._snapshot), np.bool_)
+        mask[rows] = True
+        return mask
+
+    def meaning(self, term: Term, is_left_out: bool) -> Meaning:
+        """For a word or a flag, the operator is `=`: the caller turns `!=` into a negation."""
+        name = self._vocabulary.names[term.name]
+        if name.style == "time":
+            return Meaning(self._time(term))
+        if name.style == "flag":
+            if (wanted := _FLAGS.get(as_name(term.value))) is None:
+                raise Mistake(f"Expected {term.name}:yes or {term.name}:no.", term.span)
+            return Meaning(self._flag(name.field, wanted))
+        if column := self._vocabulary.column(term.name):
+            fits = _fitting(term, column.labels)
+            rows, status = fits[column.codes], as_name(term.value) if term.name == "status" else ""
+            rows = rows | self._snapshot.pruned if status == "pruned" else rows
+            note = "" if fits.any() or status == "pruned" else _absence(term, column.labels, is_left_out)
+            return Meaning(_fixed(rows), bool(status and (rows & self._snapshot.pruned).any()), note)
+        if name.field or term.name == "strength":
+            return Meaning(number_test(term, lambda moment: self._numbers(name.field, moment)))
+        return {"tag": self._tag, "id": self._id, "is": self._state}[term.name](term, is_left_out)
+
+    def _numbers(self, key: str, moment: Moment) -> NDArray[Any]:
+        return np.asarray(moment.fields.get(key, self._snapshot.fields[key].values)) if key else moment.strength
+
+    def _flag(self, key: str, wanted: bool) -> Test:
+        return lambda moment: self._numbers(key, moment).astype(np.bool_) == wanted
+
+    def _time(self, term: Term) -> Test:
+        snapshot = self._snapshot
+        if term.name == "seen":  # a replay does not know the use before the last one
+            return time_test(term, lambda it: np.where(it.is_replay & (snapshot.seen > it.at), NO_TIME, snapshot.seen))
+        if term.name != "due":
+            return time_test(term, lambda _: snapshot.created)
+        if term.operator == "=" and (action := as_name(term.value)).isalpha():
+            if action not in (actions := self._vocabulary.actions):
+                raise Mistake(f"Nothing is ever due for {cited(action)} here.{advice(action, actions)}", term.span)
+            return lambda moment: moment.due.get(action, self.mask_of(NO_ROWS))
+        return time_test(term, lambda it: np.where(self._due(it), it.at, self._next_due(it)))
+
+    def _due(self, moment: Moment) -> Mask:
+        due: Mask = np.logical_or.reduce([self.mask_of(NO_ROWS), *moment.due.values()])
+        return due
+
+    def _state(self, term: Term, _: bool) -> Meaning:
+        state, states = as_name(term.value), self._vocabulary.states
+        if state not in states:
+            raise Mistake(f"There is no {cited('is:' + term.value)}.{advice(state, states)}", term.span)
+        tests = {"pinned": _fixed(self._snapshot.pinned), "pruned": _fixed(self._snapshot.pruned), "due": self._due}
+        return Meaning(tests.get(state) or self._flag(self._vocabulary.names[state].field, True), state == "pruned")
+
+    def _tag(self, term: Term, is_left_out: bool) -> Meaning:
+        rows, words = self._tags()
+        fits = _fitting(term, words.labels)
+        note = "" if fits.any() else _absence(term, words.labels, is_left_out)
+        return Meaning(_fixed(self.mask_of(rows[fits[words.codes]])), note=note)
+
+    def _starting(self, start: str, most: int) -> tuple[str, Ints]:
+        rows = self._store.find(self._snapshot, start, most)
+        if len(rows) or start == start.lower():
+            return start, rows
+        return self._starting(start.lower(), most)
+
+    def named_by(self, start: str) -> Ints | None:
+        """The item with that id, or the only one whose id starts so. None if several do."""
+        start, rows = self._starting(start, _MOST_SHARING_AN_ID)
+        ids = [label.id for label in self._store.labels(self._snapshot, rows)]
+        if start in ids:
+            return rows[[item_id == start for item_id in ids]]
+        return rows if len(set(ids)) <= 1 else None
+
+    def _id(self, term: Term, is_left_out: bool) -> Meaning:
+        start, is_start = _wanted(term)
+        if not start:
+            raise Mistake("Expected the start of an id before the star.", term.span)
+        rows = self._starting(start, len(self._snapshot))[1] if is_start else self.named_by(start)
+        if rows is None:
+            raise Mistake(f"{cited(start)} starts more than one id. Type more of it, or add * for them all.", term.span)
+        return Meaning(_fixed(self.mask_of(rows)), note="" if len(rows) else _absence(term, (), is_left_out))

@@ -1,0 +1,73 @@
+"""The names that a search of one store can use."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from ..arrays import Categories
+from ..snapshot import Snapshot
+from .folding import as_name
+
+Style = Literal["word", "number", "count", "flag", "time"]
+STATES = ("pinned", "due", "pruned")
+
+
+class Name(NamedTuple):
+    style: Style
+    about: str
+    field: str = ""
+    """Its key in `Snapshot.fields`, if it is the format's own."""
+
+
+_COMMON = {
+    "kind": Name("word", "the kind of item"),
+    "status": Name("word", "its status"),
+    "tag": Name("word", "one of its tags"),
+    "is": Name("word", "pinned, due or pruned"),
+    "strength": Name("number", "as in strength<0.1"),
+    "age": Name("time", "as in age>90d"),
+    "seen": Name("time", "last used, as in seen>30d"),
+    "due": Name("time", "as in due<14d"),
+    "created": Name("time", "as in created<2026-01-31"),
+    "id": Name("word", "an id, or its start"),
+    "view": Name("word", "a saved view"),
+}
+
+
+def _typeable(text: str) -> str:
+    return re.sub(r"\W+", "_", as_name(text))
+
+
+def search_named(views: Mapping[str, str], name: str) -> str | None:
+    return next((query for other, query in views.items() if as_name(other) == as_name(name)), None)
+
+
+class Vocabulary:
+    def __init__(
+        self, snapshot: Snapshot, views: Mapping[str, str], tags: Sequence[str] = (), actions: Sequence[str] = ()
+    ) -> None:
+        """`views` has each saved search by its name. The `tags`, and the `actions` that can be due, are to offer."""
+        self.snapshot = snapshot
+        self.views = views
+        self._tags = tags
+        self.actions = actions
+        own = {key: Name(field.style, field.title, key) for key, field in snapshot.fields.items()}
+        self.offered = _COMMON | {_typeable(key): it for key, it in own.items() if _typeable(key) not in _COMMON}
+        # A column's heading does for its key, since that is what the user sees.
+        self.names = {_typeable(it.about): it for it in own.values()} | self.offered
+
+    @cached_property
+    def states(self) -> list[str]:
+        return [*STATES, *(name for name, it in self.offered.items() if it.style == "flag" and name not in STATES)]
+
+    def column(self, name: str) -> Categories | None:
+        key, snapshot = self.names[name].field, self.snapshot
+        values = snapshot.fields[key].values if key else {"kind": snapshot.kind, "status": snapshot.status}.get(name)
+        return values if isinstance(values, Categories) else None
+
+    def values(self, name: str) -> Sequence[str]:
+        if column := self.column(name):
+            return column.labels
+        known = {"is": self.states, "tag": self._tags, "view": list(self.views), "due": self.actions}
+        return ("yes", "no") if self.names[name].style == "flag" else known.get(name, ())
