@@ -41,6 +41,18 @@ FORMAT = Format(
             host_does_it=_AT_NEXT_START,
         ),
         Action("restore", "Bring a dismissed item back as it was, with its rule file."),
+        Action(
+            "edit",
+            "Reword the rule, as the agent reads it in its rule file.",
+            options=(Option("text", "Wording", "", prefill_from="wording"),),
+            on_one_item=True,
+        ),
+        Action(
+            "sideline",
+            "Hide from memcode the signals that stop its rebuild. They stay in its table.",
+            covers_pinned=True,
+            only_mends=True,
+        ),
     ),
     past="Weights and evidence count only the signals up to then; statuses and rule files are today's.",
     locate=locating.locate,

@@ -15,8 +15,9 @@ from ...errors import EbbscopeError
 from ...progress import Progress
 from ...wording import one_line
 from . import demo, drafts, events, rule_files, rules
+from .assembly import Assembly
 from .clusters import polarity
-from .items import Assembly, Rule
+from .items import Rule
 from .next_start import NextStart
 from .reading import Reader
 from .weights import Weights
@@ -144,7 +145,7 @@ def act(folder: Path, beat: int, random: Random) -> str:
             if database.execute("SELECT actor FROM events ORDER BY id LIMIT 1").fetchone() != (demo.ACTOR,):
                 raise EbbscopeError(f"{folder} is not the demo's store, so the simulated agent leaves it alone.")
             database.execute("BEGIN IMMEDIATE")  # before reading, or the rebuild could drop a status set meanwhile
-            agent = _Agent(folder, database, Assembly(Reader(folder, reader).read(0, Progress()), {}), random)
+            agent = _Agent(folder, database, Assembly(Reader(folder, reader).read(0, Progress()), {}, {}), random)
             if beat % SESSION_BEATS == 0:
                 return agent.start_session()
             said = next((line[1:] for line in script["story"] if line[0] == beat), None)

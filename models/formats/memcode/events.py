@@ -37,6 +37,8 @@ class Signal(NamedTuple):
     scope: str = ""
     trigger: str = ""
     strategy: str = ""
+    event_id: int | None = None
+    """None for one from a session log."""
 
     @property
     def at(self) -> int:

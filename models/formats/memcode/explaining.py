@@ -15,6 +15,7 @@ from .evidence import EvidenceLister
 from .items import Orphan, Rule
 from .reading import Plain
 from .recipes import heirloom
+from .relinking import lacks_its_shield
 from .rule_files import RuleFile
 from .snapshot import MemcodeSnapshot
 from .weights import Weights
@@ -50,7 +51,10 @@ class Explainer:
             tuple(filter(None, tags)),
             sections=tuple(section for section in sections if section.lines),
             evidence=lister.groups(item, parts, self._moment),
-            facts={"former_ids": [remains.id for remains in item.former]},
+            facts={
+                "former_ids": [remains.id for remains in item.former],
+                "wording": next((file.text for file in item.all_files if file.text), item.text),
+            },
         )
 
     def _count(self, name: str) -> int:
@@ -78,6 +82,8 @@ class Explainer:
         ]
         if rule and file.text != rule.text:
             lines.append(Line(f"The file says: “{file.text}”"))
+        elif rule and rule.text != rule.cluster.text:
+            lines.append(Line(f"It has been reworded. Its signals say: “{rule.cluster.text}”"))
         if rule and file.id != rule.id:
             lines.append(Line(f"The file is under a former id, {file.id}, so memcode will never remove it.", "warn"))
         return Section("Why it is in the prompt" if loaded else "A rule, but outside the prompt", (*lines, link))
@@ -127,7 +133,7 @@ class Explainer:
             yield Line(f"memcode demotes it at its next start: it has {against}, and {limit} are enough.", "warn")
         elif rule.status == rules.PRUNED:
             yield Line("Nothing: you dismissed it. Restore brings it back.")
-        elif rule.host_status == rules.PINNED or (rule.own.files and rule.is_contested):
+        elif rule.is_shielded or (rule.own.files and rule.is_contested):
             yield Line(f"memcode leaves it alone, though it has {against}." if rule.contradictions else "It stays.")
         elif rule.host_status == rules.CONFIRMED:
             yield Line(f"It stays, however light it gets, until it has {limit} {word}s. It has {rule.contradictions}.")
@@ -148,6 +154,8 @@ class Explainer:
         if old := heirloom(rule):
             cause = "memcode lost its row" if old is rule.own else f"Its id drifted from {old.id}"
             yield Line(f"{cause}, and its status stayed behind. Decay re-links it.", "warn")
+        if lacks_its_shield(rule):
+            yield Line("You pinned it, but memcode can still demote it. Decay prevents that.", "warn")
         if rule.cluster.has_scope_tie:
             yield Line("Its scopes are tied, so its id can flip at any start and leave its status behind.", "warn")
         if rule.host_status in rules.IN_FORCE and not rule.own.files:
@@ -155,7 +163,9 @@ class Explainer:
         if rule.own.files and rule.host_status == rules.DEMOTED:
             yield Line("It is demoted, yet its file is still loaded. Demote removes the file.", "warn")
         if (recorded := rule.own.recorded_path) in self._snapshot.assembly.contents.foreign_paths:
-            yield Line(f"memcode expects its file at {recorded}, and a demotion would delete that one.", "warn")
+            yield Line(
+                f"memcode expects its file at {recorded}, and a demotion would delete that one. Decay mends it.", "warn"
+            )
 
     def _decisions(self, rule: Rule) -> Iterator[Line]:
         ids, texts = {rule.id, *(it.id for it in rule.former)}, {member.text for member in rule.cluster.members}
@@ -179,7 +189,8 @@ class Explainer:
             sections = [self._in_force(orphan.file, None), Section("An orphan rule file", lines)]
         successor = orphan.successor.id if orphan.successor else None
         tags = (orphan.status, orphan.kind, orphan.file.family.kind)
-        return Detail(orphan.id, orphan.text, tags, sections=tuple(sections), facts={"successor": successor})
+        facts = {"successor": successor, "wording": orphan.file.text}
+        return Detail(orphan.id, orphan.text, tags, sections=tuple(sections), facts=facts)
 
     def _plain(self, item: Plain) -> Detail:
         lines = [Line(str(value), label=name.replace("_", " ").capitalize()) for name, value in item.facts.items()]

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from ...wording import counted
 from .clusters import words
 from .items import Rule
 from .rules import CANDIDATE, CONFIRMED, MANUAL_AXIS, PREFERENCE, REAL, Constants
@@ -34,6 +35,10 @@ def host_may_promote(rule: Rule, constants: Constants = REAL) -> bool:
 def is_exposed(rule: Rule) -> bool:
     """Contradictions would demote it."""
     return rule.host_status == CONFIRMED if rule.family is PREFERENCE else rule.has_slugged_file
+
+
+def against(rule: Rule) -> str:
+    return counted(rule.contradictions, "contradiction" if rule.family is PREFERENCE else "violation")
 
 
 def host_demotes(rule: Rule, constants: Constants = REAL) -> bool:

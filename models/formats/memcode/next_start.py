@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from . import gates, rule_files, rules
-from .items import Assembly, Rule
+from .assembly import Assembly
+from .items import Rule
 from .rule_files import RuleFile
 
 

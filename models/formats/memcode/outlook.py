@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...snapshot import Listing, Moment
-from ...wording import beside, counted
+from ...wording import beside
 from . import gates, rule_files, rules
-from .items import Assembly, Item, Orphan
+from .assembly import Assembly
+from .items import Item, Orphan
 from .next_start import NextStart
 from .rule_files import RuleFile
 
@@ -69,6 +70,6 @@ class Outlook:
 
     def _demoted(self) -> Iterator[Entry]:
         for rule, deleted in self._start.demoted.items():
-            caption = counted(rule.contradictions, "contradiction" if rule.family is rules.PREFERENCE else "violation")
+            caption = gates.against(rule)
             caption += ", off its topic" * gates.falls_to_other_topics(rule, self._constants)
             yield self._row_of_rule[rule], caption + ", but its file stays" * (len(deleted) < len(rule.own.files))

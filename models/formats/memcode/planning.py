@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -11,14 +12,22 @@ from ...edits import FileEdit, RowEdit
 from ...plan import Change, Effect, Group, Plan, Skipped
 from ...wording import counted
 from ..base import Request
-from . import drafts, rule_files, rules
+from . import drafts, editing, recipes, relinking, rule_files, rules
 from .drafts import Draft
 from .items import Item, Orphan, Rule
 from .reading import Plain
-from .recipes import RECIPES, Case, Unfit, change_orphan
+from .recipes import Case, Told, Unfit, change_orphan
 from .rule_files import RuleFile
 from .snapshot import MemcodeSnapshot
 
+_RECIPES: dict[str, Callable[[Draft, Case], Told]] = {
+    "decay": relinking.decay,
+    "prune": recipes.prune,
+    "promote": recipes.promote,
+    "demote": recipes.demote,
+    "restore": recipes.restore,
+    "sideline": recipes.sideline,
+}
 _DRIFT = (
     "If a later signal adds a word, the item gets a new id and memcode treats it as a new candidate. "
     "Decay carries your choice over."
@@ -29,6 +38,7 @@ _NOTHING_DUE = {
     "promote": "No candidate passes every gate.",
     "demote": "No rule has been contradicted twice.",
     "restore": "Choose the pruned items to bring back.",
+    "sideline": "Choose the preferences that stop memcode's rebuild.",
 }
 
 
@@ -80,15 +90,17 @@ class Planner:
         if isinstance(item, Plain):
             raise Unfit("Claims, objectives and memory.md are read-only here.")
         draft = Draft(self._folder.root, self._snapshot, self._request.at)
-        if isinstance(item, Orphan):
+        if self._request.action == "edit":
+            told = editing.reword(draft, item, self._request.options.get("text"))
+        elif isinstance(item, Orphan):
             told = change_orphan(draft, item, self._request.action)
-        elif item.id in taken:
+        elif item.id in taken and self._request.action != "sideline":
             raise Unfit("Another chosen item has the same id, and covers it.")
         elif not math.isfinite(weight) and (item.family is rules.PREFERENCE or self._request.action == "promote"):
             raise Unfit("Its weight is too large to write.")
         else:
             taken.add(item.id)  # even if it needs no change, or the two would take turns at their one row
-            told = RECIPES[self._request.action](draft, Case(item, weight, self._request, floors.get(item.family)))
+            told = _RECIPES[self._request.action](draft, Case(item, weight, self._request, floors.get(item.family)))
         paths = [edit.path for edit in draft.edits if isinstance(edit, FileEdit)]
         if refusal := next(filter(None, map(self._folder.refusal, paths)), None):
             raise Unfit(f"{refusal}.")
@@ -101,7 +113,7 @@ class Planner:
         title = f"{change.kind.capitalize()}s"
         if self._request.action == "decay":
             return Group(f"{title}: re-link" if "status" in change.after else f"{title}: update the weight")
-        deletes = bool(change.before["rule_file"]) and not change.after["rule_file"]
+        deletes = bool(change.before.get("rule_file")) and not change.after["rule_file"]
         return Group(f"{title}: delete the rule file" if deletes else f"{title}: {self._request.action}", deletes)
 
     def _stale_rows(self) -> list[tuple[Group, Change]]:
@@ -134,7 +146,7 @@ class Planner:
         if not len(plan):
             return []
         contents, action = self._snapshot.assembly.contents, self._request.action
-        warnings = [self._snapshot.assembly.stall]
+        warnings = [self._snapshot.assembly.stall * (action not in ("edit", "sideline"))]
         writes_rows = any(isinstance(it, RowEdit) and it.target == drafts.DATABASE for one in plan for it in one.edits)
         if writes_rows and not contents.rows and not (self._folder.root / rules.DATABASE).exists():
             warnings.append(f"This creates {rules.DATABASE}, which memcode completes. Undo leaves it there, empty.")
@@ -143,7 +155,7 @@ class Planner:
         if action in ("prune", "demote") and any(change.kind != rules.ORPHAN for change in plan):
             warnings.append(_DRIFT)
         tied = {rule.id for rule in self._snapshot.assembly.rules if rule.cluster.has_scope_tie}
-        if action != "decay" and (count := sum(change.id in tied for change in plan)):
+        if action not in ("decay", "edit") and (count := sum(change.id in tied for change in plan)):
             warnings.append(
                 f"memcode picks the id of {counted(count, 'item')} at random, because scopes are tied, and can then "
                 "lose the status. Decay carries it over."

@@ -123,7 +123,7 @@ class Reader:
                 if values is None:
                     malformed.append(event_id)
                 elif signal := events.to_signal(family, events.read_time(timestamp), values):
-                    signals.append(signal)
+                    signals.append(signal._replace(event_id=event_id))
                     undated += [event_id] * (signal.nanoseconds == events.UNREADABLE_TIME)
             problems = _about_events(malformed, family.signal_kind, _MALFORMED)
             problems += _about_events(undated, family.signal_kind, "an unreadable time, which gives weight 0")

@@ -1,15 +1,13 @@
 """What each action writes for one item, so that it holds after the host's next start."""
 
-import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ...plan import Shown
-from ...wording import beside, counted, number
+from ...wording import beside, counted
 from ..base import Request
 from . import rule_files, rules
 from .drafts import Draft
-from .gates import host_demotes
+from .gates import against, host_demotes
 from .items import Orphan, Remains, Rule
 from .rules import CANDIDATE, CONFIRMED, DEMOTED, IN_FORCE, LESSON, PINNED, PREFERENCE, PRUNED
 
@@ -41,20 +39,17 @@ def _told(reason: str, rule: Rule, status: str, has_file: bool) -> Told:
     return Told(reason, _state(rule.status, bool(rule.all_files)), _state(status, has_file))
 
 
-def _against(rule: Rule) -> str:
-    return counted(rule.contradictions, "contradiction" if rule.family is PREFERENCE else "violation")
-
-
-def _own_path(rule: Rule, path: str) -> str:
+def own_path(rule: Rule, path: str, is_shielded: bool = False) -> str:
     """Where a file of the rule's, under any of its ids, has to be to count as the rule's file and to last."""
     file = rule_files.parse(path, b"")
     # The host does not see a lesson file without a slug when it promotes or demotes.
-    if rule.family is LESSON and file.has_slug == rule.is_contested:
-        return rule_files.file_path(rule.cluster, rule.id, with_slug=not rule.is_contested)
+    hides = is_shielded or rule.is_contested
+    if rule.family is LESSON and file.has_slug == hides:
+        return rule_files.file_path(rule.cluster, rule.id, with_slug=not hides)
     return f"{rule.family.folder}/{rule.id}{file.stem.removeprefix(file.id)}.md"
 
 
-def _carried_over(rule: Rule, old: Remains) -> dict[str, Any] | None:
+def carried_over(rule: Rule, old: Remains) -> dict[str, Any] | None:
     """A choice made under a former id, with the files that it saved renamed to the current one."""
     if old.choice is None:
         return None
@@ -63,17 +58,17 @@ def _carried_over(rule: Rule, old: Remains) -> dict[str, Any] | None:
     return {**old.choice.data, "files": {paths[path]: content for path, content in saved.items()}}
 
 
-def _short_lived(rule: Rule) -> str:
-    return f"memcode will demote it for its {_against(rule)}; promote it to keep it."
+def short_lived(rule: Rule) -> str:
+    return f"memcode will demote it for its {against(rule)}; promote it to keep it."
 
 
 def promote(draft: Draft, case: Case) -> Told:
     rule, weight = case.rule, case.weight
-    contested = rule.is_contested
-    status = PINNED if rule.family is PREFERENCE and (contested or rule.host_status == PINNED) else CONFIRMED
+    contested, pinned = rule.is_contested, rule.is_pinned
+    status = PINNED if rule.family is PREFERENCE and (contested or pinned) else CONFIRMED
     kept = next(iter(rule.all_files), None)  # a file that is there may have been reworded by hand
-    with_slug = rule.family is PREFERENCE or not contested
-    path = _own_path(rule, kept.path) if kept else rule_files.file_path(rule.cluster, rule.id, with_slug)
+    with_slug = rule.family is PREFERENCE or not (contested or pinned)
+    path = own_path(rule, kept.path, pinned) if kept else rule_files.file_path(rule.cluster, rule.id, with_slug)
     content = (
         kept.content if kept and kept.text else rule_files.render(rule.cluster, rule.scope, weight, case.request.at)
     )
@@ -84,7 +79,7 @@ def promote(draft: Draft, case: Case) -> Told:
         if file.path != path and (file is kept or (file.id == rule.id and not with_slug)):
             draft.file(file.path, None)
     if rule.family is LESSON:
-        draft.file(rule_files.marker_path(rule.id), None)
+        draft.file(rule_files.marker_path(rule.id), rule_files.BLOCK_FOR_GOOD if pinned else None)
     elif draft.edits or rule.host_status != status:
         draft.row(rule, weight, status, draft.absolute(path))
     if not draft.edits:
@@ -94,7 +89,7 @@ def promote(draft: Draft, case: Case) -> Told:
     reason = f"Weight {beside(weight, rules.BAR_WEIGHT)}, {evidence}."
     if contested:
         how = "pinned" if rule.family is PREFERENCE else f"saved as {rule.id}.md"
-        reason += f" It is {how}, or memcode would demote it for its {_against(rule)}."
+        reason += f" It is {how}, or memcode would demote it for its {against(rule)}."
     if kept and not kept.text:
         reason += f" A new file replaces {kept.path}, which memcode cannot load."
     return _told(f"{'Over the bar' if case.request.rows is None else _CHOSEN}. {reason}", rule, status, True)
@@ -116,7 +111,7 @@ def demote(draft: Draft, case: Case) -> Told:
     _take_out_of_force(draft, case, rule_files.blocking_marker(case.request.at, rule.cluster.members))
     draft.remember(rule, {"status": DEMOTED})
     reason = (
-        f"{_against(rule)}; memcode demotes at {rules.CONTRADICTION_LIMIT}." if host_demotes(rule) else f"{_CHOSEN}."
+        f"{against(rule)}; memcode demotes at {rules.CONTRADICTION_LIMIT}." if host_demotes(rule) else f"{_CHOSEN}."
     )
     if rule.family is LESSON:
         reason += " A new signal lifts a lesson's demotion; prune it to keep it out."
@@ -132,7 +127,7 @@ def prune(draft: Draft, case: Case) -> Told:
     choice = {"status": PRUNED, "was": rule.host_status, "files": files, "marker": rule.own.marker}
     # If an earlier prune no longer holds, what it saved is still what a restore should bring back.
     earlier = rule.own if rule.status == PRUNED else heirloom(rule)
-    if earlier and earlier.chosen_status == PRUNED and (saved := _carried_over(rule, earlier)):
+    if earlier and earlier.chosen_status == PRUNED and (saved := carried_over(rule, earlier)):
         choice = saved | {"files": saved["files"] | files}
     draft.remember(rule, choice)
     if case.request.rows is not None:
@@ -160,8 +155,25 @@ def restore(draft: Draft, case: Case) -> Told:
     draft.remember(rule, {"status": status} if status in (DEMOTED, PINNED) else None)
     reason = "Back to what it was before you pruned it."
     if rule.is_contested and (status == CONFIRMED if rule.family is PREFERENCE else any(it.has_slug for it in own)):
-        reason += f" {_short_lived(rule)}"
+        reason += f" {short_lived(rule)}"
     return _told(reason, rule, status, bool(files))
+
+
+def sideline(draft: Draft, case: Case) -> Told:
+    """An event of another kind is still in the table, but out of the host's scan."""
+    rule = case.rule
+    signals = rule.cluster.members if rule.shares_id else rule.undated_ending
+    if rule.family is LESSON or not signals:
+        raise Unfit("It does not stop memcode's rebuild.")
+    for signal in signals:
+        if signal.event_id is None:
+            raise Unfit(
+                f"Its signals are only in the session logs. Start memcode once, so that {rules.DATABASE} has them."
+            )
+        draft.sideline(signal.event_id)
+    count = len(rule.cluster.members)
+    reason = f"The kind of {counted(len(signals), 'event')} becomes {rules.SIDELINED_KIND}, which memcode passes over."
+    return Told(reason, {"signals": count}, {"signals": count - len(signals)})
 
 
 def heirloom(rule: Rule) -> Remains | None:
@@ -180,64 +192,6 @@ def heirloom(rule: Rule) -> Remains | None:
     return None
 
 
-def _inherited_status(remains: Remains) -> str:
-    if remains.row_status != CANDIDATE:
-        return remains.row_status
-    if remains.files:
-        return PINNED if remains.chosen_status == PINNED else CONFIRMED
-    return CANDIDATE if remains.chosen_status == PINNED else DEMOTED
-
-
-def decay(draft: Draft, case: Case) -> Told:
-    rule, weight, rerank = case.rule, case.weight, case.request.options["rerank"]
-    old = heirloom(rule)
-    status, shown = rule.host_status, rule.status
-    confirmed_path = rule.own.row["confirmed_path"] if rule.own.row else None
-    before: dict[str, str | float | None] = {}
-    after: dict[str, str | float | None] = {}
-    reasons = []
-    files = {file.path: file for file in rule.own.files}
-    if old:
-        status = shown = _inherited_status(old)
-        files = {}
-        for file in old.files:
-            path = _own_path(rule, file.path)
-            if path != file.path and path not in files:
-                draft.file(file.path, None)
-            files.setdefault(path, file)
-        confirmed_path = draft.absolute(next(iter(files))) if files and status in IN_FORCE else None
-        if old.marker is not None:
-            draft.file(rule_files.marker_path(old.id), None)
-            draft.file(rule_files.marker_path(rule.id), old.marker)
-        if old is not rule.own:
-            draft.remember(rule, _carried_over(rule, old))
-        shown = PRUNED if old.chosen_status == PRUNED and status == DEMOTED else status
-        before["status"], after["status"] = rule.status, shown
-        when = "until memcode lost its row" if old is rule.own else f"under its former id {old.id}"
-        reasons.append(f"Re-linked: it was {shown} {when}.")
-        if rule.family is PREFERENCE and status == CONFIRMED and rule.is_contested:
-            reasons.append(_short_lived(rule))
-    for path, file in files.items():
-        if rerank and file.text and math.isfinite(weight) and f"{file.weight:.2f}" != f"{weight:.2f}":
-            draft.file(path, rule_files.with_weight(file.content, weight))
-            before["file_weight"], after["file_weight"] = file.weight, round(weight, 2)
-        else:
-            draft.file(path, file.content)
-    if "file_weight" in after:
-        reasons.append(f"Its rule file now ranks by today's weight, {number(weight)}.")
-    for remains in rule.former:
-        if remains.row:
-            draft.drop_row(remains.row)
-    if rule.family is PREFERENCE:
-        draft.row(rule, weight, status, confirmed_path)
-        stored = rule.own.row["weight"] if rule.own.row else None
-        before["stored_weight"], after["stored_weight"] = stored if isinstance(stored, float) else None, weight
-    if not draft.edits:
-        raise Unfit("It is up to date." if rule.family is PREFERENCE else "memcode stores no weight for a lesson.")
-    plain = "The stored weight catches up with the clock." if rule.own.row else "It has no row yet."
-    return Told(" ".join(reasons) or plain, before, after)
-
-
 def change_orphan(draft: Draft, orphan: Orphan, action: str) -> Told:
     """An orphan is only a file, so demoting it is the same as pruning it."""
     path, content = orphan.file.path, orphan.file.content
@@ -252,12 +206,3 @@ def change_orphan(draft: Draft, orphan: Orphan, action: str) -> Told:
     if action == "restore" or orphan.is_removed:
         raise Unfit("It is pruned; restore brings it back." if orphan.is_removed else "It is not pruned.")
     raise Unfit("It is a rule file without signals of its own.")
-
-
-RECIPES: dict[str, Callable[[Draft, Case], Told]] = {
-    "decay": decay,
-    "prune": prune,
-    "promote": promote,
-    "demote": demote,
-    "restore": restore,
-}

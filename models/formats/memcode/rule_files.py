@@ -13,7 +13,9 @@ from .rules import FAMILIES, LESSON, PREFERENCE, PROMPT_PLACES, Family
 MARKER_SUFFIX = ".demoted"
 BLOCK_FOR_GOOD = b"9999-12-31T00:00:00Z\n"
 _PREFERENCE_TITLE, _LESSON_TITLE = "# Standing preference: ", "# Lesson: "
-_WEIGHT = "- **weight:**"
+_WEIGHT, _STRATEGY = "- **weight:**", "- **strategy:**"
+ARROW = " → "
+_EVIDENCE = re.compile(r"^- \[[^\]\n]*\] (.*) \(strength [^()\n]*\)\s*$", re.MULTILINE)
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 
 
@@ -39,6 +41,10 @@ class RuleFile(NamedTuple):
         return "-" in self.stem
 
     @property
+    def quoted_signals(self) -> list[str]:
+        return _EVIDENCE.findall(self.content.decode(errors="replace"))
+
+    @property
     def is_one_long_line(self) -> bool:
         """Its lines end in carriage returns alone, where the host does not split."""
         return b"\r" in self.content.rstrip() and b"\n" not in self.content.rstrip()
@@ -58,7 +64,7 @@ def parse(path: str, content: bytes) -> RuleFile:
     if family is PREFERENCE:
         text = _last(lines, "# ").removeprefix(_PREFERENCE_TITLE[2:])
     else:
-        trigger, strategy = _last(lines, _LESSON_TITLE), _last(lines, "- **strategy:**")
+        trigger, strategy = _last(lines, _LESSON_TITLE), _last(lines, _STRATEGY)
         text = f"{trigger} → {strategy}" if trigger and strategy else ""
     weight = _NUMBER.match(_last(lines, _WEIGHT))
     confirmed = rfc3339_nanoseconds(_last(lines, "- **confirmed:**"))
@@ -139,6 +145,31 @@ def render(cluster: Cluster, scope: str, weight: float, at: int) -> bytes:
     lines += ["", "<!-- Promoted with Ebbscope. Demote it there to take it out of force for good. -->"]
     # A line break in a signal would cut the title short, or start a line that the host parses.
     return "".join(" ".join(line.splitlines()) + "\n" for line in lines).encode()
+
+
+def parts_of(file: RuleFile, wording: str) -> list[str]:
+    """A preference's title, or a lesson's trigger and strategy. Without an arrow, the strategy stays."""
+    if file.family is PREFERENCE:
+        return [wording]
+    lines = [trimmed(line) for line in _lines(file.content)]
+    trigger, strategy = _last(lines, _LESSON_TITLE), _last(lines, _STRATEGY)
+    if wording.startswith(trigger + ARROW):  # which may have an arrow of its own
+        return [trigger, trimmed(wording.removeprefix(trigger + ARROW))]
+    if wording.endswith(ARROW + strategy):
+        return [trimmed(wording.removesuffix(ARROW + strategy)), strategy]
+    before, arrow, after = f" {wording} ".partition(ARROW)
+    return [trimmed(before), trimmed(after) if arrow else strategy]
+
+
+def with_wording(file: RuleFile, parts: list[str]) -> bytes:
+    """The same bytes but for the words that the host reads. The file must be one that it loads."""
+    lines = _lines(file.content)
+    for prefix, part in zip(("# ",) if file.family is PREFERENCE else (_LESSON_TITLE, _STRATEGY), parts, strict=True):
+        place = next(at for at in reversed(range(len(lines))) if trimmed(lines[at]).startswith(prefix))
+        old = file.text if file.family is PREFERENCE else trimmed(trimmed(lines[place]).removeprefix(prefix))
+        before, _, after = lines[place].rpartition(old)
+        lines[place] = before + part + after
+    return "\n".join(lines).encode(errors="surrogateescape")
 
 
 def with_weight(content: bytes, weight: float) -> bytes:

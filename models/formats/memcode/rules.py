@@ -42,6 +42,7 @@ IN_FORCE = (CONFIRMED, PINNED)
 DATABASE = "state.db"
 CANDIDATES = "preference_candidates"
 CHOICE_MARK = "choice"
+SIDELINED_KIND = "preference_signal_sidelined"
 ORPHAN = "orphan"
 
 

@@ -15,7 +15,8 @@ from ...curves.crossing import falls_below
 from ...instants import DAY, NEVER, NO_TIME
 from ...snapshot import Field, Knob, Listing, Moment, Risk, Snapshot, Upcoming, View
 from . import gates, rule_files, rules
-from .items import Assembly, Item, Orphan, Rule, lifetime
+from .assembly import Assembly
+from .items import Item, Orphan, Rule, lifetime
 from .outlook import Outlook
 from .weights import Weights
 
@@ -225,11 +226,12 @@ def build_snapshot(assembly: Assembly) -> MemcodeSnapshot:
             "scope": word("Scope", lambda rule: rule.scope),
             "rule_file": Field("Rule file", files, "word"),
         },
+        scopes=Categories.of(item.scope if isinstance(item, Rule) else "" for item in items),
         views=(View("prompt", "In the prompt", in_prompt, "No rule is in the prompt. Promote one to put it there."),),
         problems=tuple(assembly.problems()),
         read_only=assembly.contents.read_only,
         assembly=assembly,
         items=items,
-        pins=_of_rules(items, lambda rule: rule.host_status == rules.PINNED, False),
+        pins=_of_rules(items, lambda rule: rule.is_pinned, False),
         dismissible=_of_rules(items, lambda rule: not rule.in_force and rule.status != rules.PRUNED, False),
     )

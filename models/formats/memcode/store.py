@@ -1,9 +1,10 @@
 """An open `.memcode` folder."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,22 +14,28 @@ from ...backends.base import fingerprint
 from ...backends.files import FolderBackend
 from ...backends.sqlite import SqliteBackend
 from ...detail import Detail
+from ...edits import FileEdit
 from ...errors import Conflict, EbbscopeError
+from ...finding import Finding
 from ...instants import now as clock
+from ...item_marks import marked_items
 from ...marks import Marks
+from ...pins import MARK as PIN_MARK
 from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
 from ...wording import one_line
-from ..base import Label, Pages, Request, Store
-from . import drafts, rules
+from ..base import Label, Pages, Request, Shield, Store
+from . import drafts, rules, shields
+from .assembly import Assembly
 from .evidence import EvidenceLister
 from .explaining import Explainer
-from .items import Assembly, Item, Orphan, Rule
+from .items import Item, Orphan, Rule
 from .planning import Planner
 from .reading import NOTES_FILE, Plain, Reader, rule_folder_entries
 from .session_logs import all_logs
 from .snapshot import MemcodeSnapshot, build_snapshot
+from .traps import Traps
 
 
 class MemcodeStore(Store):
@@ -65,7 +72,9 @@ class MemcodeStore(Store):
         self, now: int, progress: Progress, first_rows: Callable[[Snapshot], None] | None = None
     ) -> MemcodeSnapshot:
         choices = dict(self._marks.each(rules.CHOICE_MARK))
-        return build_snapshot(Assembly(self._reader.read(now, progress), choices))
+        kinds = {family.kind for family in rules.FAMILIES}
+        pins = {name: pin for (kind, name), pin in marked_items(self._marks, PIN_MARK).items() if kind in kinds}
+        return build_snapshot(Assembly(self._reader.read(now, progress), choices, pins))
 
     def labels(self, snapshot: MemcodeSnapshot, rows: Ints) -> list[Label]:
         return [Label(snapshot.items[row].id, snapshot.items[row].text) for row in rows]
@@ -92,6 +101,26 @@ class MemcodeStore(Store):
     def plan(self, snapshot: MemcodeSnapshot, request: Request, progress: Progress) -> Plan:
         plan = Planner(self._files, snapshot, request).plan()
         return replace(plan, verify=partial(self._require_same_grounds, snapshot))
+
+    def findings(self, snapshot: MemcodeSnapshot, moment: Moment, progress: Progress) -> Iterable[Finding]:
+        return Traps(snapshot, moment).findings()
+
+    def shields(self, snapshot: MemcodeSnapshot, rows: Ints, at: int) -> Sequence[Shield]:
+        return [
+            self._writable(shields.shield(drafts.Draft(self._folder, snapshot, at), snapshot.items[row]))
+            for row in rows
+        ]
+
+    def lift_shields(self, snapshot: MemcodeSnapshot, rows: Ints, at: int, kept: Sequence[Any]) -> Sequence[Shield]:
+        """`kept` goes by today's id, so each rule brings its own pin instead."""
+        return [
+            self._writable(shields.lift(drafts.Draft(self._folder, snapshot, at), snapshot.items[row])) for row in rows
+        ]
+
+    def _writable(self, shield: Shield) -> Shield:
+        refusals = (self._files.refusal(edit.path) for edit in shield.edits if isinstance(edit, FileEdit))
+        refusal = next(filter(None, refusals), "")
+        return Shield(f"For memcode nothing changes: {refusal}.") if refusal else shield
 
     def _require_same_grounds(self, previewed: MemcodeSnapshot, plan: Plan) -> None:
         """Edits guard what they touch, but a new signal, verdict or file can also keep a write from holding."""

@@ -14,7 +14,7 @@ def test_an_item_keeps_its_key_and_its_old_file_becomes_an_orphan(project, drive
     before = app.snapshot()
     project.signal(LONGER)
     assert app.snapshot().rows_since(before).tolist() == [app.row(NEW)]
-    assert app.detail(f"{OLD}-rule").facts == {"successor": NEW}
+    assert app.detail(f"{OLD}-rule").facts["successor"] == NEW
 
 
 def test_a_relinked_rule_is_not_promoted_a_second_time(project, host, drive):

@@ -56,7 +56,8 @@ def test_items_are_those_of_a_plain_reducer(tmp_path_factory, said, learned, jud
             if chosen and item.kind == "preference":
                 project.set_row(item.id, "confirmed")
             elif chosen:
-                project.rule_file(item.id, "trigger", strategy="strategy")
+                trigger, _, strategy = item.text.partition(" → ")
+                project.rule_file(item.id, trigger, strategy=strategy)
     expected = host.items("preference") + host.items("lesson")
     with closing(Driver(project)) as app:
         found = app.listed()

@@ -1,0 +1,49 @@
+"""`ebbscope prompt`: what the agent's next start will load."""
+
+from argparse import ArgumentParser, Namespace
+
+from ...models import instants
+from ...models.errors import EbbscopeError
+from ...models.progress import Progress
+from ...models.snapshot import Listing, Snapshot
+from ...models.wording import one_line
+from ..session import Session
+from . import printing
+from .command import add_json, add_time, on_store
+from .looking import clock_of, read_with_warnings
+from .printing import say, say_fitted
+
+
+def _entries(session: Session, snapshot: Snapshot, listing: Listing) -> list[dict[str, str]]:
+    labels = session.store.labels(snapshot, listing.rows)
+    return [
+        {"id": label.id, "kind": snapshot.kind[row], "text": label.text, "caption": caption}
+        for row, label, caption in zip(listing.rows.tolist(), labels, listing.captions, strict=True)
+    ]
+
+
+def show_outlook(session: Session, arguments: Namespace, progress: Progress) -> None:
+    if not session.format.has_outlook:
+        raise EbbscopeError(f"A {session.format.name} store does not decide what goes into a prompt.")
+    at = clock_of(arguments)
+    snapshot = read_with_warnings(session, at, progress)
+    listings = snapshot.outlook(snapshot.moment(at))
+    if arguments.json:
+        head = {"format": session.format.name, "at": instants.iso(at), "warnings": snapshot.problems}
+        printing.print_json(head | {it.key: iter(_entries(session, snapshot, it)) for it in listings})
+        return
+    for place, listing in enumerate(listings):
+        say("\n" * bool(place) + f"{listing.title} ({len(listing.rows):,})")
+        if listing.note:
+            say(f"  {listing.note}")
+        for entry in _entries(session, snapshot, listing):
+            say_fitted(f"  {one_line(entry['id'])}  {one_line(entry['text'])}")
+            say(f"      {entry['caption']}")
+
+
+def _declare(parser: ArgumentParser) -> None:
+    add_time(parser)
+    add_json(parser)
+
+
+COMMANDS = {"prompt": on_store(show_outlook, _declare)}

@@ -1,0 +1,44 @@
+"""Rewords a rule, which is to change the title of its file."""
+
+import unicodedata
+
+from ...errors import EbbscopeError
+from . import rule_files
+from .drafts import Draft
+from .events import trimmed
+from .items import Orphan, Rule
+from .recipes import Told, Unfit
+
+LONGEST_WORDING = 2000
+
+
+def checked(text: str) -> str:
+    text = trimmed(text)
+    if not text:
+        raise EbbscopeError("The wording is empty, and memcode skips a rule file without a title.")
+    if len(text) > LONGEST_WORDING:
+        raise EbbscopeError(f"The wording has {len(text):,} characters. A rule can have {LONGEST_WORDING:,}.")
+    if len(text.splitlines()) > 1:
+        raise EbbscopeError("The wording has a line break, and memcode reads only one line of a rule.")
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in text.replace("\t", "")):
+        raise EbbscopeError("The wording has a control character, or bytes that are not UTF-8.")
+    return text
+
+
+def reword(draft: Draft, item: Rule | Orphan, text: str | None) -> Told:
+    files = item.all_files if isinstance(item, Rule) else [] if item.is_removed else [item.file]
+    if not files:
+        raise Unfit("It has no rule file to reword. Promote or restore it first.")
+    file = next((file for file in files if file.text), files[0])
+    if not file.text or file.is_one_long_line:
+        raise Unfit(f"memcode cannot read {file.path}: {rule_files.why_skipped(file)}.")
+    if text is None:
+        raise Unfit("Give its new wording.")
+    parts = rule_files.parts_of(file, checked(text))
+    content, wording = rule_files.with_wording(file, parts), rule_files.ARROW.join(parts)
+    if not all(parts) or rule_files.parse(file.path, content).text != wording:
+        raise EbbscopeError(f"memcode would not read this wording back from {file.path} as it is written.")
+    if wording == file.text:
+        raise Unfit("It has that wording already.")
+    draft.file(file.path, content)
+    return Told("The agent reads it from its next start. Its signals stay.", {"text": file.text}, {"text": wording})
