@@ -2,9 +2,19 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..models.errors import EbbscopeError
 from .session import Session
+
+if TYPE_CHECKING:
+    from .lab.scenes import Scene
+
+
+@dataclass(frozen=True)
+class LabRequest:
+    scene: "Scene | None" = None
+    present: bool = False
 
 
 @dataclass(frozen=True)
@@ -16,6 +26,8 @@ class WindowRequest:
     """Save a picture there instead of showing the window."""
     fallback_picture: Path | None = None
     """Where to save a picture if no window can be shown."""
+    lab: LabRequest | None = None
+    """Open the decay lab instead of the main window."""
 
 
 class NoWindow(EbbscopeError):

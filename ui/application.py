@@ -4,13 +4,13 @@ import gc
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer, qInstallMessageHandler
 from PySide6.QtGui import QFontDatabase, QIcon
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from ..app.opening import WindowRequest
 from ..models.errors import EbbscopeError
@@ -49,7 +49,7 @@ def _free_closed_tabs() -> None:
 
 
 @contextmanager
-def open_window(request: WindowRequest, remember: bool) -> Iterator[MainWindow]:
+def ready_for_lanes() -> Iterator[None]:
     # A collection on a worker thread could destroy a widget there, so garbage is collected on this one alone.
     was_collecting, interval = gc.isenabled(), sys.getswitchinterval()
     gc.disable()
@@ -57,53 +57,77 @@ def open_window(request: WindowRequest, remember: bool) -> Iterator[MainWindow]:
     collector = QTimer(interval=_COLLECT_MILLISECONDS)
     collector.timeout.connect(_collect_garbage)
     collector.start()
-    window = MainWindow(request.read_only, remember, expects_stores=bool(request.sessions))
     try:
-        if not remember:
-            window.resize(*PICTURE_SIZE)
-        window.show()
-        QApplication.processEvents()  # paint the shell before the plots are imported
-        window.desk.adopt(request.sessions, request.at, remember)
-        yield window
+        yield
     finally:
-        window.shut_down()
-        window.desk.wait_for_workers()
         collector.stop()
         sys.setswitchinterval(interval)
         if was_collecting:
             gc.enable()
 
 
+@contextmanager
+def open_window(request: WindowRequest, remember: bool) -> Iterator[MainWindow]:
+    with ready_for_lanes():
+        window = MainWindow(request.read_only, remember, expects_stores=bool(request.sessions))
+        try:
+            if not remember:
+                window.resize(*PICTURE_SIZE)
+            window.show()
+            QApplication.processEvents()  # paint the shell before the plots are imported
+            window.desk.adopt(request.sessions, request.at, remember)
+            yield window
+        finally:
+            window.shut_down()
+            window.desk.wait_for_workers()
+
+
+def stop_on_signals(stop: Callable[[], object]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, stop))
+
+
 def run(request: WindowRequest) -> None:
     with open_window(request, remember=True) as window:
         gc.freeze()  # most of what is loaded by now stays, and need not be walked by every full collection
         window.desk.closed.connect(_free_closed_tabs)
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop, lambda *_: QTimer.singleShot(0, window.shut_down))
+        stop_on_signals(window.shut_down)
         if window.isVisible():
             QApplication.exec()
 
 
-def wait_until_settled(window: MainWindow) -> None:
+def wait_until(is_settled: Callable[[], bool]) -> None:
     """Painting asks for the text of the rows in sight, so it takes a few rounds."""
     quiet_rounds = 0
     while quiet_rounds < 3:
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
-        quiet_rounds = quiet_rounds + 1 if window.desk.is_settled else 0
+        quiet_rounds = quiet_rounds + 1 if is_settled() else 0
         time.sleep(0.005)
 
 
-def save_picture(request: WindowRequest, path: Path) -> None:
+def wait_until_settled(window: MainWindow) -> None:
+    wait_until(lambda: window.desk.is_settled)
+
+
+def require_font() -> None:
     if not QFontDatabase.families():
         raise EbbscopeError(
             "There is no font to draw a picture with. On Debian or Ubuntu: sudo apt install fonts-dejavu-core"
         )
+
+
+def save_grab(widget: QWidget, path: Path) -> None:
+    if not widget.grab().save(str(path), "PNG"):
+        raise EbbscopeError(f"Cannot write {path}. Check that its folder exists and can be written to.")
+
+
+def save_picture(request: WindowRequest, path: Path) -> None:
+    require_font()
     with open_window(request, remember=False) as window:
         wait_until_settled(window)
         if fault := next(filter(None, (document.live.fault for document in window.desk.documents)), None):
             raise EbbscopeError(fault)
-        if not window.grab().save(str(path), "PNG"):
-            raise EbbscopeError(f"Cannot write {path}. Check that its folder exists and can be written to.")
+        save_grab(window, path)
 
 
 def try_picture(request: WindowRequest, path: Path) -> str:

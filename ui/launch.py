@@ -12,7 +12,14 @@ def launch(request: WindowRequest) -> None:
     from . import application
 
     has_screen = application.start(offscreen=request.screenshot is not None)
-    if request.screenshot:
+    if request.lab and (request.screenshot or has_screen):
+        from .lab import alone  # brings pyqtgraph, which the main window's first paint should not wait for
+
+        if request.screenshot:
+            alone.save_picture(request.lab, request.screenshot)
+        else:
+            alone.run(request.lab)
+    elif request.screenshot:
         application.save_picture(request, request.screenshot)
     elif has_screen:
         application.run(request)

@@ -1,5 +1,26 @@
 """The decay lab."""
 
+from typing import TYPE_CHECKING
+
 from .command import Command
 
-COMMANDS: tuple[Command, ...] = ()
+if TYPE_CHECKING:
+    from ..main_window import MainWindow
+
+
+def _show(window: "MainWindow") -> None:
+    from ..lab.keeper import show_lab  # brings pyqtgraph, which the first paint should not wait for
+
+    show_lab(window, window.theme)
+
+
+COMMANDS = (
+    Command(
+        "lab",
+        "Decay lab",
+        "&Tools",
+        _show,
+        ("Ctrl+Shift+L",),
+        about=lambda _: "Compare forgetting curves, and present them. It needs no store.",
+    ),
+)

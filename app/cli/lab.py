@@ -1,0 +1,32 @@
+"""The command that opens the decay lab."""
+
+from argparse import ArgumentParser, Namespace
+
+from ...models.errors import EbbscopeError
+from ..lab import scene_file
+from ..lab.scenes import Scene, scene_named, tour
+from ..opening import LabRequest, WindowRequest
+from .command import Command, ShowWindow, add_screenshot
+from .printing import warn
+
+
+def _declare(parser: ArgumentParser) -> None:
+    parser.add_argument("--scene", metavar="NAME", help="open this scene; a part of its name is enough")
+    parser.add_argument("--present", action="store_true", help="start on the whole screen")
+    add_screenshot(parser)
+
+
+def _known_scenes() -> list[Scene]:
+    try:
+        return [*scene_file.load(), *tour()]
+    except EbbscopeError as error:
+        warn(str(error))
+        return list(tour())
+
+
+def _open(arguments: Namespace, show_window: ShowWindow) -> None:
+    scene = None if arguments.scene is None else scene_named(arguments.scene, _known_scenes())
+    show_window(WindowRequest([], screenshot=arguments.screenshot, lab=LabRequest(scene, arguments.present)))
+
+
+COMMANDS = {"lab": Command(_declare, _open)}

@@ -1,0 +1,118 @@
+"""What a tab of the lab shows, as plain values. The window and the full screen draw the same ones."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ...models.arrays import Floats
+from ...models.lab.setup import Setup
+
+Ticks = tuple[tuple[float, str], ...]
+Pattern = Literal["solid", "dashed", "long", "dotted", "mixed", "rings"]
+_LOG_TICKS = {
+    1 / 1440: "1 min",
+    10 / 1440: "10 min",
+    1 / 24: "1 hour",
+    6 / 24: "6 hours",
+    1.0: "1 day",
+    7.0: "1 week",
+    30.0: "30 days",
+    365.0: "1 year",
+    3650.0: "10 years",
+}
+
+
+class Look(NamedTuple):
+    color: int | Literal["text", "muted"]
+    """A place in the theme's series, or the name of one of its colours."""
+    pattern: Pattern = "solid"
+    is_thin: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    name: str
+    """Written beside it."""
+    x: Floats
+    y: Floats
+    look: Look
+
+
+class Mark(NamedTuple):
+    x: float
+    y: float
+    look: Look
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    ticks: Ticks
+    title: str = ""
+    is_log: bool = False
+
+    def placed(self, values: Floats | float) -> Floats:
+        """Where values lie along it, in units that are evenly spaced on the screen."""
+        values = np.asarray(values, np.float64)
+        return np.log10(values) if self.is_log else values
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    lines: tuple[Line, ...]
+    marks: tuple[Mark, ...] = ()
+    threshold: float | None = None
+    hint: str = ""
+    """What to do while it is empty."""
+
+    def line(self, name: str) -> Line:
+        return next(line for line in self.lines if line.name == name)
+
+
+class Row(NamedTuple):
+    look: Look | None
+    cells: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    setup: Setup
+    charts: tuple[Chart, ...]
+    headings: tuple[str, ...]
+    rows: tuple[Row, ...]
+    note: str
+    """Sources and caveats, which go wherever the charts go."""
+
+
+def _ticks(high: float, steps: list[float], most: int, worded: Callable[[float], str]) -> Ticks:
+    step = next(step for step in steps if high / step <= most)
+    return tuple((step * place, worded(step * place)) for place in range(math.floor(high / step + 1e-9) + 1))
+
+
+def even_axis(high: float, worded: Callable[[float], str] = "{:,g}".format, title: str = "", most: int = 6) -> Axis:
+    steps = [digit * 10.0**power for power in range(-2, 5) for digit in (1, 2, 5)]
+    return Axis(0, high, _ticks(high, steps, most, worded), title)
+
+
+def time_axis(days: float, is_log: bool = False) -> Axis:
+    if is_log:
+        ticks = tuple((day, name) for day, name in _LOG_TICKS.items() if day <= days)
+        return Axis(min(_LOG_TICKS), days, ticks, "Time, on a log scale", is_log=True)
+    if days <= 3:
+        return Axis(0, days, _ticks(days, [3 / 24, 6 / 24, 12 / 24], 8, lambda day: f"{day * 24:g}"), "Hours")
+    return Axis(0, days, _ticks(days, [1, 2, 5, 10, 20, 30, 60, 100, 200, 500], 10, "{:,g}".format), "Days")
+
+
+def sampled_days(axis: Axis, corners: Floats, count: int = 400) -> Floats:
+    """Enough for a smooth line, with a point on each corner and one just before it, so that a step is upright."""
+    spread = np.geomspace(axis.low, axis.high, count) if axis.is_log else axis.high * np.linspace(0, 1, count) ** 1.5
+    days = np.union1d(spread, np.concatenate([corners, corners - 1e-7]))
+    return days[(days >= axis.low) & (days <= axis.high)]

@@ -1,0 +1,66 @@
+"""Named settings of the lab, each with a sentence for the room."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from ...models.errors import EbbscopeError
+from ...models.lab.setup import Setup
+from ...models.wording import one_line
+from ...resources import load_toml
+
+LONGEST_NAME = 60
+LONGEST_SENTENCE = 200
+
+
+def _checked_text(what: str, text: object, most: int) -> str:
+    if not isinstance(text, str) or len(text) > most:
+        raise EbbscopeError(f"the {what} must be text of at most {most} characters")
+    return one_line(text, most)
+
+
+@dataclass(frozen=True)
+class Scene:
+    name: str
+    sentence: str
+    setup: Setup
+
+    def is_named(self, name: str) -> bool:
+        return self.name.casefold() == one_line(name).casefold()
+
+    def to_record(self) -> dict[str, Any]:
+        return {"name": self.name, "sentence": self.sentence, **self.setup.to_record()}
+
+    @classmethod
+    def from_record(cls, record: object) -> "Scene":
+        if not isinstance(record, dict):
+            raise EbbscopeError("a scene must be a table")
+        if unknown := record.keys() - {"name", "sentence", "tab", "values", "recalls"}:
+            raise EbbscopeError(f"a scene has no “{one_line(min(unknown), 40)}”")
+        if not (name := _checked_text("name", record.get("name"), LONGEST_NAME)):
+            raise EbbscopeError("a scene needs a name")
+        sentence = _checked_text("sentence", record.get("sentence", ""), LONGEST_SENTENCE)
+        return cls(name, sentence, Setup.from_record(record))
+
+
+@cache
+def tour() -> tuple[Scene, ...]:
+    """The scenes that come with Ebbscope."""
+    return tuple(map(Scene.from_record, load_toml("scenes.toml")["scene"]))
+
+
+@cache
+def presets() -> tuple[Scene, ...]:
+    return tuple(map(Scene.from_record, load_toml("lab.toml")["preset"]))
+
+
+def scene_named(name: str, scenes: Sequence[Scene]) -> Scene:
+    """By its whole name or by a part that no other has, in any case."""
+    part = one_line(name).casefold()
+    found = [it for it in scenes if it.is_named(name)][:1] or [it for it in scenes if part in it.name.casefold()]
+    if len(found) != 1:
+        problem = "Several scenes match" if found else "No scene matches"
+        listing = "".join(f"\n  {it.name}" for it in found or scenes)
+        raise EbbscopeError(f"{problem} “{one_line(name, LONGEST_NAME)}”. Choose from:{listing}")
+    return found[0]

@@ -1,0 +1,121 @@
+"""The curves that the lab compares: the formats' own functions, as strength by age in days."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..arrays import Floats
+from ..curves import ebbinghaus, half_life, hybrid, salience, staircase, tiers
+from ..instants import DAY
+from .knobs import SWITCHES, TIERS
+from .setup import Setup
+
+Strengths = Callable[[Floats], Floats]
+IMPORTANT = 0.9
+"""The importance that stands for its tier."""
+SAVINGS = {20 / 1440: 0.582, 1 / 24: 0.442, 9 / 24: 0.358, 1.0: 0.337, 2.0: 0.278, 6.0: 0.254, 31.0: 0.211}
+"""By days, the share of the work saved on learning a list again. Hermann Ebbinghaus, Über das Gedächtnis, 1885."""
+_FACTORS = (tiers.TEMPORARY_FACTOR, tiers.USUAL_FACTOR, tiers.slowed_factor(IMPORTANT), 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    title: str
+    formula: str
+    at: Strengths
+    corners: Floats = field(default_factory=lambda: np.empty(0))
+    """Days at which it steps or bends, which a drawing must not cut."""
+    parts: tuple["Curve", ...] = ()
+    """What may be drawn beside it."""
+
+
+def _hybrid(setup: Setup) -> Curve:
+    constant, blend, exponent = (setup[f"hybrid_{name}"] for name in ("time_constant", "blend", "exponent"))
+    early, late = f"e^(−h/{constant:g})", f"(1 + h)^(−{exponent:g})"
+    return Curve(
+        SWITCHES["hybrid"].title,
+        f"(1 − b)·{early} + b·{late},  b = min(h/{blend:g}, 1)",
+        lambda days: hybrid.retention(days * 24, constant, blend, exponent),
+        np.array([blend / 24]),
+        (
+            Curve("Exponential part", early, lambda days: hybrid.exponential_part(days * 24, constant)),
+            Curve("Power-law part", late, lambda days: hybrid.power_law_part(days * 24, exponent)),
+        ),
+    )
+
+
+def _ebbinghaus(setup: Setup) -> Curve:
+    importance, base, recalls = (setup[f"ebbinghaus_{name}"] for name in ("importance", "rate", "recalls"))
+    peak = ebbinghaus.peak(np.array(importance), np.array(recalls))
+    rate = ebbinghaus.decay_rate(np.array(base), np.array(importance))
+    lift, damping = f"1 + {ebbinghaus.RECALL_BONUS}·{recalls:g}", f"1 − {ebbinghaus.IMPORTANCE_DAMPING}·{importance:g}"
+    return Curve(
+        SWITCHES["ebbinghaus"].title,
+        f"min(1, {importance:g}·({lift})·e^(−{base:g}·({damping})·d))",
+        lambda days: ebbinghaus.strength(peak, rate, days),
+    )
+
+
+def _halving(setup: Setup) -> Curve:
+    length = setup["halving_half_life"]
+    return Curve(
+        SWITCHES["halving"].title,
+        f"2^(−n)·(1 − f/2),  n + f = d/{length:g}, n whole",
+        lambda days: half_life.piecewise_linear(days, length),
+        length * np.arange(1.0, 16),
+    )
+
+
+def _tier(title: str, start: float, factor: float, parts: tuple[Curve, ...] = ()) -> Curve:
+    def at(days: Floats) -> Floats:
+        months = staircase.whole_periods(np.round(days * DAY).astype(np.int64), tiers.MONTH)
+        return np.maximum(staircase.value(np.array(start), np.array(factor), months), tiers.FLOOR)
+
+    month = tiers.MONTH / DAY
+    formula = f"max({tiers.FLOOR}, {start:g}·{factor:g}^(m)),  m = whole months of {month:g} days"
+    return Curve(title, formula, at, month * np.arange(1.0, 123), parts)
+
+
+def _monthly(setup: Setup) -> Curve:
+    start, chosen = setup["monthly_start"], int(setup["monthly_tier"])
+    others = tuple(_tier(TIERS[it], start, factor) for it, factor in enumerate(_FACTORS) if it != chosen)
+    return _tier(f"Monthly, {TIERS[chosen].lower()}", start, _FACTORS[chosen], others)
+
+
+def _exponential(setup: Setup) -> Curve:
+    length = setup["exponential_half_life"]
+    return Curve(SWITCHES["exponential"].title, f"2^(−d/{length:g})", lambda days: half_life.exponential(days, length))
+
+
+def _power(setup: Setup) -> Curve:
+    exponent, scale = setup["power_exponent"], setup["power_time_scale"]
+    hours = "h" if scale == 1 else f"h/{scale:g}" if scale > 1 else f"{1 / scale:.4g}·h"
+    return Curve(
+        SWITCHES["power"].title,
+        f"(1 + {hours})^(−{exponent:g})",
+        lambda days: hybrid.power_law_part(days * 24 / scale, exponent),
+    )
+
+
+def _salience(setup: Setup) -> Curve:
+    importance, accesses = np.array([setup["salience_importance"]]), np.array([setup["salience_accesses"]])
+    terms = f"{salience.IMPORTANCE_WEIGHT}·{importance[0]:g} + {salience.access_lift(accesses)[0]:.2g}"
+    return Curve(
+        SWITCHES["salience"].title,
+        f"min(1, {salience.RECENCY_WEIGHT}·r + {terms}),  r = {', '.join(map('{:g}'.format, salience.RECENCY_LEVELS))}",
+        lambda days: salience.salience(days.astype(np.int64), importance, accesses),
+        np.array(salience.STEP_DAYS, np.float64),
+    )
+
+
+CURVES: dict[str, Callable[[Setup], Curve]] = {
+    "hybrid": _hybrid,
+    "ebbinghaus": _ebbinghaus,
+    "halving": _halving,
+    "monthly": _monthly,
+    "exponential": _exponential,
+    "power": _power,
+    "salience": _salience,
+}
+"""By the name of its switch, with which the names of its knobs begin."""

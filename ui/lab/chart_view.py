@@ -1,0 +1,125 @@
+"""Draws a chart, at the size of a window or of a room."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontInfo, QFontMetrics
+from PySide6.QtWidgets import QWidget
+
+from ...app.lab.chart import Axis, Chart, Line
+from ..plot_parts import add, make_plot, pen, style_plot
+from ..theme import Theme, blended
+from ..widgets import column, label
+from .lettering import Lettering
+from .looks import color_of, sized_font, styled, width_of
+
+_WIDEST_TICK = "0,000"
+
+
+def _ticks(axis: Axis) -> list[tuple[float, str]]:
+    return [(float(axis.placed(value)), text) for value, text in axis.ticks]
+
+
+class ChartView(QWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.chart: Chart | None = None
+        self._zoom, self._widest_tick, self._names_x = 1.0, _WIDEST_TICK, True
+        self.title = label(role="title")
+        self.plot = make_plot("Chart")
+        self.plot.setMouseEnabled(False, False)
+        self.box = self.plot.getViewBox()
+        self.box.setFlag(self.box.GraphicsItemFlag.ItemClipsChildrenToShape)
+        self._grid = add(self.plot, pg.PlotCurveItem(connect="pairs", antialias=False), 0)
+        self._threshold = add(self.plot, pg.PlotCurveItem(), 1)
+        self._curves: list[Any] = []
+        self._dots = add(self.plot, pg.ScatterPlotItem(useCache=False), 50)
+        self.lettering = Lettering(self.box)
+        self.setLayout(column(self.title, self.plot, spacing=2))
+        self.box.sigResized.connect(self._arrange_labels)
+        theme.changed.connect(self._draw)
+
+    @property
+    def _letter(self) -> float:
+        return QFontInfo(self.font()).pixelSize() * self._zoom
+
+    def show_chart(self, chart: Chart, zoom: float = 1, beside: tuple[Chart, ...] = (), names_x: bool = True) -> None:
+        """Its plotting area starts where those of the charts `beside` it do."""
+        texts = [text for it in (chart, *beside) for _, text in it.y.ticks]
+        self.chart, self._zoom, self._names_x = chart, zoom, names_x
+        self._widest_tick = max([_WIDEST_TICK, *texts], key=self.fontMetrics().horizontalAdvance)
+        self.plot.setAccessibleName(chart.title)
+        self.plot.setAccessibleDescription(", ".join(line.name for line in chart.lines))
+        self._draw()
+
+    def plotted(self, name: str) -> Any:
+        """The x and y of a line, as the plot holds them."""
+        assert self.chart
+        return self._curves[self.chart.lines.index(self.chart.line(name))].getData()
+
+    def _draw(self) -> None:
+        if chart := self.chart:
+            self.title.setText(chart.title)
+            self.title.setFont(sized_font(self._letter * 1.1, is_bold=True))
+            self._draw_axes(chart)
+            self._curves += [add(self.plot, pg.PlotCurveItem(), 10) for _ in chart.lines[len(self._curves) :]]
+            for place, curve in enumerate(self._curves):
+                curve.setVisible(place < len(chart.lines) and chart.lines[place].look.pattern != "rings")
+            for curve, line in zip(self._curves, chart.lines, strict=False):
+                self._draw_line(curve, chart, line)
+            self._draw_dots(chart)
+            self._arrange_labels()
+
+    def _draw_axes(self, chart: Chart) -> None:
+        colors, font = self._theme.colors, sized_font(self._letter)
+        metrics = QFontMetrics(font)
+        style_plot(self.plot, colors)
+        for side, axis in (("bottom", chart.x), ("left", chart.y)):
+            item = self.plot.getAxis(side)
+            item.setStyle(tickFont=font, tickTextOffset=round(5 * self._zoom), hideOverlappingLabels=False)
+            item.setTicks([_ticks(axis)])
+        below = self.plot.getAxis("bottom")
+        self.plot.getAxis("left").setPen(None)
+        self.plot.getAxis("left").setWidth(metrics.horizontalAdvance(self._widest_tick) + 10 * self._zoom)
+        below.setLabel(chart.x.title if self._names_x else None, color=colors.muted)
+        below.label.setFont(font)
+        below.setHeight(metrics.height() * (2.5 if self._names_x else 1.3))
+        self.plot.getPlotItem().setContentsMargins(0, metrics.height() / 3, metrics.horizontalAdvance("years"), 0)
+        (left, right), (bottom, top) = (it.placed(np.array([it.low, it.high])) for it in (chart.x, chart.y))
+        room = (top - bottom) * 0.025  # for the thickness of a line that runs along an edge
+        self.box.setRange(xRange=(left, right + (right - left) * 0.004), yRange=(bottom - room, top + room), padding=0)
+        levels = [level for level, _ in _ticks(chart.y)]
+        faint = pen(blended(colors.border, colors.surface, 0.55))
+        self._grid.setData(np.tile([left, right], len(levels)), np.repeat(levels, 2), pen=faint)
+        self._threshold.setVisible(chart.threshold is not None and bool(chart.lines))
+        dashes = pen(colors.muted, self._zoom, style=Qt.PenStyle.DashLine)
+        self._threshold.setData([left, right], [chart.threshold or 0] * 2, pen=dashes)
+
+    def _draw_line(self, curve: Any, chart: Chart, line: Line) -> None:
+        stroke = pen(color_of(line.look, self._theme.colors), width_of(line.look) * self._zoom)
+        curve.setSegmentedLineMode("off")  # which would start the dashes afresh at each point
+        curve.setData(chart.x.placed(line.x), chart.y.placed(line.y), pen=styled(stroke, line.look), connect="finite")
+        curve.setZValue(10 + (line.look.pattern != "solid"))  # where two coincide, the solid one shows in the gaps
+
+    def _draw_dots(self, chart: Chart) -> None:
+        colors, zoom = self._theme.colors, self._zoom
+        dots = [(it.x, it.y, 9, color_of(it.look, colors), pen(colors.surface, 1.2 * zoom)) for it in chart.marks]
+        for line in (line for line in chart.lines if line.look.pattern == "rings"):
+            rim = pen(color_of(line.look, colors), 2 * zoom)
+            dots += [(x, y, 9, colors.surface, rim) for x, y in zip(line.x, line.y, strict=True)]
+        self._dots.setData(
+            [
+                {"pos": (chart.x.placed(x), chart.y.placed(y)), "size": size * zoom, "brush": fill, "pen": rim}
+                for x, y, size, fill, rim in dots
+            ]
+        )
+
+    def _arrange_labels(self) -> None:
+        if self.chart and self.isVisible():
+            self.lettering.arrange(self.chart, self._theme.colors, self._letter)
+
+    def showEvent(self, event: object) -> None:
+        self._arrange_labels()

@@ -1,0 +1,62 @@
+"""The table under the charts, with a row for each line."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon, QPixmap
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+
+from ...app.lab.chart import Sheet
+from ..theme import Theme
+from ..widgets import tooltip
+from .looks import SAMPLE_SIZE, sample_of
+
+_MOST_IN_SIGHT = 7
+_COLUMN_STEP = 24
+
+
+class Figures(QTableWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self._sheet: Sheet | None = None
+        self.setAccessibleName("Figures")
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setIconSize(SAMPLE_SIZE)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(0)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        header.setStretchLastSection(True)
+        header.setHighlightSections(False)
+        header.setSectionsClickable(False)
+        theme.changed.connect(self._fill)
+
+    def show_sheet(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+        self._fill()
+
+    def _fill(self) -> None:
+        if not (sheet := self._sheet):
+            return
+        self.setRowCount(len(sheet.rows))
+        self.setColumnCount(len(sheet.headings))
+        self.setHorizontalHeaderLabels(sheet.headings)
+        blank = QPixmap(SAMPLE_SIZE)
+        blank.fill(Qt.GlobalColor.transparent)
+        for place, (look, cells) in enumerate(sheet.rows):
+            items = [QTableWidgetItem(cell) for cell in cells]
+            items[0].setIcon(QIcon(sample_of(look, self._theme.colors) if look else blank))
+            for section, item in enumerate(items):
+                item.setToolTip(tooltip(item.text()))
+                self.setItem(place, section, item)
+        for section, texts in enumerate(zip(sheet.headings, *(row.cells for row in sheet.rows), strict=True)):
+            width = max(map(self.fontMetrics().horizontalAdvance, texts)) + (0 if section else SAMPLE_SIZE.width() + 4)
+            self.setColumnWidth(section, (width // _COLUMN_STEP + 2) * _COLUMN_STEP - 8)  # steady under a slider
+        rows = min(len(sheet.rows), _MOST_IN_SIGHT) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 2)

@@ -1,0 +1,78 @@
+"""What the tabs share: controls on the left; charts, figures and a note on the right."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QWidget
+
+from ...app.lab.bench import Bench
+from ...app.lab.chart import Look, Sheet
+from ...app.lab.scenes import presets
+from ..theme import Theme
+from ..widgets import Pane, Part, button, column, label, row, tooltip
+from .charts import Charts
+from .controls import KnobSlider, SwitchBox
+from .figures import Figures
+
+INDENT = 21
+"""To the text of a box."""
+_ROOMY_HEIGHT = 700
+_LARGEST_ZOOM = 1.35
+
+
+class Page(QWidget):
+    def __init__(self, tab: str, bench: Bench, theme: Theme) -> None:
+        super().__init__()
+        self.tab, self._bench, self._theme = tab, bench, theme
+        self.sheet: Sheet | None = None
+        self.sliders: dict[str, KnobSlider] = {}
+        self.switches: dict[str, SwitchBox] = {}
+        self.presets, self.reset = button("Presets ▾"), button("Reset")
+        self.presets.setMenu(QMenu(self.presets))
+        for preset in (preset for preset in presets() if preset.setup.tab == tab):
+            self.presets.menu().addAction(preset.name, partial(bench.open, None, preset.setup))
+        self.reset.setToolTip("Put this tab back to its defaults")
+        self.reset.clicked.connect(bench.reset)
+        self._controls = column(row(self.presets, self.reset, None), margins=(14, 10, 8, 10), spacing=2)
+        side = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame, focusPolicy=Qt.FocusPolicy.NoFocus)
+        side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 44)
+        content = QWidget()
+        content.setLayout(column(self._controls, None))
+        side.setWidget(content)
+        self.charts, self.figures, self.note = Charts(tab, theme), Figures(theme), label(role="muted", wrap=True)
+        self.body = column(self.charts, self.figures, self.note, margins=(18, 12, 14, 10), spacing=8)
+        self.body.setStretch(0, 1)
+        self.setLayout(row(side, Pane(self.body), spacing=0))
+        bench.drawn.connect(self._take)
+
+    def slider(self, name: str, group: str = "", about: str = "") -> KnobSlider:
+        self.sliders[name] = KnobSlider(name, self._bench, group, about)
+        return self.sliders[name]
+
+    def switch(self, name: str, look: Look | None = None, about: str = "") -> SwitchBox:
+        self.switches[name] = SwitchBox(name, self._bench, self._theme, look)
+        self.switches[name].setToolTip(tooltip(about))
+        return self.switches[name]
+
+    def add_group(self, heading: Part, *controls: QWidget, indent: int = 0) -> None:
+        for control in controls:
+            if isinstance(control, KnobSlider):
+                control.title.setFixedWidth(self.fontMetrics().horizontalAdvance("Time constant") + 4)
+        self._controls.addSpacing(8)
+        self._controls.addLayout(column(heading, column(*controls, margins=(indent, 0, 0, 0), spacing=2), spacing=3))
+
+    def _take(self, sheet: Sheet) -> None:
+        if sheet.setup.tab == self.tab:
+            self.sheet = sheet
+            self.figures.show_sheet(sheet)
+            self.note.setText(sheet.note)
+            self.note.setVisible(bool(sheet.note))
+            self._draw_charts()
+
+    def _draw_charts(self) -> None:
+        if self.sheet:
+            self.charts.show_sheet(self.sheet, min(max(self.height() / _ROOMY_HEIGHT, 1), _LARGEST_ZOOM))
+
+    def resizeEvent(self, event: object) -> None:
+        self._draw_charts()

@@ -1,0 +1,140 @@
+"""Adds, moves and removes recalls on a chart, by mouse and by keyboard."""
+
+from itertools import pairwise
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+
+from ...app.lab.bench import Bench
+from ...app.lab.spacing import LOOKS
+from ...models.lab.knobs import duration
+from ...models.lab.setup import MOST_RECALLS
+from ..plot_parts import add, pen
+from ..theme import Theme
+from ..widgets import button, label, row, tooltip
+from .chart_view import ChartView
+from .looks import color_of
+
+Key = Qt.Key
+BY_MOUSE = "Click the plot to add a recall of your own. Drag one to move it; right-click removes it."
+BY_KEYS = "←→ move, Shift by the hour · ↑↓ choose · Enter adds · Delete removes"
+FULL = f"There are {MOST_RECALLS} recalls already. Remove one first."
+_REACH_PIXELS = 8
+_STEPS = {Key.Key_Left: -1, Key.Key_Right: 1}
+_CHOICES = {Key.Key_Down: -1, Key.Key_Up: 1}
+
+
+class RecallEditor(QObject):
+    def __init__(self, view: ChartView, bench: Bench, theme: Theme) -> None:
+        super().__init__(view)
+        self._view, self._bench, self._theme = view, bench, theme
+        self._chosen: float | None = None
+        self._is_dragging = False
+        self._handles = add(view.plot, pg.ScatterPlotItem(symbol="t1", useCache=False), 60)
+        self.hint = label(role="muted", wrap=True)
+        self.add, self.remove, self.clear = button("Add a recall"), button("Remove"), button("Clear")
+        self.bar = row(self.hint, self.add, self.remove, self.clear)
+        self.bar.setStretch(0, 1)
+        self.add.clicked.connect(self._add_in_widest_gap)
+        self.remove.clicked.connect(self._remove)
+        self.clear.clicked.connect(lambda: bench.set_recalls(()))
+        view.plot.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        view.plot.installEventFilter(self)
+        self._viewport = view.plot.viewport()
+        self._viewport.installEventFilter(self)
+        bench.changed.connect(self._draw)
+        theme.changed.connect(self._draw)
+
+    @property
+    def _until(self) -> float:
+        return self._bench.setup["spacing_days"]
+
+    @property
+    def _in_sight(self) -> list[float]:
+        return [day for day in self._bench.setup.recalls if day <= self._until]
+
+    def _draw(self) -> None:
+        days, colors, has_focus = self._in_sight, self._theme.colors, self._view.plot.hasFocus()
+        if self._chosen not in days:
+            self._chosen = min(days, key=lambda day: abs(day - (self._chosen or 0)), default=None)
+        rims = [pen(colors.text, 2) if day == self._chosen else pen(colors.surface) for day in days]
+        sizes = [18 if day == self._chosen and has_focus else 14 for day in days]
+        self._handles.setData(days, [0.02] * len(days), size=sizes, pen=rims, brush=color_of(LOOKS["yours"], colors))
+        is_full = len(self._bench.setup.recalls) >= MOST_RECALLS
+        where = "" if self._chosen is None else f"Recall after {duration(self._chosen)} · "
+        self.hint.setText(FULL if is_full else where + BY_KEYS if has_focus else BY_MOUSE)
+        none = "You have added no recall."
+        reasons = {
+            self.add: FULL * is_full,
+            self.remove: none * (not days),
+            self.clear: none * (not self._bench.setup.recalls),
+        }
+        for control, reason in reasons.items():
+            control.setEnabled(not reason)
+            control.setToolTip(tooltip(reason))
+
+    def _put(self, day: float, instead_of: float | None = None) -> bool:
+        """On a whole hour, and never on another recall, which would swallow it."""
+        day = min(max(round(day * 24), 1), int(self._until * 24)) / 24
+        others = [it for it in self._bench.setup.recalls if it != instead_of]
+        if is_free := day not in others and len(others) < MOST_RECALLS:
+            self._chosen = day
+            self._bench.set_recalls([*others, day])
+        return is_free
+
+    def _add_in_widest_gap(self) -> None:
+        self._view.plot.setFocus()
+        self._put(sum(max(pairwise([0, *self._in_sight, self._until]), key=lambda gap: gap[1] - gap[0])) / 2)
+
+    def _remove(self) -> None:
+        self._bench.set_recalls(day for day in self._bench.setup.recalls if day != self._chosen)
+
+    def _nudge(self, step: float) -> None:
+        if (start := self._chosen) is not None:
+            day = start + step
+            while not self._put(day, start) and 0 < day < self._until:
+                day += step
+
+    def _press_key(self, event: QKeyEvent) -> bool:
+        key, days = Key(event.key()), self._in_sight
+        if key in _STEPS:
+            is_fine = event.modifiers() & Qt.KeyboardModifier.ShiftModifier or self._until <= 5
+            self._nudge(_STEPS[key] * (1 / 24 if is_fine else 1))
+        elif key in _CHOICES and self._chosen is not None:
+            self._chosen = days[(days.index(self._chosen) + _CHOICES[key]) % len(days)]
+            self._draw()
+        elif key in (Key.Key_Return, Key.Key_Enter, Key.Key_Insert):
+            self._add_in_widest_gap()
+        elif key in (Key.Key_Delete, Key.Key_Backspace):
+            self._remove()
+        else:
+            return False
+        return True
+
+    def _use_mouse(self, event: QMouseEvent) -> None:
+        box = self._view.box
+        day = box.mapSceneToView(QPointF(self._view.plot.mapToScene(event.position().toPoint()))).x()
+        reach = _REACH_PIXELS * self._until / max(box.width(), 1)
+        near = min((it for it in self._in_sight if abs(it - day) <= reach), key=lambda it: abs(it - day), default=None)
+        if event.type() == QEvent.Type.MouseButtonRelease:
+            self._is_dragging = False
+        elif event.type() == QEvent.Type.MouseMove:
+            if self._is_dragging and self._chosen is not None:
+                self._put(day, self._chosen)
+            self._viewport.setCursor(Qt.CursorShape.CrossCursor if near is None else Qt.CursorShape.SizeHorCursor)
+        elif near is not None:
+            self._chosen, self._is_dragging = near, event.button() == Qt.MouseButton.LeftButton
+            (self._remove if event.button() == Qt.MouseButton.RightButton else self._draw)()
+        elif event.button() == Qt.MouseButton.LeftButton and 0 <= day <= self._until:
+            self._is_dragging = self._put(day)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QMouseEvent) and watched is self._viewport:
+            self._use_mouse(event)
+            return True
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+            return self._press_key(event)
+        if event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
+            self._draw()
+        return False

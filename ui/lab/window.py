@@ -1,0 +1,177 @@
+"""The decay lab's window: the tabs, the scenes, and the way to the full screen."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from string import Template
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QAction, QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
+
+from ...app.lab.bench import Bench
+from ...app.lab.scenes import Scene, tour
+from ...app.lab.shelf import Shelf
+from ...app.window.notices import Notice
+from ...models.lab.knobs import TABS
+from ..bridge import Bridge
+from ..notice_bar import NoticeBar, Toast
+from ..plot_export import ask_to_export
+from ..theme import Theme
+from ..widgets import button, column, menu_text, row
+from .controls import STYLE
+from .page import Page
+from .pages import ComparePage, ConsolidationPage, SpacingPage
+from .scene_dialog import SceneDialog
+from .stage import Stage
+
+
+class LabWindow(QWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.setWindowTitle("Decay lab – Ebbscope")
+        self.theme, self._post = theme, Bridge(self).post
+        self.bench, self.shelf = Bench(self._post), Shelf(self._post)
+        self.stage: Stage | None = None
+        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.tabs.setAccessibleName("Experiments")
+        self.scenes, self.export, self.present = button("Scenes ▾"), button("Export ▾"), button("Present", "primary")
+        self.present.setToolTip("Step through the scenes on the whole screen (F5)")
+        pages = (kind(self.bench, theme) for kind in (ComparePage, SpacingPage, ConsolidationPage))
+        self.pages = {page.tab: page for page in pages}
+        self._stack = QStackedWidget()
+        for tab, page in self.pages.items():
+            self.tabs.addTab(TABS[tab])
+            self._stack.addWidget(page)
+        self.caption = NoticeBar(theme, {})
+        self.toast = Toast(self, theme, {"undo": QAction("Undo", self)})
+        header = row(self.tabs, None, self.scenes, self.export, self.present, margins=(4, 2, 14, 2))
+        self.setLayout(column(header, self.caption, self._stack))
+        self._connect()
+        self._restyle()
+        self.bench.refresh()
+        self.shelf.load()
+        room = self.screen().availableSize()
+        self.resize(min(1360, room.width()), min(820, room.height() - 30))
+
+    def _connect(self) -> None:
+        for opener, fill in ((self.scenes, self._list_scenes), (self.export, self._list_plots)):
+            opener.setMenu(menu := QMenu(opener, toolTipsVisible=True))
+            menu.aboutToShow.connect(partial(fill, menu))
+        keys: dict[str, Callable[[], object]] = {"F5": self.start_presenting, "Ctrl+S": self.ask_to_save}
+        keys |= {f"Ctrl+{place}": partial(self.bench.turn_to, tab) for place, tab in enumerate(TABS, 1)}
+        for key, run in (keys | {"Ctrl+W": self.close}).items():
+            QShortcut(QKeySequence(key), self).activated.connect(run)
+        self.present.clicked.connect(self.start_presenting)
+        self.tabs.currentChanged.connect(lambda place: self.bench.turn_to(list(TABS)[place]))
+        self.theme.changed.connect(self._restyle)
+        self.bench.changed.connect(self._show_state)
+        self.bench.failed.connect(lambda error: self._notify(Notice(str(error), "error")))
+        self.shelf.noticed.connect(self._notify)
+        self.shelf.saved.connect(self._saved)
+
+    @property
+    def page(self) -> Page:
+        return self.pages[self.bench.setup.tab]
+
+    @property
+    def is_settled(self) -> bool:
+        return self.bench.is_settled and self.shelf.is_settled and (not self.stage or self.stage.bench.is_settled)
+
+    def _restyle(self) -> None:
+        self.setStyleSheet(Template(STYLE).substitute(asdict(self.theme.colors)))
+        self.present.setIcon(self.theme.icon("play-fill", self.theme.colors.on_accent))
+
+    def _show_state(self) -> None:
+        with QSignalBlocker(self.tabs):
+            self.tabs.setCurrentIndex(list(TABS).index(self.page.tab))
+        self._stack.setCurrentWidget(self.page)
+        if (scene := self.bench.scene) and scene.setup.tab == self.page.tab:
+            words = (
+                scene.sentence if self.bench.is_as_in_scene else "changed since it was opened. Ctrl+S saves a scene."
+            )
+            self.caption.show_notice(Notice(f"{scene.name}: {words}" if words else scene.name))
+        else:
+            self.caption.show_notice(None)
+
+    def _open_dialogs(self) -> list[SceneDialog]:
+        return [dialog for dialog in self.findChildren(SceneDialog) if dialog.isVisible()]
+
+    def _notify(self, notice: Notice) -> None:
+        if notice.tone == "error" and (dialogs := self._open_dialogs()):
+            dialogs[0].show_problem(notice.text)
+        else:
+            self.toast.show_notice(notice)
+
+    def _saved(self, scene: Scene) -> None:
+        for dialog in self._open_dialogs():
+            dialog.accept()
+        self.bench.open_scene(scene)
+
+    def _list_scenes(self, menu: QMenu) -> None:
+        menu.clear()
+        current = self.bench.scene
+        for heading, scenes in (("The tour", tour()), ("Your scenes", self.shelf.scenes)):
+            menu.addAction(heading if scenes else "You have saved no scene yet").setEnabled(False)
+            for scene in scenes:
+                action = menu.addAction(menu_text(scene.name), partial(self.bench.open_scene, scene))
+                action.setCheckable(True)
+                action.setChecked(current is not None and scene.is_named(current.name))
+            menu.addSeparator()
+        menu.addAction("Save as a scene…\tCtrl+S", self.ask_to_save)
+        own = self.shelf.named(current.name) if current else None
+        for title, run in (
+            ("Move the scene earlier", lambda: own and self.shelf.move(own.name, -1)),
+            ("Move the scene later", lambda: own and self.shelf.move(own.name, 1)),
+            ("Delete the scene", lambda: own and self._delete(own)),
+        ):
+            action = menu.addAction(title, run)
+            action.setEnabled(own is not None)
+            action.setToolTip("" if own else "Open one of your own scenes first.")
+
+    def _delete(self, scene: Scene) -> None:
+        self.shelf.delete(scene)
+        self.bench.open(None, self.bench.setup)
+
+    def _list_plots(self, menu: QMenu) -> None:
+        menu.clear()
+        for view in self.page.charts.views:
+            if view.chart:
+                menu.addAction(f"{view.chart.title} as PNG or SVG…", partial(self._export, view.plot, view.chart.title))
+        if menu.isEmpty():
+            menu.addAction("Nothing is plotted yet").setEnabled(False)
+
+    def _export(self, plot: QWidget, title: str) -> None:
+        ask_to_export(plot, self, title, lambda path: self._notify(Notice(f"Saved {path}", "done")))
+
+    def ask_to_save(self) -> None:
+        SceneDialog(self, self.bench, self.shelf).open()
+
+    def set_stage(self) -> Stage:
+        """With the open scene and those that go with it; else the tour."""
+        self.stage = self.stage or Stage(self, Bench(self._post), self.theme)
+        self.stage.start(*self.shelf.story_of(self.bench.scene))
+        return self.stage
+
+    def start_presenting(self) -> None:
+        stage = self.set_stage()
+        stage.setGeometry(self.screen().geometry())  # the screen that the lab is on
+        stage.showFullScreen()
+        stage.activateWindow()
+
+    def bring_forward(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.stage:
+            self.stage.close()
+
+    def shut_down(self) -> None:
+        """Closing alone keeps it as it was set, for the next time."""
+        self.close()
+        self.shelf.close()
+        for bench in (self.bench, *([self.stage.bench] if self.stage else [])):
+            bench.close()
