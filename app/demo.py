@@ -1,6 +1,7 @@
 """Writes the invented stores of `ebbscope demo`."""
 
 import shutil
+import sqlite3
 import stat
 from contextlib import closing
 from pathlib import Path
@@ -12,11 +13,14 @@ from ..models.errors import EbbscopeError, os_cause
 from ..models.formats.base import Format
 from ..models.formats.registry import FORMATS
 from ..models.progress import Progress
+from .demo_stamp import Stamp, any_stamp, put_stamp
 from .session import Session
 from .settings import home
 
 _MARKER = ".ebbscope-demo"
 """In each store's folder. It lists what the demo wrote there, which is all that a later demo removes."""
+_STORE_LINE = "store: "
+"""Starts the marker's line that says where the store itself is."""
 
 
 def default_folder() -> Path:
@@ -30,12 +34,27 @@ def write_demo(folder: Path) -> list[Path]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for place in (folder / known.name for known in shown):
-            if place.exists() and not (place / _MARKER).is_file():
-                raise EbbscopeError(f"{place} is not an earlier demo. Choose another folder with --dir.")
+            _require_free(place)
         locations = [_write_store(known, folder / known.name) for known in shown]
     except OSError as error:
         raise EbbscopeError(f"Cannot write the demo into {folder}: {os_cause(error)}.") from error
+    except sqlite3.Error as error:
+        raise EbbscopeError(f"Cannot write the demo into {folder}: {error}.") from error
     return locations
+
+
+def _listed(place: Path) -> list[str]:
+    return (place / _MARKER).read_text(encoding="utf-8", errors="replace").splitlines()
+
+
+def _require_free(place: Path) -> None:
+    if not place.exists():
+        return
+    if not (place / _MARKER).is_file():
+        raise EbbscopeError(f"{place} is not an earlier demo. Choose another folder with --dir.")
+    for store in (place / it.removeprefix(_STORE_LINE) for it in _listed(place) if it.startswith(_STORE_LINE)):
+        if store.exists() and any_stamp(store) is None:
+            raise EbbscopeError(f"{store} is no longer the store that the demo wrote. Move it away, and try again.")
 
 
 def _write_store(known: Format, place: Path) -> Path:
@@ -43,7 +62,7 @@ def _write_store(known: Format, place: Path) -> Path:
     place.mkdir(exist_ok=True)
     marker = place / _MARKER
     marker.touch()
-    listed = marker.read_text(encoding="utf-8", errors="replace").splitlines()
+    listed = _listed(place)
     for path in list(place.iterdir()):
         if path.name.removesuffix("-wal").removesuffix("-shm") in listed:
             _remove(path)
@@ -52,6 +71,9 @@ def _write_store(known: Format, place: Path) -> Path:
         location = known.write_demo(place, instants.now())
     finally:
         marker.write_text("".join(f"{path.name}\n" for path in set(place.iterdir()) - foreign), encoding="utf-8")
+    put_stamp(Stamp(known.name, str(location.resolve()), str(place.parent)))
+    with marker.open("a", encoding="utf-8") as lines:
+        lines.write(f"{_STORE_LINE}{location.relative_to(place).as_posix()}\n")
     _start_history(location)
     return location
 

@@ -1,5 +1,6 @@
 """The window: a tab for each store, or the welcome page."""
 
+import threading
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import PurePath
@@ -20,6 +21,7 @@ from PySide6.QtWidgets import (
 from ..app.settings import Settings, home
 from ..app.window.desk import Desk
 from ..app.window.document import Document
+from ..app.window.live_demo import LiveDemo
 from ..app.window.notices import Notice
 from ..models.errors import EbbscopeError
 from ..models.formats.base import Format
@@ -27,6 +29,7 @@ from ..models.formats.registry import FORMATS
 from .bridge import Bridge
 from .command_bars import CommandBars
 from .connect_dialog import ConnectDialog
+from .demo_controls import DemoControls
 from .notice_bar import Toast
 from .status_line import StatusLine
 from .theme import Theme
@@ -46,12 +49,16 @@ class MainWindow(QMainWindow):
         super().__init__()
         self._remember = remember
         self._must_close = False
-        self.desk: Desk = Desk(Bridge(self).post, Settings(), read_only)
+        post = Bridge(self).post
+        self.desk: Desk = Desk(post, Settings(), read_only)
+        self.demo: LiveDemo = LiveDemo(self.desk, post)
         self.theme = Theme(self.desk.settings.text("theme"), self)
         self.tabs = QTabWidget(documentMode=True, movable=True, elideMode=Qt.TextElideMode.ElideMiddle)
         self.tabs.tabBar().setDrawBase(False)
         self.tabs.tabBar().setAccessibleName("Open stores")
         self.bars = CommandBars(self)
+        self.demo_controls = DemoControls(self.bars.named)
+        self.tabs.setCornerWidget(self.demo_controls)
         self.welcome = WelcomePage(self.desk, self.bars.named)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
@@ -64,6 +71,7 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.tabs.currentChanged.connect(self._show_tab)
         self.theme.changed.connect(self._draw_close_buttons)
+        self.demo.changed.connect(self._refresh)
         self.desk.added.connect(self._add_tab)
         self.desk.raised.connect(self._raise_tab)
         self.desk.raised.connect(lambda _: self.toast.hide())
@@ -113,6 +121,7 @@ class MainWindow(QMainWindow):
         self.tabs.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, close)
         self._draw_close_buttons()
         document.changed.connect(self._refresh)
+        page.slider.playback.changed.connect(self._refresh)
         document.actions.previewed.connect(lambda _: self._raise_tab(document))
         document.actions.noticed.connect(lambda notice: self._notify(document, notice))
         document.inspection.open_failed.connect(lambda error: self._notify(document, Notice(str(error), "error")))
@@ -127,10 +136,13 @@ class MainWindow(QMainWindow):
         self.toast.show_notice(notice)
 
     def _raise_tab(self, document: Document) -> None:
-        self.tabs.setCurrentWidget(next(page for page in self._store_pages() if page.document is document))
+        self.tabs.setCurrentWidget(self._page_of(document))
+
+    def _page_of(self, document: Document) -> "StorePage":
+        return next(page for page in self._store_pages() if page.document is document)
 
     def _show_tab(self) -> None:
-        self._pages.setCurrentWidget(self.tabs if self.page else self.welcome)
+        self._pages.setCurrentWidget(self.tabs if self.page or self.demo.is_resetting else self.welcome)
         title = self.document.session.title.replace("[*]", "[*][*]") if self.document else ""  # Qt's own placeholder
         self.setWindowTitle(f"{title} – Ebbscope" if title else "Ebbscope")
         self.toast.hide()
@@ -142,6 +154,8 @@ class MainWindow(QMainWindow):
     def _refresh(self) -> None:
         self.bars.refresh()
         self.status.show_document(self.document)
+        self.status.show_news(self.demo.news(self.document))
+        self.demo_controls.refresh()
 
     def _move_clock(self) -> None:
         for document in self.desk.documents:
@@ -162,11 +176,35 @@ class MainWindow(QMainWindow):
 
     def close_tab(self, page: "StorePage | None" = None) -> None:
         if (page := page or self.page) and self._may_close(page):
-            if self._remember and page is self.page:
-                self.desk.settings.update(layout=page.layout_state())
-            self.desk.close_document(page.document)
-            self.tabs.removeTab(self.tabs.indexOf(page))
-            page.dispose()
+            self._remove_tab(page.document)
+
+    def _remove_tab(self, document: Document) -> threading.Thread:
+        page = self._page_of(document)
+        if self._remember and page is self.page:
+            self.desk.settings.update(layout=page.layout_state())
+        closing = self.desk.close_document(document)
+        self.tabs.removeTab(self.tabs.indexOf(page))
+        page.dispose()
+        return closing
+
+    def reset_demo(self) -> None:
+        """The tabs come back in their order, with the same one in front."""
+        front = self.document
+        if front is None or not all(self._may_close(self._page_of(it)) for it in self.demo.together_with(front)):
+            return
+        order = [page.document.session.address for page in self._store_pages()]
+
+        def rearrange() -> None:
+            pages = {page.document.session.address: page for page in self._store_pages()}
+            for place, address in enumerate(it for it in order if it in pages):
+                self.tabs.tabBar().moveTab(self.tabs.indexOf(pages[address]), place)
+            if page := pages.get(front.session.address):
+                self.tabs.setCurrentWidget(page)
+                page.document.view.choose_view(front.view.lens.view)
+                page.document.view.show_panel(front.view.panel)
+            self._show_tab()
+
+        self.demo.reset(front, self._remove_tab, rearrange)
 
     def _ask(
         self, title: str, mode: QFileDialog.FileMode, chosen: Callable[[str], object], filters: str = ""
@@ -244,4 +282,6 @@ class MainWindow(QMainWindow):
         for page in sorted(self._store_pages(), key=lambda page: page is self.page):
             self.close_tab(page)
         self.desk.close()
+        self.hide()
+        self.demo.close()
         super().closeEvent(event)

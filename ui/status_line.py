@@ -1,12 +1,12 @@
 """The status bar: what is shown, what is under way, and whether the store is being watched."""
 
-from PySide6.QtWidgets import QProgressBar, QStatusBar
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from ..app.window.document import Document
-from ..models.wording import counted
+from ..models.wording import counted, one_line
 from .text_dialog import TextDialog
 from .theme import Theme
-from .widgets import button, label
+from .widgets import button, label, tooltip
 
 _STEPS = 1000
 
@@ -18,6 +18,9 @@ class StatusLine(QStatusBar):
         self._document: Document | None = None
         self.summary = label(role="muted")
         self.problems = button("", "link")
+        self.news = label()
+        self.news.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.news.setIndent(12)
         self._doing = label()
         self._progress = QProgressBar(textVisible=False)
         self._progress.setFixedSize(140, 10)
@@ -30,6 +33,7 @@ class StatusLine(QStatusBar):
         self.setMinimumHeight(self.cancel.sizeHint().height() + 8)
         self.addWidget(self.summary)
         self.addWidget(self.problems)
+        self.addWidget(self.news, 1)
         for widget in (self._doing, self._progress, self.cancel, self._light, self.health):
             self.addPermanentWidget(widget)
         self.problems.clicked.connect(self._list_problems)
@@ -53,6 +57,10 @@ class StatusLine(QStatusBar):
         self._light.setText(health and ("○" if is_lost else "●"))
         if light != self._light.styleSheet():
             self._light.setStyleSheet(light)
+
+    def show_news(self, text: str) -> None:
+        self.news.setText(one_line(text))
+        self.news.setToolTip(tooltip(self.news.text()))
 
     def _list_problems(self) -> None:
         if self._document and (frame := self._document.view.frame):

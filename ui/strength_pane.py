@@ -46,8 +46,10 @@ class StrengthPane(Pane):
         self.plot = make_plot("Strength of each item", viewBox=self._box)
         self.bars = add(self.plot, pg.BarGraphItem(x0=[], width=[], y=[], height=0.84), 1)
         self.points, self._chosen = (add(self.plot, pg.ScatterPlotItem(size=size, pen=None), size) for size in (5, 8))
+        self.due_points = add(self.plot, pg.ScatterPlotItem(symbol="x", size=7, pen=None), 6)
         self.density = add(self.plot, pg.ImageItem(), 1)
-        self._texts: list[tuple[Any, Any]] = []
+        self.texts: list[tuple[Any, Any]] = []
+        """The name and the value on each bar in sight."""
         thresholds = document.session.format.thresholds
         self._upright, self._level = (
             ThresholdGuides(self.plot, thresholds, True),
@@ -82,6 +84,7 @@ class StrengthPane(Pane):
         self._upright.style(colors)
         self._level.style(colors)
         self.points.setBrush(translucent(colors.accent, 0.4))
+        self.due_points.setBrush(colors.warn)
         self._chosen.setBrush(colors.text)
         self._chosen.setPen(colors.surface)
         self._box.rbScaleBox.setPen(pg.mkPen(colors.accent))
@@ -92,6 +95,9 @@ class StrengthPane(Pane):
             self._take(self.strengths)
 
     def _take(self, strengths: Strengths) -> None:
+        earlier = self.strengths
+        if strengths.frame.lens.scrubbing and earlier:
+            strengths = strengths.held_like(earlier)
         self.strengths, frame, name = strengths, strengths.frame, self._document.session.format.strength_name
         is_bars = strengths.style == "bars"
         self.title.setText(f"{name} {'now' if frame.lens.at is None else 'on ' + date(frame.moment.at)}")
@@ -101,17 +107,25 @@ class StrengthPane(Pane):
         self.plot.setLabel("bottom", None if is_bars else "Age in days")
         self._upright.set_visible(is_bars and len(strengths.rows) > 0)
         self._level.set_visible(not is_bars)
-        for item, style in ((self.bars, "bars"), (self.points, "points"), (self.density, "density")):
+        styles = (self.bars, "bars"), (self.points, "points"), (self.due_points, "points"), (self.density, "density")
+        for item, style in styles:
             item.setVisible(strengths.style == style)
         across, up = strengths.extent
         if strengths.style == "points":
             self.points.setData(strengths.x, strengths.y)
+            self.due_points.setData(strengths.x[strengths.due], strengths.y[strengths.due])
         elif strengths.density is not None:
             self.density.setImage(strengths.density, levels=(0, strengths.density.max()), rect=QRectF(0, 0, across, up))
         if not is_bars:
             self.plot.setRange(xRange=(0, across), yRange=(0, up), padding=0.03)
         self._show_caption(strengths)
         self._draw_selection()
+        if (
+            earlier
+            and earlier.frame.snapshot is frame.snapshot
+            and self._place_in(earlier) != self._place_in(strengths)
+        ):
+            self._follow_selection()
 
     def _show_caption(self, strengths: Strengths) -> None:
         count, thresholds = counted(len(strengths.rows), "item"), self._document.session.format.thresholds
@@ -127,6 +141,9 @@ class StrengthPane(Pane):
                 f"Density of {'a sample of ' * strengths.is_sample}{count}" if strengths.style == "density" else count
             )
             entries = [("", "", f"{shown} · drag to select")]
+        if due := np.count_nonzero(strengths.due):
+            sign = "×" if strengths.style == "points" else ""
+            entries.insert(1, (sign, self._theme.colors.warn, f"{due:,} due"))
         self.caption.show_entries(entries)
 
     def _current(self) -> Strengths | None:
@@ -134,9 +151,14 @@ class StrengthPane(Pane):
         frame = self._document.view.frame
         return self.strengths if self.strengths and frame and self.strengths.frame.snapshot is frame.snapshot else None
 
+    def _place_in(self, strengths: Strengths) -> list[int]:
+        """Of the current item's bar, if it has one."""
+        rows = strengths.rows.tolist() if strengths.style == "bars" else []
+        return [rows.index(current)] if rows and (current := self._document.view.current) in rows else []
+
     def _follow_selection(self) -> None:
-        if (strengths := self._current()) and strengths.style == "bars":
-            for place in np.flatnonzero(strengths.rows == self._document.view.current).tolist():
+        if strengths := self._current():
+            for place in self._place_in(strengths):
                 self._scroll.setValue(min(place, max(self._scroll.value(), place + 1 - self._scroll.pageStep())))
         self._draw_selection()
 
@@ -161,24 +183,30 @@ class StrengthPane(Pane):
         if strengths.style == "bars":
             chosen = blended(colors.accent, colors.surface, 0.5)
             marked = self._document.view.marked[strengths.rows[places]].tolist()
-            brushes = [chosen if it else QColor(colors.bar) for it in marked]
+            due = blended(colors.warn, colors.surface, 0.3)
+            brushes = [
+                due if is_due else chosen if it else QColor(colors.bar)
+                for it, is_due in zip(marked, strengths.due[places].tolist(), strict=True)
+            ]
             pens = [pen(colors.text if it else None) for it in marked]
             self.bars.setOpts(x0=0, width=strengths.x[places], y=places, brushes=brushes or None, pens=pens or None)
             self.plot.setRange(xRange=(0, strengths.extent[0]), yRange=(first - 0.5, first + fitting - 0.5), padding=0)
 
     def _label_bars(self, strengths: Strengths, places: Ints) -> None:
-        while len(self._texts) < len(places):
+        while len(self.texts) < len(places):
             name, value = (add(self.plot, pg.TextItem(anchor=(side, 0.5)), 20) for side in (0, 1))
-            self._texts.append((name, value))
+            self.texts.append((name, value))
         metrics, snapshot = self.fontMetrics(), strengths.frame.snapshot
         room = int(self._box.width()) - metrics.horizontalAdvance("<0.001") - 16
-        for slot, items in enumerate(self._texts):
+        for slot, items in enumerate(self.texts):
             for item in items:
                 item.setVisible(slot < len(places))
             if slot < len(places):
                 place = places[slot]
                 text = self._document.labels.text(snapshot, int(strengths.rows[place]))
-                texts = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room), number(strengths.x[place])
+                due = f"{action} · " if (action := strengths.action_due(place)) else ""
+                name = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room - metrics.horizontalAdvance(due))
+                texts = name, due + number(strengths.x[place])
                 for item, shown, x in zip(items, texts, (0, strengths.extent[0]), strict=True):
                     item.setText(shown, self._theme.colors.text)
                     item.setPos(x, place)

@@ -1,31 +1,35 @@
 """Moves the one clock of a tab, in whole days from now."""
 
+import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSlider, QWidget
 
+from ..app.window.playback import DAYS_AHEAD, Playback, days_back
 from ..app.window.view_state import ViewState, days_from_now, days_until
 from ..models import instants
+from ..models.arrays import evenly_sampled
 from ..models.wording import date, relative
+from .play_controls import PlayControls
 from .theme import Theme
 from .widgets import button, label, row
 
-DAYS_AHEAD = 365
-LEAST_DAYS_BACK, MOST_DAYS_BACK = 30, 730
 _INSET = 10
 _SNAP_PIXELS = 4
+_MOST_TICKS = 200
 
 
 class _DaySlider(QSlider):
     """Drawn by hand, to mark now and to tell the recorded past from the forecast."""
 
-    def __init__(self, theme: Theme) -> None:
+    def __init__(self, playback: Playback, theme: Theme) -> None:
         super().__init__(Qt.Orientation.Horizontal)
+        self._playback = playback
         self.setPageStep(30)
         self._theme = theme
-        self.setMinimumHeight(24)
+        self.setMinimumSize(80, 24)
 
-    def position_of(self, days: int) -> float:
+    def position_of(self, days: float) -> float:
         return _INSET + (self.width() - 2 * _INSET) * (days - self.minimum()) / max(1, self.maximum() - self.minimum())
 
     def _drag_to(self, event: QMouseEvent) -> None:
@@ -45,6 +49,19 @@ class _DaySlider(QSlider):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self.setSliderDown(False)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() != Qt.Key.Key_Space:
+            super().keyPressEvent(event)
+        elif self._playback.mode != "paused":
+            self._playback.pause()
+        else:
+            self._playback.toggle("backward" if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else "forward")
+
+    def _event_positions(self) -> list[float]:
+        times = evenly_sampled(np.array([stop.at for stop in self._playback.stops], np.int64), _MOST_TICKS)
+        days = ((times - instants.now()) / instants.DAY).tolist()
+        return [self.position_of(day) for day in days if self.minimum() <= day <= self.maximum()]
+
     def paintEvent(self, event: QPaintEvent) -> None:
         colors, y = self._theme.colors, self.height() / 2
         start, now, held, end = (
@@ -59,6 +76,9 @@ class _DaySlider(QSlider):
             painter.drawLine(now, end)
             painter.setPen(QPen(accent, 3))
             painter.drawLine(now, held)
+            painter.setPen(QPen(QColor(colors.accent), 1.5))
+            for x in self._event_positions():
+                painter.drawLine(QPointF(x, y - 9), QPointF(x, y - 4))
             painter.setPen(QPen(QColor(colors.muted), 2))
             painter.drawLine(now - QPointF(0, 6), now + QPointF(0, 6))
             painter.setPen(QPen(QColor(colors.text if self.hasFocus() else colors.surface), 2))
@@ -70,15 +90,19 @@ class TimeSlider(QWidget):
     def __init__(self, view: ViewState, theme: Theme) -> None:
         super().__init__()
         self._view = view
-        self.slider = _DaySlider(theme)
+        self.playback = Playback(view)
+        self.controls = PlayControls(self.playback, theme)
+        self.slider = _DaySlider(self.playback, theme)
         self.slider.setAccessibleName("Time, in days from now")
-        self.slider.setToolTip("Drag left to replay what the store records, right for a forecast.")
+        self.slider.setToolTip("Drag left to replay what the store records, right for a forecast. Space plays.")
         self.date = label()
         self.date.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.date.setFixedWidth(self.fontMetrics().horizontalAdvance("28 May 2028, 10 mo ago") + 8)
         self.now = button("Now")
-        self.setLayout(row(label("Time", "title"), self.slider, self.date, self.now, margins=(12, 4, 12, 6)))
+        self.setLayout(row(self.controls, self.slider, self.date, self.now, margins=(8, 4, 12, 6), spacing=4))
         self.slider.valueChanged.connect(self._move)
+        self.slider.sliderPressed.connect(self.playback.pause)
+        self.playback.changed.connect(self.slider.update)
         self.slider.sliderReleased.connect(lambda: view.look(scrubbing=False))
         self.now.clicked.connect(lambda: view.look(at=None))
         view.changed.connect(self._show)
@@ -89,11 +113,12 @@ class TimeSlider(QWidget):
 
     def _show(self) -> None:
         at, frame, now = self._view.lens.at, self._view.frame, instants.now()
-        days, back = days_until(at), 1 - days_until(frame.earliest if frame else now)
+        days = days_until(at)
         self.slider.blockSignals(True)
         if not self.slider.isSliderDown():
-            self.slider.setRange(min(days, -min(max(back, LEAST_DAYS_BACK), MOST_DAYS_BACK)), max(days, DAYS_AHEAD))
+            self.slider.setRange(min(days, -days_back(frame)), max(days, DAYS_AHEAD))
             self.slider.setValue(days)
         self.slider.blockSignals(False)
         self.date.setText(f"{date(now)}, today" if at is None else f"{date(at)}, {relative(at, now)}")
         self.now.setEnabled(at is not None)
+        self.controls.refresh()

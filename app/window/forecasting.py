@@ -1,12 +1,118 @@
-"""Forecasting."""
+"""Keeps the forecast, and the what-if beside it, up to date while its panel is shown."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ...models.arrays import Mask
+from ...models.errors import EbbscopeError
+from ...models.forecast import YEAR_WEEKS, Bar, Comparison, Forecast, compare, forecast
+from ...models.forecast_knobs import changed_values
+from ...models.instants import MINUTE
+from ...models.progress import Progress
+from ...models.query import search
+from ...models.snapshot import Knob, Snapshot
 from ..session import Session
 from .action_runner import ActionRunner
-from .lanes import Lane
+from .events import Event
+from .lanes import Lane, Latest
 from .live_store import LiveStore
 from .view_state import ViewState
+
+PANEL = "forecast"
+_DIFFERING = "the items whose forecast differs"
+
+
+class Subject(NamedTuple):
+    snapshot: Snapshot
+    query: str
+    start: int
+
+
+class Result(NamedTuple):
+    subject: Subject
+    values: Mapping[str, float]
+    comparison: Comparison
 
 
 class Forecasting:
     def __init__(self, session: Session, live: LiveStore, view: ViewState, actions: ActionRunner, lane: Lane) -> None:
-        pass
+        self._store = session.store
+        self._view = view
+        self.knobs: tuple[Knob, ...] = ()
+        self.values: dict[str, float] = {}
+        """Of the knobs that are not at their real values."""
+        self.result: Result | None = None
+        self.fault = ""
+        self.changed: Event[[]] = Event()
+        self._subject: Subject | None = None
+        self._real: tuple[Subject, Mask | None, Forecast] | None = None
+        """Belongs to the lane. It spares a turn of a knob the search and the real forecast."""
+        self._results: Latest[Result] = Latest(lane, self._take, self._fail)
+        view.changed.connect(self._follow)
+
+    @property
+    def is_outdated(self) -> bool:
+        return not self.fault and (self.result is None or self.result[:2] != (self._subject, self.values))
+
+    def _follow(self) -> None:
+        frame, old = self._view.frame, self._subject
+        if self._view.panel != PANEL:
+            if old:  # at a million items, these hold much memory
+                self._subject = self.result = self._real = None
+                self.changed.fire()
+        elif frame and frame.snapshot.complete:
+            query = frame.lens.query.strip()
+            if old is None or old[:2] != (frame.snapshot, query) or frame.now - old.start >= MINUTE:
+                self._subject, self.knobs = Subject(frame.snapshot, query, frame.now), frame.snapshot.knobs()
+                self._request(self.values)
+
+    def set_value(self, name: str, value: float) -> None:
+        self._request(self.values | {name: value})
+
+    def reset(self) -> None:
+        self._request({})
+
+    def _request(self, wanted: Mapping[str, float]) -> None:
+        values = self.values = changed_values(self.knobs, wanted)
+        if subject := self._subject:
+            self._results.request(lambda progress: self._compute(subject, values, progress))
+        self.changed.fire()
+
+    def _compute(self, subject: Subject, values: Mapping[str, float], progress: Progress) -> Result:
+        (snapshot, query, start), kept = subject, self._real
+        if kept is None or kept[0] != subject:
+            chosen = search(self._store, snapshot, snapshot.moment(start), query, progress) if query else None
+            kept = self._real = subject, chosen, forecast(snapshot, start, YEAR_WEEKS, chosen, progress)
+        _, chosen, real = kept
+        what_if = forecast(snapshot.what_if(values), start, YEAR_WEEKS, chosen, progress) if values else None
+        return Result(subject, values, compare(real, what_if))
+
+    def _take(self, result: Result) -> None:
+        self.result, self.fault = result if self._subject else None, ""
+        self.changed.fire()
+
+    def _fail(self, error: EbbscopeError) -> None:
+        self.result, self.fault = None, str(error)
+        self.changed.fire()
+
+    def point_at_bar(self, bar: Bar | None) -> None:
+        """Narrow the table to its items, and select them."""
+        if self.result and bar:
+            (snapshot, *_), _, comparison = self.result
+            rows = comparison.sides[bar.side].rows(bar.period, bar.outcome)
+            self._view.focus_on(comparison.describe(bar), snapshot.keys[rows])
+        elif self._view.lens.focus:
+            self._view.look(focus=None)
+            self._view.select_none()
+
+    def point_at_differences(self, row: int | None = None) -> None:
+        """Narrow the table to the items that differ, and select that row of the result."""
+        if self.result is None or (frame := self._view.frame) is None:
+            return
+        (snapshot, *_), _, comparison = self.result
+        if not (focus := self._view.lens.focus) or focus.title != _DIFFERING:
+            self._view.focus_on(_DIFFERING, snapshot.keys[comparison.differing], select=False)
+        if row is not None and frame.snapshot is snapshot:
+            self._view.select(np.array([row]))

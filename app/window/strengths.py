@@ -1,11 +1,11 @@
 """The numbers behind the per-item strength plot: bars for few items, points for more, a density for many."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from ...models.arrays import Floats, Ints, evenly_sampled
+from ...models.arrays import Floats, Ints, Mask, evenly_sampled
 from ...models.instants import DAY
 from .frame import Frame
 
@@ -20,13 +20,30 @@ class Strengths:
     frame: Frame
     style: Literal["bars", "points", "density"]
     rows: Ints
-    """Strongest first for bars."""
+    """For bars, strongest first, unless they are held in an earlier order."""
     x: Floats
     y: Floats
     """For bars, strength and place; otherwise age in days and strength."""
+    due: Mask
     extent: tuple[float, float]
     density: Floats | None = None
     is_sample: bool = False
+    held: tuple[int, ...] = ()
+    """While bars are held: the keys in their order, with those that have left the plot since."""
+
+    def action_due(self, place: int) -> str:
+        return next((action for action, due in self.frame.moment.due.items() if due[self.rows[place]]), "")
+
+    def held_like(self, earlier: "Strengths") -> "Strengths":
+        """Bars keep their order and their scale while time runs. Newcomers go last."""
+        if (self.style, earlier.style) != ("bars", "bars"):
+            return self
+        held = earlier.held or earlier.frame.snapshot.keys[earlier.rows].tolist()
+        known = {key: place for place, key in enumerate(held)}
+        places = [known.setdefault(key, len(known)) for key in self.frame.snapshot.keys[self.rows].tolist()]
+        order, top = np.argsort(places, kind="stable"), max(self.extent[0], earlier.extent[0])
+        rows, x, due = self.rows[order], self.x[order], self.due[order]
+        return replace(self, rows=rows, x=x, due=due, extent=(top, self.extent[1]), held=tuple(known))
 
     def rows_within(self, left: float, right: float, low: float, high: float) -> Ints:
         """A bar counts if the box touches it."""
@@ -55,15 +72,20 @@ def compute_strengths(frame: Frame) -> Strengths:
     rows = evenly_sampled(every_row, SCRUB_SAMPLE) if frame.lens.scrubbing else every_row
     values = strength[rows]
     top = float(values.max(initial=frame.scale))
+    due = np.zeros(len(rows), np.bool_)
+    for mask in frame.moment.due.values():
+        due |= mask[rows]
     if len(rows) <= MOST_BARS:
         order = np.argsort(-values, kind="stable")
-        return Strengths(frame, "bars", rows[order], values[order], np.arange(len(rows), dtype=float), (top, len(rows)))
+        places = np.arange(len(rows), dtype=float)
+        return Strengths(frame, "bars", rows[order], values[order], places, due[order], (top, len(rows)))
     ages = ages_in_days(frame, rows)
     oldest = float(ages.max(initial=1.0))
     if len(rows) <= MOST_POINTS:
-        return Strengths(frame, "points", rows, ages, values, (oldest, top))
+        return Strengths(frame, "points", rows, ages, values, due, (oldest, top))
     across, down = DENSITY_CELLS
     cells = np.minimum(ages * (across / oldest), across - 1).astype(np.int64) * down
     cells += np.clip(values * (down / top), 0, down - 1).astype(np.int64)
     counts = np.bincount(cells, minlength=across * down).reshape(across, down)
-    return Strengths(frame, "density", rows, ages, values, (oldest, top), np.log1p(counts), len(rows) < len(every_row))
+    is_sample = len(rows) < len(every_row)
+    return Strengths(frame, "density", rows, ages, values, due, (oldest, top), np.log1p(counts), is_sample)

@@ -1,8 +1,150 @@
-"""Forecast."""
+"""What becomes due each week, beside what would under other constants."""
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QStackedWidget
+
+from ...app.window.document import Document
+from ...app.window.forecasting import PANEL, Result
+from ...models.forecast import can_become_due, done
+from ...models.snapshot import Knob
+from ...models.wording import counted, one_line, printable
+from ..forecast_chart import PALE, ForecastChart, mark_of
+from ..forecast_differences import DifferenceTable
+from ..knob_row import KnobRow
+from ..plot_parts import Caption
+from ..theme import Theme, blended
+from ..widgets import Pane, button, column, label, row
 from .panel import Panel
 
 
 class ForecastPanel(Panel):
-    key = "forecast"
+    key = PANEL
     title = "Forecast"
+
+    def __init__(self, document: Document, theme: Theme) -> None:
+        super().__init__(document, theme)
+        self._forecasting = document.forecasting
+        self._result: Result | None = None
+        self._knobs: tuple[Knob, ...] = ()
+        self.rows: dict[str, KnobRow] = {}
+
+    @classmethod
+    def suits(cls, document: Document) -> bool:
+        return can_become_due(document.session.format)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.layout() is None:
+            self._build()
+            self._connect()
+            self._follow()
+
+    def _build(self) -> None:
+        self.reset = button("Reset", "link")
+        self._scroll = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._what_if = Pane(
+            column(row(label("What if", "title"), None, self.reset, margins=(12, 6, 4, 0)), self._scroll)
+        )
+        self._what_if.setFixedWidth(self.fontMetrics().horizontalAdvance("Contradictions to demote  real 2") + 124)
+        self.heading, self.switch = label(role="title"), button("", "link")
+        self.heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.heading.setMinimumHeight(self.reset.sizeHint().height() + 2)
+        self.summary = label(wrap=True)
+        self.summary.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)  # so that the chart holds still
+        self.summary.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.caption, self.chart = Caption(self.theme), ForecastChart(self.theme)
+        self.differences = DifferenceTable(self.document.labels, self.theme)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(Pane(column(self.caption, self.chart)))
+        self._pages.addWidget(self.differences)
+        head = row(self.heading, self.switch, margins=(12, 6, 8, 0))
+        head.setStretch(0, 1)
+        results = column(head, row(self.summary, margins=(12, 0, 8, 0)), self._pages)
+        self.setLayout(row(self._what_if, results, spacing=0))
+        self.setFocusProxy(self.chart)
+
+    def _connect(self) -> None:
+        self.reset.clicked.connect(self._forecasting.reset)
+        self.switch.clicked.connect(lambda: self._show_differences(not self._pages.currentIndex()))
+        self.chart.chosen.connect(self._forecasting.point_at_bar)
+        self.chart.pointed.connect(self._show_caption)
+        self.differences.chosen.connect(self._forecasting.point_at_differences)
+        self.theme.changed.connect(self._show_caption)
+        self._forecasting.changed.connect(self._follow)
+        self.document.view.changed.connect(self._follow_view)
+
+    def _follow_view(self) -> None:
+        lens = self.document.view.lens
+        self.chart.show_time(lens.at)
+        if lens.focus is None and self.chart.current:
+            self.chart.current = None
+            self.chart.update()
+            self._show_caption()
+
+    def _follow(self) -> None:
+        forecasting, result = self._forecasting, self._forecasting.result
+        if forecasting.knobs != self._knobs:
+            self._build_rows(forecasting.knobs)
+        self._what_if.setVisible(bool(self.rows))
+        for name, knob_row in self.rows.items():
+            knob_row.show_value(forecasting.values.get(name, knob_row.knob.value))
+        self.reset.setEnabled(bool(forecasting.values))
+        self.reset.setToolTip("Go back to the real values." if forecasting.values else "These are the real values.")
+        query = f" · “{one_line(result.subject.query, 40)}”" if result and result.subject.query else ""
+        self.heading.setText(f"The next year{query}{' …' * forecasting.is_outdated}")
+        self.summary.setText(
+            printable(forecasting.fault or (result.comparison.summary if result else "Working it out…"))
+        )
+        if result is not self._result:
+            earlier, self._result = self._result, result
+            self.chart.show_comparison(result.comparison if result else None)
+            self.differences.show_result(result)
+            if earlier and result and earlier.values != result.values and self.document.view.lens.focus:
+                self.document.view.look(focus=None)  # those were the items of other values
+        self._show_page(bool(self._pages.currentIndex() and forecasting.values))
+        self._show_caption()
+
+    def _build_rows(self, knobs: tuple[Knob, ...]) -> None:
+        self._knobs, self.rows = knobs, {knob.name: KnobRow(knob) for knob in knobs}
+        self._scroll.setWidget(Pane(column(*self.rows.values(), None, margins=(12, 0, 8, 0), spacing=1)))
+        chain = [self.reset, *(it for knob_row in self.rows.values() for it in (knob_row.slider, knob_row.box))]
+        for control, following in zip(chain, [*chain[1:], self.switch], strict=True):
+            self.setTabOrder(control, following)
+        self.setTabOrder(self.switch, self.chart)
+        self.setTabOrder(self.chart, self.differences)
+        for knob_row in self.rows.values():
+            knob_row.turned.connect(self._forecasting.set_value)
+
+    def _show_page(self, lists_differences: bool) -> None:
+        count = len(self._result.comparison.differing) if self._result else 0
+        self._pages.setCurrentIndex(int(lists_differences))
+        self.setFocusProxy(self.differences if lists_differences else self.chart)
+        self.switch.setText("Show the chart" if lists_differences else f"List {counted(count, 'difference')}")
+        self.switch.setVisible(lists_differences or count > 0)
+
+    def _show_differences(self, shown: bool) -> None:
+        self._show_page(shown)
+        if shown:
+            self._forecasting.point_at_differences()
+        else:
+            self.document.view.look(focus=None)
+
+    def _show_caption(self) -> None:
+        comparison, bar = self.chart.comparison, self.chart.hovered or self.chart.current
+        if comparison is None:
+            entries = []
+        elif bar:
+            entries = [("", "", comparison.describe(bar))]
+        else:
+            entries = [(*mark_of(outcome, self.theme), done(outcome)) for outcome in comparison.outcomes]
+            if entries:
+                colors = self.theme.colors
+                sides = [
+                    ("■", blended(colors.text, colors.surface, PALE).name(), "real"),
+                    ("■", colors.text, "what if"),
+                ]
+                entries += sides if comparison.what_if else [("", "", "A bar selects its items")]
+        self.caption.show_entries(entries)
+        self.chart.setAccessibleDescription(self.caption.accessibleName())

@@ -1,0 +1,169 @@
+"""`ebbscope forecast`: what becomes due each week, also under other constants."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+
+import numpy as np
+
+from ...models import instants
+from ...models.arrays import Ints, in_pages
+from ...models.backends.base import PAGE_ROWS
+from ...models.forecast import NOW, WEEK, YEAR_WEEKS, Comparison, Forecast, can_become_due, compare, done, forecast
+from ...models.forecast_knobs import bounds, changed_values, range_of, read_values, with_unit
+from ...models.progress import Progress
+from ...models.query import search
+from ...models.snapshot import Snapshot
+from ...models.wording import counted, date, one_line
+from ..session import Session
+from .command import add_json, add_query, add_time, on_store
+from .looking import clock_of, read_with_warnings
+from .printing import print_json, say, say_fitted
+from .records import Record
+
+MOST_WEEKS = 520
+_BAR_WIDTH = 24
+_DIFFERENCES_SHOWN = 20
+_SIGNS = "#+-*"
+
+
+def show_forecast(session: Session, arguments: Namespace, progress: Progress) -> None:
+    at = clock_of(arguments)
+    snapshot = read_with_warnings(session, at, progress)
+    values = changed_values(snapshot.knobs(), read_values(snapshot.knobs(), arguments.set))
+    chosen = (
+        search(session.store, snapshot, snapshot.moment(at), arguments.query, progress) if arguments.query else None
+    )
+    comparison = compare(
+        forecast(snapshot, at, arguments.weeks, chosen, progress),
+        forecast(snapshot.what_if(values), at, arguments.weeks, chosen, progress) if values else None,
+    )
+    if arguments.json:
+        print_json(_record(session, snapshot, values, comparison))
+    elif not can_become_due(session.format):
+        say(f"Nothing becomes due in a {session.format.name} store: its host has no rule for that.")
+    else:
+        say(comparison.summary)
+        _print_chart(comparison)
+        _print_differences(session, snapshot, comparison)
+        _print_knobs(snapshot, values)
+
+
+def _side_record(side: Forecast, outcomes: list[str]) -> Record:
+    def due(period: int) -> dict[str, int]:
+        return {outcome: side.count(outcome, period) for outcome in outcomes}
+
+    weeks = [{"start": instants.iso(side.start + week * WEEK), "due": due(week + 1)} for week in range(side.weeks)]
+    return {"now": due(NOW), "weeks": weeks, "total": {outcome: side.total(outcome) for outcome in outcomes}}
+
+
+def _fate_record(side: Forecast | None, row: int) -> Record | None:
+    at = instants.iso_or_none(int(side.when[row])) if side else None
+    return {"outcome": side.what[row], "at": at} if side and at else None
+
+
+def _item_records(session: Session, snapshot: Snapshot, comparison: Comparison) -> Iterator[Record]:
+    first = np.minimum.reduce([side.when for side in comparison.sides])
+    rows, differs = np.flatnonzero(first <= comparison.real.end), np.zeros(len(snapshot), np.bool_)
+    differs[comparison.differing] = True
+    for page in in_pages(rows[np.argsort(first[rows], kind="stable")], PAGE_ROWS):
+        for row, label in zip(page.tolist(), session.store.labels(snapshot, page), strict=True):
+            yield {
+                "id": label.id,
+                "kind": snapshot.kind[row],
+                "text": label.text,
+                "real": _fate_record(comparison.real, row),
+                "what_if": _fate_record(comparison.what_if, row),
+                "differs": bool(differs[row]),
+            }
+
+
+def _record(session: Session, snapshot: Snapshot, values: Mapping[str, float], comparison: Comparison) -> Record:
+    real, what_if, outcomes = comparison.real, comparison.what_if, comparison.outcomes
+    knobs = [
+        {"name": it.name, "label": it.label, "unit": it.unit, "real": it.value, "value": values.get(it.name, it.value)}
+        | dict(zip(("least", "most"), bounds(it), strict=True))
+        for it in snapshot.knobs()
+    ]
+    return {
+        "format": session.format.name,
+        "at": instants.iso(real.start),
+        "until": instants.iso(real.end),
+        "warnings": snapshot.problems,
+        "summary": comparison.summary,
+        "knobs": knobs,
+        "real": _side_record(real, outcomes),
+        "what_if": what_if and _side_record(what_if, outcomes),
+        "items": _item_records(session, snapshot, comparison),
+    }
+
+
+def _print_chart(comparison: Comparison) -> None:
+    """What is due now has numbers only, since it would often dwarf the weeks."""
+    sides, outcomes, start = comparison.sides, comparison.outcomes, comparison.real.start
+    if not outcomes:
+        return
+    signs = {outcome: _SIGNS[place % len(_SIGNS)] for place, outcome in enumerate(outcomes)}
+    totals: list[Ints] = [sum(side.counts.values(), np.zeros(side.weeks + 1, np.int64)) for side in sides]
+    scale = min(1.0, _BAR_WIDTH / max(1, *(int(total[1:].max()) for total in totals)))
+    now = [", ".join(f"{side.count(it, NOW):,} {done(it)}" for it in outcomes if side.count(it, NOW)) for side in sides]
+    width = max(_BAR_WIDTH + len(outcomes), len(now[0]))
+
+    def line(title: str, cells: list[tuple[str, str]]) -> None:
+        say((f"{title:<12}" + "".join(f"{count:>10}  {bar:<{width}}" for count, bar in cells)).rstrip())
+
+    def bar(side: Forecast, week: int) -> str:
+        return "".join(signs[it] * int(np.ceil(side.count(it, week) * scale)) for it in outcomes)
+
+    say()
+    line("WEEK FROM", [(title, "") for title in (("REAL", "WHAT IF") if comparison.what_if else ("DUE",))])
+    line("due now", [(f"{total[NOW]:,}", text) for total, text in zip(totals, now, strict=True)])
+    for has_any, run in groupby(range(1, sides[0].weeks + 1), lambda week: any(total[week] for total in totals)):
+        weeks = list(run)
+        for week in weeks if has_any or len(weeks) == 1 else ():
+            cells = [(f"{total[week]:,}", bar(side, week)) for side, total in zip(sides, totals, strict=True)]
+            line(f"{date(start + (week - 1) * WEEK):>11}", cells)
+        if not has_any and len(weeks) > 1:
+            say(f"{'':<14}(none for {len(weeks)} weeks)")
+    if drawn := [it for it in outcomes if any(side.total(it) > side.count(it, NOW) for side in sides)]:
+        say(" " * 24 + "   ".join(f"{signs[it]} {done(it)}" for it in drawn))
+
+
+def _print_differences(session: Session, snapshot: Snapshot, comparison: Comparison) -> None:
+    real, what_if, differing = comparison
+    if what_if is None or not len(differing):
+        return
+    rows = differing[:_DIFFERENCES_SHOWN]
+    say(f"\nThe forecast differs for {counted(len(differing), 'item')}:\n  {'REAL':<21}{'WHAT IF':<21}ID, TEXT")
+    for row, label in zip(rows.tolist(), session.store.labels(snapshot, rows), strict=True):
+        say_fitted(f"  {real.fate(row):<21}{what_if.fate(row):<21}{one_line(label.id)}  {one_line(label.text)}")
+    if len(differing) > len(rows):
+        say(f"  … and {len(differing) - len(rows):,} more, which --json lists.")
+
+
+def _print_knobs(snapshot: Snapshot, values: Mapping[str, float]) -> None:
+    if knobs := snapshot.knobs():
+        say("\nConstants, for --set NAME=VALUE:")
+    for knob in knobs:
+        value = with_unit(knob, knob.value)
+        shown = f"{knob.value:g} → {with_unit(knob, values[knob.name])}" if knob.name in values else value
+        say(f"  {knob.name:<{max(len(it.name) for it in knobs)}}  {shown:<24} {knob.label}, {range_of(knob)}")
+
+
+def _declare(parser: ArgumentParser) -> None:
+    add_time(parser)
+    parser.add_argument(
+        "--set", metavar="NAME=VALUE", action="append", default=[], help="give a constant of the host another value"
+    )
+    parser.add_argument("--weeks", metavar="N", type=int, default=YEAR_WEEKS, help="how far to look (default: 52)")
+    add_query(parser)
+    add_json(parser)
+
+
+def _why_wrong(arguments: Namespace) -> str:
+    if not 1 <= arguments.weeks <= MOST_WEEKS:
+        return f"--weeks must be between 1 and {MOST_WEEKS}"
+    return "" if all("=" in setting for setting in arguments.set) else "--set takes NAME=VALUE"
+
+
+COMMANDS = {"forecast": on_store(show_forecast, _declare, _why_wrong)}

@@ -1,0 +1,25 @@
+"""Beside the tabs while a store of the demo is in front: the simulated agent's switch, and Reset."""
+
+from collections.abc import Mapping
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from .widgets import button, row
+
+
+class DemoControls(QWidget):
+    def __init__(self, commands: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self._agent, self._reset = commands["agent"], commands["reset-demo"]
+        self.switch, self.reset = QCheckBox(self._agent.text()), button(self._reset.text(), "link")
+        self.setLayout(row(self.switch, self.reset, margins=(8, 0, 8, 4)))
+        self.switch.clicked.connect(lambda: self._agent.trigger())
+        self.reset.clicked.connect(lambda: self._reset.trigger())
+
+    def refresh(self) -> None:
+        self.setVisible(self._agent.isEnabled() or self._reset.isVisible())
+        self.switch.setChecked(self._agent.isChecked())
+        for control, action in ((self.switch, self._agent), (self.reset, self._reset)):
+            control.setEnabled(action.isEnabled())
+            control.setToolTip(action.toolTip())

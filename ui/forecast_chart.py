@@ -1,0 +1,200 @@
+"""Items due per week, as bars. Drawn by hand, so that the keyboard can walk them."""
+
+import math
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from ..models.forecast import NOW, WEEK, Bar, Comparison
+from ..models.instants import DAY, to_datetime
+from ..models.wording import MONTHS
+from .theme import Theme, blended
+
+SIGNS = {"prune": "×", "promote": "▲", "demote": "▼"}
+PALE = 0.38
+_OTHER_SIGN = "◆"
+_SERIES = {"prune": 0, "promote": 2, "demote": 1}
+_REACH_PIXELS = 10
+_DWARFS = 4
+_OFF_SCALE = "now (off scale)"
+_CENTRE = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
+
+
+def mark_of(outcome: str, theme: Theme) -> tuple[str, str]:
+    """Its sign and its colour."""
+    return SIGNS.get(outcome, _OTHER_SIGN), theme.colors.series[_SERIES.get(outcome, 3)]
+
+
+def _round_top(count: int) -> int:
+    """An even number, so that its half is whole too."""
+    size = 10 ** int(math.log10(max(count, 1)))
+    return next(step * size for step in (1, 2, 4, 6, 8, 10) if step * size >= max(count, 2))
+
+
+def _short(count: int) -> str:
+    return f"{count / 1e6:.1f}M" if count >= 999_500 else f"{count / 1000:.0f}k" if count >= 1000 else str(count)
+
+
+class _Layout(NamedTuple):
+    weeks: QRectF
+    top: int
+    rects: dict[Bar, QRectF]
+
+
+class ForecastChart(QWidget):
+    chosen = Signal(object)
+    pointed = Signal()
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.comparison: Comparison | None = None
+        self.bars: list[Bar] = []
+        self.current: Bar | None = None
+        self.hovered: Bar | None = None
+        self._at: int | None = None
+        self.setAccessibleName("Items due per week")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMouseTracking(True)
+        self.setMinimumSize(220, 80)
+
+    def show_comparison(self, comparison: Comparison | None) -> None:
+        self.comparison, self.bars, self.hovered = comparison, comparison.bars() if comparison else [], None
+        self.current = self.current if self.current in self.bars else None
+        self.update()
+
+    def show_time(self, at: int | None) -> None:
+        if at != self._at:
+            self._at = at
+            self.update()
+
+    def lay_out(self) -> _Layout:
+        """What is due now has its numbers on top, and a scale of its own where it would dwarf the weeks."""
+        assert self.comparison is not None
+        metrics, sides, outcomes = self.fontMetrics(), self.comparison.sides, self.comparison.outcomes
+        weekly = max((bar.size for bar in self.bars if bar.period != NOW), default=1)
+        most = max((bar.size for bar in self.bars), default=1)
+        top = _round_top(most if most <= _DWARFS * weekly else weekly)
+        now_top = max(top, most)
+        line, thick = metrics.height(), max(14, metrics.horizontalAdvance(_short(now_top)) + 4)
+        present = [it for it in outcomes if any(bar.outcome == it for bar in self.bars)]
+        group, height = thick * len(sides) + 4, self.height() - 2 * line - 8
+        left = len(present) * group + 24 + metrics.horizontalAdvance(_short(top))
+        left = max(left, metrics.horizontalAdvance(_OFF_SCALE if now_top > top else "now") + 28)
+        weeks = QRectF(left, line + 4, self.width() - left - 12, height)
+        step, rects = weeks.width() / self.comparison.real.weeks, {}
+        for bar in self.bars:
+            if bar.period == NOW:
+                x, width = 12.0 + present.index(bar.outcome) * group + bar.side * thick, thick - 2.0
+            else:
+                width = step * 0.88 / len(sides)
+                x = weeks.left() + (bar.period - 1) * step + bar.side * width
+                x, width = round(x), max(1, round(width))  # thin bars would blur
+            tall = max(2, height * bar.size / (now_top if bar.period == NOW else top))
+            rects[bar] = QRectF(x, weeks.bottom() - tall, width, tall)
+        return _Layout(weeks, top, rects)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.comparison is None or not self.bars:
+            return
+        layout, colors = self.lay_out(), self._theme.colors
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for bar in (self.hovered, self.current):
+                if bar:
+                    rect = layout.rects[bar]
+                    band = QRectF(rect.left() - 2, 2, rect.width() + 4, layout.weeks.bottom() - 2)
+                    painter.fillRect(band, QColor(colors.selected if bar == self.current else colors.hover))
+                    if bar == self.current and self.hasFocus():
+                        painter.setPen(QColor(colors.text))
+                        painter.drawRect(band)
+            self._paint_axes(painter, self.comparison, layout)
+            for bar, rect in layout.rects.items():
+                self._paint_bar(painter, self.comparison, bar, rect)
+
+    def _paint_axes(self, painter: QPainter, comparison: Comparison, layout: _Layout) -> None:
+        area, colors, real, line = layout.weeks, self._theme.colors, comparison.real, self.fontMetrics().height()
+
+        def x_of(at: int) -> float:
+            return area.left() + area.width() * (at - real.start) / (real.weeks * WEEK)
+
+        for count in (0, layout.top // 2, layout.top):
+            y = round(area.bottom() - area.height() * count / layout.top) + 0.5
+            painter.setPen(QColor(colors.border if count else colors.faint))
+            painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
+            painter.setPen(QColor(colors.muted))
+            painter.drawText(QRectF(0, y - line / 2, area.left() - 4, line), Qt.AlignmentFlag.AlignRight, _short(count))
+        now = _OFF_SCALE if any(bar.size > layout.top for bar in self.bars) else "now"
+        painter.drawText(QPointF(12, area.bottom() + 3 + self.fontMetrics().ascent()), now)
+        painter.drawText(QPointF(area.left() + 2, line - 2), "items per week")
+        every = math.ceil((self.fontMetrics().horizontalAdvance("2028") + 4) / max(area.width() / 12, 1))
+        for at in range(real.start + DAY, real.end - 5 * DAY, DAY):
+            if (day := to_datetime(at)).day == 1 and (day.month - 1) % every == 0:
+                name = str(day.year) if day.month == 1 else MONTHS[day.month - 1]
+                painter.drawLine(QPointF(x_of(at), area.bottom()), QPointF(x_of(at), area.bottom() + 3))
+                painter.drawText(QRectF(x_of(at), area.bottom() + 3, 0, line), _CENTRE, name)
+        if self._at is not None and real.start < self._at <= real.end:
+            painter.setPen(QColor(colors.warn))
+            painter.drawLine(QPointF(x_of(self._at), area.top()), QPointF(x_of(self._at), area.bottom()))
+
+    def _paint_bar(self, painter: QPainter, comparison: Comparison, bar: Bar, rect: QRectF) -> None:
+        """Beside a what-if, the real bar is pale. Any outcome but pruning has its sign on top."""
+        bottom, line, signs = rect.bottom(), self.fontMetrics().height(), []
+        is_pale = comparison.what_if is not None and not bar.side
+        for outcome, count in comparison.parts(bar).items():
+            sign, color = mark_of(outcome, self._theme)
+            tall, fill = (
+                rect.height() * count / bar.size,
+                blended(color, self._theme.colors.surface, PALE if is_pale else 1),
+            )
+            painter.fillRect(QRectF(rect.left(), bottom - tall, rect.width(), tall), fill)
+            bottom -= tall
+            signs += [sign] * (outcome != "prune" or bar.period == NOW)
+        painter.setPen(QColor(self._theme.colors.text))
+        above = QRectF(rect.left(), rect.top() - line, rect.width(), line)
+        painter.drawText(above, _CENTRE, _short(bar.size) if bar.period == NOW else "".join(signs))
+        if bar.period == NOW:
+            inside = rect.height() >= line
+            if inside and not is_pale:
+                painter.setPen(QColor(self._theme.colors.surface))
+            place = above.translated(0, rect.height() if inside else -line * 0.8)
+            painter.drawText(place, _CENTRE, signs[0])
+
+    def _bar_at(self, x: float) -> Bar | None:
+        rects = self.lay_out().rects if self.bars else {}
+        gaps = {bar: max(rect.left() - x, x - rect.right()) for bar, rect in rects.items()}
+        return min((bar for bar, gap in gaps.items() if gap <= _REACH_PIXELS), key=gaps.__getitem__, default=None)
+
+    def _hover(self, bar: Bar | None) -> None:
+        if bar != self.hovered:
+            self.hovered = bar
+            self.setCursor(Qt.CursorShape.PointingHandCursor if bar else Qt.CursorShape.ArrowCursor)
+            self.pointed.emit()
+            self.update()
+
+    def choose(self, bar: Bar | None) -> None:
+        self.current, self.hovered = bar, None
+        self.chosen.emit(bar)
+        self.pointed.emit()
+        self.update()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._hover(self._bar_at(event.position().x()))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.choose(self._bar_at(event.position().x()))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        place, keys = self.bars.index(self.current) if self.current else -1, Qt.Key
+        moves: dict[int, int] = {keys.Key_Left: place - 1, keys.Key_Right: place + 1, keys.Key_Home: 0}
+        moves |= {keys.Key_End: len(self.bars), keys.Key_Space: place, keys.Key_Return: place, keys.Key_Enter: place}
+        if self.bars and event.key() in moves:
+            self.choose(self.bars[min(max(moves[event.key()], 0), len(self.bars) - 1)])
+        else:
+            super().keyPressEvent(event)
