@@ -29,6 +29,7 @@ SET = Action(
         Option("value", "Value", "", prefill_from="value", multiline=True),
     ),
 )
+STAYS = "A fact never fades, but the agent can still overwrite or delete it."
 _TOOL_KEY_BYTES = 100
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from ..arrays import Categories, Ints, Mask
 from ..detail import Detail, Line, Section
 from ..formats.base import Label
-from ..instants import iso_or_none
+from ..instants import DAY, iso_or_none
+from ..snapshot import RECENT_DAYS, Risk
 from ..wording import counted, date_and_time, one_line, relative
 from .limits import MOST_BYTES, MOST_KEYS, size_of
 from .table import KIND, Fact
@@ -54,6 +55,11 @@ class FactSheet:
     def starting_with(self, prefix: str, most: int) -> Ints:
         places = sorted((fact.id, place) for place, fact in enumerate(self.facts) if fact.id.startswith(prefix))
         return np.array([place for _, place in places[:most]], np.int64)
+
+    def risk(self, at: int, first_row: int = 0) -> Risk:
+        """No store records that a fact was read. `first_row` is where the facts start in their snapshot."""
+        recent = np.concatenate([np.zeros(first_row, np.bool_), self.updated >= at - RECENT_DAYS * DAY])
+        return Risk("recently-written", "prune", f"written in the last {RECENT_DAYS} days", recent)
 
     def problems(self) -> tuple[str, ...]:
         full = [

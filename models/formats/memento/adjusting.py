@@ -6,6 +6,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...edits import Row
+from ...instants import NO_TIME
 from ...plan import Change, Group
 from .fading import Fading
 from .pages import CHOSEN, Context, UpdatePage, first_fitting
@@ -38,7 +39,8 @@ class BoostPage(_AdjustPage):
         super().__init__(context, records)
         old = self.fading
         factor = np.where(np.isnan(old.factor), USUAL_FACTOR, old.factor)
-        now = np.full(len(records), self.at)
+        self._held = (old.clock == NO_TIME) & [item_id in context.kept.pinned for item_id in self.ids]
+        now = np.where(self._held, NO_TIME, self.at)
         after = replace(old, stored=self._shifted(self.options["amount"]), factor=factor, clock=now)
         self._expect(after, Group("Boost, and restart the clock"))
         left_out = (old.stored > 1) & np.array([item_id in context.through for item_id in self.ids])
@@ -58,7 +60,7 @@ class BoostPage(_AdjustPage):
         count = self.old["access_count"][place]
         values: Row = {
             "decay_factor": float(self._after.factor[place]),
-            "last_accessed": stamp(self.at),
+            "last_accessed": None if self._held[place] else stamp(self.at),
             "access_count": min(count + 1, _MOST_ACCESSES) if isinstance(count, int) else 1,
         }
         return self._adjust(place, values, " It counts as an access.")

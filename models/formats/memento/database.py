@@ -64,15 +64,15 @@ class Writer:
     """What the engine writes through."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self.database = database
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        with self._database.transaction() as inner:
-            yield _IndexTransaction(self._database, inner)
+        with self.database.transaction() as inner:
+            yield _IndexTransaction(self.database, inner)
 
     def settle(self) -> None:
-        self._database.settle()
+        self.database.settle()
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()

@@ -42,8 +42,9 @@ class DeleteRelationships(RelationshipPage):
             self.unfit = ["" if is_due else "It has changed and is no longer due." for is_due in due.tolist()]
             self.groups = [_DANGLING if dangles else _FADED for dangles in self.fading.dangling.tolist()]
         else:
-            self.unfit, self.groups = [""] * len(records), [_PICKED] * len(records)
-            self.caution(self.fading.critical, "This deletes {} with a critical end.")
+            # Unpinned while it was out of the store, it could not get its clock back.
+            self.unfit = ["It is pinned. Unpin it first." * (it in context.kept.pinned) for it in self.ids]
+            self.groups = [_PICKED] * len(records)
 
     def change(self, place: int) -> Change:
         row, below = self._records[place], self.options["below"]
@@ -122,6 +123,8 @@ class DeleteMemories(_MemoryPage):
         ends = context.fetcher.memories(ends_of(link for links in self._links.values() for link in links))
         self._missing = {memory_id for memory_id, memory in ends.items() if not memory.traits.exists}
         self._left_earlier = context.kept.links_to(context.fetcher.snapshot.deleted_memories)
+        pinned = [any(link["id"] in context.kept.pinned for link in self._links[it]) for it in self.ids]
+        self.unfit = ["It has a pinned relationship, which would go with it. Unpin that first." * it for it in pinned]
 
     def change(self, place: int) -> Change:
         memory_id = self.ids[place]

@@ -36,6 +36,7 @@ class RelationshipExplainer:
     def __init__(self, fetcher: Fetcher, row: int, record: Row, moment: Moment) -> None:
         snapshot = fetcher.snapshot
         self._record, self._moment, self._status = record, moment, snapshot.status[row]
+        self._is_pinned = bool(snapshot.pinned[row])
         self._ends = fetcher.memories(ends_of([record]))
         self._frozen = read_object(record["properties"])
         self._fading = fading = snapshot.fading[np.array([row])]
@@ -77,7 +78,8 @@ class RelationshipExplainer:
         if self._stored <= FLOOR:
             return f"The host's decay skips a confidence of {FLOOR} or less."
         if self._clock == NO_TIME:
-            return "The host's decay skips a relationship without a time of last access."
+            pinned = " Its pin has taken that away." * self._is_pinned
+            return f"The host's decay skips a relationship without a time of last access.{pinned}"
         if self._clock == UNREADABLE or math.isnan(self._factor):
             return "The host's decay would erase its confidence."
         return (
@@ -110,7 +112,7 @@ class RelationshipExplainer:
             yield "It has a critical end, yet its factor is below 1. Decay by the documented rules protects it."
         if self._fading.dangling[0] and self._status == "active":
             yield "It is dangling: one of its memories is missing."
-        if self._clock == NO_TIME:
+        if self._clock == NO_TIME and not self._is_pinned:
             yield "It has no time of last access. Promote gives it one."
         elif self._clock == UNREADABLE:
             yield f"The host cannot read its time of last access, {self._record['last_accessed']!r}. Promote mends it."
@@ -124,6 +126,8 @@ class RelationshipExplainer:
             yield f"The host seems to have charged {self._host_months:.0f} months, though {self._months} have passed."
 
     def _gates(self) -> Iterator[Line]:
+        if self._is_pinned:
+            yield gate(False, "it is pinned")
         if self._fading.dangling[0]:
             yield gate(True, "one of its memories is missing")
             return

@@ -5,6 +5,7 @@ from typing import TypeVar
 import numpy as np
 
 from ...arrays import Floats, Ints, Mask
+from ...curves.tiers import slowed_factor
 from .properties import Traits
 from .schema import HIGH_IMPORTANCE, IMPORTANCE_WEIGHT, TEMPORARY_FACTOR, USUAL_FACTOR
 
@@ -35,7 +36,7 @@ def documented_factors(stored: Floats, importances: Floats, critical: Mask, temp
     from_a_scoped_run = (np.abs(stored[:, None] - _untagged_factor(importances)) <= _SAME).any(axis=1)
     by_hand = (np.abs(stored - USUAL_FACTOR) > _SAME) & ~from_a_scoped_run
     importance = np.fmax(importances[:, 0], importances[:, 1])
-    slowed = 1 - 0.05 * (1 - IMPORTANCE_WEIGHT * importance)
+    slowed = slowed_factor(importance)
     factors = np.broadcast_arrays(1.0, stored, TEMPORARY_FACTOR, slowed, USUAL_FACTOR)
     rule = np.select([critical, temporary, importance >= HIGH_IMPORTANCE], [0, 2, 3], 4)
     # A factor that the rules themselves give, as after a decay, keeps their reason.

@@ -1,7 +1,7 @@
 """The confidence of relationships over time, as columns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import chain
 
 import numpy as np
@@ -13,7 +13,7 @@ from ...instants import MILLISECOND, NEVER, NO_TIME, SECOND
 from ...marks import Mark
 from .factors import documented_factors
 from .properties import MISSING, Traits, first_confidence
-from .schema import ENDS, FLOOR, LOW, MONTH
+from .schema import ENDS, FLOOR, LOW, MONTH, USUAL_FACTOR
 from .timestamps import UNREADABLE, read_times
 
 _WHOLE = 1e-6
@@ -96,6 +96,13 @@ class Fading:
     def __getitem__(self, rows: Ints) -> "Fading":
         return Fading(*(getattr(self, column.name)[rows] for column in fields(self)))
 
+    def what_if(self, usual_factor: float) -> "Fading":
+        """Every row's rate changes in proportion to the usual one, so a factor of 1 stays 1."""
+        power = np.log(usual_factor) / np.log(USUAL_FACTOR)
+        with np.errstate(all="ignore"):
+            factor, documented = (np.where(it > 0, it**power, it) for it in (self.factor, self.documented_factor))
+        return replace(self, factor=factor, documented_factor=documented)
+
     @property
     def has_clock(self) -> Mask:
         return self.clock > UNREADABLE
@@ -107,7 +114,7 @@ class Fading:
 
     @property
     def unprotected(self) -> Mask:
-        return self.critical & (self.factor < 1)
+        return self.critical & (self.factor < 1) & (self.clock != NO_TIME)
 
     def months(self, at: int | Ints) -> Ints:
         """For a column of instants, by instant and row. 0 without a clock."""
@@ -140,9 +147,9 @@ class Fading:
     def due(self, strength: Floats, threshold: float = LOW) -> Mask:
         return self.dangling | ((strength < threshold) & ~self.critical)
 
-    def low_from(self) -> Ints:
-        """From when the strength is below the host's threshold; NEVER if it does not fall there."""
-        month = staircase.periods_until_below(LOW, self.stored, self.factor)
+    def low_from(self, threshold: float = LOW) -> Ints:
+        """From when the strength is below the threshold; NEVER if it does not fall there."""
+        month = staircase.periods_until_below(threshold, self.stored, self.factor)
         falls = self.visited & self.has_clock & (np.abs(month) < _MOST_MONTHS)
         month = np.where(falls, month, 0).astype(np.int64)
         return np.where(

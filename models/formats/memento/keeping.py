@@ -5,7 +5,9 @@ from collections.abc import Container, Iterator
 from functools import cached_property
 
 from ...edits import Row, Value, content_of
+from ...item_marks import marked_items
 from ...marks import Mark, Marks
+from ...pins import MARK as PIN
 from .schema import ENDS, MEMORY, RELATIONSHIP, Table
 
 WRITTEN = "confidence written"
@@ -27,6 +29,11 @@ class Kept:
     def deleted(self) -> dict[Table, dict[str, Mark]]:
         """Each has its `row`, and the ends that were `dangling`. A memory also has its `links` and `index` rows."""
         return {table: dict(self._marks.each(name)) for table, name in DELETED.items()}
+
+    @cached_property
+    def pinned(self) -> set[Value]:
+        """The ids of pinned relationships."""
+        return {item_id for kind, item_id in marked_items(self._marks, PIN) if kind == RELATIONSHIP.kind}
 
     def _links_of(self, pruned: Container[Value]) -> Iterator[tuple[str, Row]]:
         """A memory that is back some other way, such as from a backup, has left a copy that is out of date."""

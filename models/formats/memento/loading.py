@@ -157,6 +157,7 @@ class Loader:
         )
         importance, counts = (np.concatenate(self._floats[name]) for name in ("importance", "access_count"))
         pruned, host_months = np.arange(len(keys)) >= len(keys) - len(self._deleted), fading.host_months()
+        is_pinned = np.isin(keys, keys_of(RELATIONSHIP, list(self._kept.pinned)))
         type_names = Categories(types.astype(np.int32), tuple(map(as_text, self._types)))
         return MementoSnapshot(
             keys=keys,
@@ -175,7 +176,7 @@ class Loader:
                 "importance": Field("Importance", importance, "number"),
                 "critical": Field("Critical", fading.critical, "flag"),
             },
-            views=_views(fading, kinds == TABLES.index(RELATIONSHIP), host_months, self._now),
+            views=_views(fading, (kinds == TABLES.index(RELATIONSHIP)) & ~is_pinned, host_months, self._now),
             problems=self._problems(),
             read_only=self._database.refusal,
             complete=complete,
@@ -187,8 +188,10 @@ class Loader:
         )
 
 
-def _views(fading: Fading, is_link: Mask, host_months: Floats, now: int) -> tuple[View, ...]:
-    odd = is_link & (~fading.has_clock | (fading.clock > now + MONTH) | ~(fading.stored <= 1) | np.isnan(fading.factor))
+def _views(fading: Fading, may_be_odd: Mask, host_months: Floats, now: int) -> tuple[View, ...]:
+    odd = may_be_odd & (
+        ~fading.has_clock | (fading.clock > now + MONTH) | ~(fading.stored <= 1) | np.isnan(fading.factor)
+    )
     return (
         View("low", "Low for the host", fading.stored < LOW, f"No stored confidence is below {LOW}."),
         View("unprotected", "Critical, yet fading", fading.unprotected, "No critical relationship is fading."),

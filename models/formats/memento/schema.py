@@ -3,17 +3,17 @@
 from typing import NamedTuple
 
 from ...backends.sqlite import SqliteBackend
-from ...instants import DAY
+from ...curves import tiers
 
-MONTH = 30 * DAY
-FLOOR = 0.1
+MONTH = tiers.MONTH
+FLOOR = tiers.FLOOR
 LOW = 0.3
 USUAL_CONFIDENCE = 0.8
-USUAL_FACTOR = 0.95
+USUAL_FACTOR = tiers.USUAL_FACTOR
 USUAL_IMPORTANCE = 0.5
-TEMPORARY_FACTOR = 0.8
+TEMPORARY_FACTOR = tiers.TEMPORARY_FACTOR
 HIGH_IMPORTANCE = 0.8
-IMPORTANCE_WEIGHT = 0.3
+IMPORTANCE_WEIGHT = tiers.IMPORTANCE_WEIGHT
 LONGEST_SUMMARY = 200
 CRITICAL_TAGS = frozenset({"security", "auth", "api_key", "password", "critical", "no_decay"})
 TEMPORARY_TAGS = frozenset({"temporary", "session", "debug"})

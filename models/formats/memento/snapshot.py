@@ -1,18 +1,23 @@
 """A memento store as columns."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ...arrays import Categories, Floats, Ints
 from ...edits import Row, Value
-from ...instants import NEVER
-from ...snapshot import Moment, Upcoming
+from ...instants import DAY, NEVER, SECOND
+from ...snapshot import HIGH_IMPORTANCE, RECENT_DAYS, Knob, Moment, Risk, Upcoming
 from ..by_id import SnapshotById, keys_by_id
 from .fading import Fading
-from .schema import MEMORY, TABLES, Table
+from .schema import LOW, MEMORY, TABLES, USUAL_FACTOR, Table
+
+_KNOBS = (
+    Knob("factor", "Usual monthly factor", USUAL_FACTOR, 0.5, 1.0),
+    Knob("threshold", "Prune below", LOW, 0.01, 1.0),
+)
 
 
 def keys_of(table: Table, ids: Sequence[Value], rowids: Sequence[Value] = ()) -> Ints:
@@ -32,6 +37,7 @@ class MementoSnapshot(SnapshotById):
     deleted: Sequence[Row]
     has_index: bool
     read_at: int
+    threshold: float = LOW
 
     @property
     def first_deleted(self) -> int:
@@ -57,7 +63,7 @@ class MementoSnapshot(SnapshotById):
 
     def moment(self, at: int) -> Moment:
         strength = self.fading.strength(at)
-        return Moment(at, strength, {"prune": self.fading.due(strength) & ~self.pruned})
+        return Moment(at, strength, {"prune": self.fading.due(strength, self.threshold) & ~self.pruned & ~self.pinned})
 
     def replay(self, at: int) -> Moment:
         known = self._known_from <= at
@@ -80,6 +86,31 @@ class MementoSnapshot(SnapshotById):
         if moment.is_replay:
             return Upcoming(what, np.full(len(rows), NEVER))
         fading = self.fading[rows]
-        when = fading.low_from()
-        when[fading.critical | self.pruned[rows] | (when <= moment.at)] = NEVER
+        when = fading.low_from(self.threshold)
+        when[fading.critical | self.pruned[rows] | self.pinned[rows] | (when <= moment.at)] = NEVER
         return Upcoming(what, np.where(moment.due["prune"][rows], moment.at, when))
+
+    def risks(self, at: int) -> tuple[Risk, ...]:
+        """A decay moves a relationship's clock too, so only one that an access set counts as use."""
+        fading, accesses, importance = self.fading, self.fields["access_count"].values, self.fields["importance"].values
+        assert isinstance(accesses, np.ndarray) and isinstance(importance, np.ndarray)
+        accessed = (accesses > 0) & ~(fading.baseline_at > fading.clock + SECOND)
+        updated = self.kind.matching(MEMORY.kind) & (self.seen > self.created)
+        recent = (accessed | updated) & (self.seen >= at - RECENT_DAYS * DAY)
+        return (
+            Risk("recently-used", "prune", f"used or updated in the last {RECENT_DAYS} days", recent),
+            Risk(
+                "important", "prune", f"with an importance of {HIGH_IMPORTANCE} or more", importance >= HIGH_IMPORTANCE
+            ),
+            *(
+                Risk("critical", it, "with a critical tag", fading.critical & ~fading.dangling)
+                for it in ("prune", "demote")
+            ),
+        )
+
+    def knobs(self) -> tuple[Knob, ...]:
+        return _KNOBS
+
+    def what_if(self, values: Mapping[str, float]) -> "MementoSnapshot":
+        factor, threshold = (values.get(knob.name, knob.value) for knob in _KNOBS)
+        return replace(self, fading=self.fading.what_if(factor), threshold=threshold)

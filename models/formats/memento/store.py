@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ...marks import Marks
 from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
-from ..base import Label, Pages, Request, Store
+from ..base import Label, Pages, Request, Shield, Store
 from .database import Database, Writer
 from .describing import MemoryDescriber
 from .explaining import RelationshipExplainer
@@ -24,6 +25,7 @@ from .pages import Context
 from .planning import Planner
 from .properties import Memory, as_text, read_object
 from .schema import DATABASE, MEMORY, TABLES
+from .shielding import Shielder
 from .snapshot import MementoSnapshot
 from .texts import ITEMS, of_evidence, searched, table_pages, wording_of
 
@@ -93,3 +95,9 @@ class MementoStore(Store):
 
     def plan(self, snapshot: MementoSnapshot, request: Request, progress: Progress) -> Plan:
         return Planner(Context(request, Fetcher(self._database, snapshot), self._kept()), progress).plan()
+
+    def shields(self, snapshot: MementoSnapshot, rows: Ints, at: int) -> list[Shield]:
+        return Shielder(Fetcher(self._database, snapshot), rows, at).pin()
+
+    def lift_shields(self, snapshot: MementoSnapshot, rows: Ints, at: int, kept: Sequence[Any]) -> list[Shield]:
+        return Shielder(Fetcher(self._database, snapshot), rows, at).unpin(kept)

@@ -50,6 +50,7 @@ FORMAT = Format(
             "Replay important memories and prune weak links, as far as that has come due.",
             unchosen="the whole store",
             repeat_seconds=300,
+            covers_pinned=True,
         ),
         SET,
     ),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Ints
-from ...instants import NEVER
+from ...curves.reinforcement import next_replay
 from . import states
 from .fading import Fading
 from .settings import Policy
@@ -27,14 +27,13 @@ class Consolidation:
     links_pruned: int = 0
 
 
-def due_times(items: States, policy: Policy) -> Ints:
-    """When each memory is next replayed, and when each link is pruned; NEVER if not."""
+def due_times(items: States, policy: Policy, speed: float = 1.0) -> Ints:
+    """When each memory is next replayed, and when each link is pruned; NEVER if not. `speed` is that of `Fading`."""
     live, start = ~items["pruned"], np.maximum(items["changed_at"], policy.since)
-    replay_at = start + policy.replay_every - (start - items["created_at"]) % policy.replay_every
     important = live & ~items["is_link"] & (items["importance"] >= policy.settings.replay_importance)
-    times: Ints = np.where(important & (replay_at <= items["created_at"] + policy.replay_for), replay_at, NEVER)
-    links = live & items["is_link"]
-    times[links] = Fading.of(policy.settings, items[links]).first_below(policy.settings.weak_link, start[links])
+    times = next_replay(items["created_at"], start, important, policy.replay_every, policy.replay_for)
+    links = live & items["is_link"] & ~items["pinned"]
+    times[links] = Fading.of(policy.settings, items, speed)[links].first_below(policy.settings.weak_link, start[links])
     return times
 
 

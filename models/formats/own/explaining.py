@@ -8,6 +8,7 @@ import numpy as np
 
 from ...backends.base import Database
 from ...curves import hybrid
+from ...curves.reinforcement import SPACED_FACTOR
 from ...detail import Detail, Evidence, EvidenceGroup, Line, Section, gate
 from ...errors import EbbscopeError
 from ...instants import DAY, HOUR, NEVER, iso
@@ -21,7 +22,7 @@ from .layout import EVENTS, ITEMS, as_text
 from .settings import FAINT, PRUNE_AFTER_DAYS
 from .sifting import sift
 from .snapshot import OwnSnapshot
-from .states import SPACED_FACTOR, State, as_array
+from .states import State, as_array
 
 Event = dict[str, Any]
 _NUMBERS = EVENT_TYPE.names or ()
@@ -120,6 +121,8 @@ class Explainer:
         yield gate(age > PRUNE_AFTER_DAYS * DAY, f"{age / DAY:.1f} days old, {limit}")
         is_done = bool(self._snapshot.consolidated_at[self._row] == NEVER)
         yield gate(is_done, f"{'no' if is_done else 'a'} replay is still to come")
+        if self._state.pinned:
+            yield gate(False, "it is pinned")
 
     def _next(self) -> Iterator[Line]:
         snapshot, state, at, rows = self._snapshot, self._state, self._moment.at, np.array([self._row])
@@ -127,6 +130,8 @@ class Explainer:
             yield Line(f"Nothing: it was pruned on {date_and_time(state.changed_at)}. Restore brings it back.")
             return
         due, prunable = int(snapshot.consolidated_at[self._row]), int(snapshot.next_prunable(rows, at)[0])
+        if state.pinned:
+            yield Line("It is pinned, so it never becomes due for pruning.")
         if state.is_link and due < NEVER:
             weak = f"below {self._settings.weak_link:g} on {date_and_time(due)}"
             if due <= at:

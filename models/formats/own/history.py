@@ -1,5 +1,8 @@
 """Every event of every item, as columns: the true saw-tooth."""
 
+import copy
+from dataclasses import replace
+
 import numpy as np
 
 from ...arrays import Floats, Ints
@@ -36,6 +39,12 @@ class History:
         self._times: Ints = events["at"].copy()
         self._recalls = events["recalls"].astype(np.float64)
         self._fading = Fading.of(settings, events)
+
+    def what_if(self, settings: Settings, speed: float) -> "History":
+        """The same events, with another curve between them."""
+        other = copy.copy(self)
+        other._fading = replace(self._fading, settings=settings, speed=speed)
+        return other
 
     def times(self, row: int) -> Ints:
         return self._times[self._starts[row] : self._starts[row + 1]]

@@ -11,7 +11,6 @@ from ...detail import Line, Section
 from ...facts.sheet import FactSheet
 from ...facts.table import KIND as FACT
 from ...facts.table import FactTable
-from ...instants import NEVER
 from ...progress import Progress
 from ...snapshot import Field, Snapshot, View
 from ...wording import counted
@@ -19,9 +18,9 @@ from .consolidation import due_times
 from .fading import Fading
 from .history import EVENT_TYPE, History
 from .layout import EVENTS, ITEMS, LINK, MEMORY, READ_HEADER, policy_of
-from .settings import FAINT, Settings
+from .settings import Settings
 from .sifting import sift
-from .snapshot import OwnSnapshot, keys_of, prunable_from
+from .snapshot import OwnSnapshot, first_faint, keys_of, prunable_from
 from .states import STATE_SQL, STATE_TYPE, States, as_array
 
 _Page = Sequence[Sequence[Any]]
@@ -87,8 +86,7 @@ class Loader:
         items, is_sound = self._sound(ITEMS, page, 2, STATE_TYPE)
         due = due_times(items, self._policy)
         old_from = prunable_from(items, due)
-        first_prunable, fits = old_from.copy(), old_from < NEVER
-        first_prunable[fits] = Fading.of(self._policy.settings, items[fits]).first_below(FAINT, old_from[fits])
+        first_prunable = first_faint(Fading.of(self._policy.settings, items), old_from)
         self._items.append(items)
         self._columns.append((keys_of(row[1] for row in page)[is_sound], due, old_from, first_prunable))
 
@@ -102,7 +100,7 @@ class Loader:
         kinds = np.concatenate([items["is_link"], np.full(facts, 2)]).astype(np.int8)
         pruned = np.concatenate([items["pruned"], sheet.deleted])
         importance = numbers(np.where(items["is_link"], np.nan, items["importance"]))
-        recalls = numbers(items["recalls"])
+        recalls, projects = numbers(items["recalls"]), _words_of_facts(sheet.projects, len(items))
         important = f"No memory has an importance of {settings.replay_importance:g} or more, so none is replayed."
         return OwnSnapshot(
             keys=np.concatenate([keys, sheet.keys]),
@@ -115,9 +113,11 @@ class Loader:
                 "importance": Field("Importance", importance, "number", in_table=True),
                 "recall_count": Field("Recalls", recalls, "count", in_table=True),
                 "base": Field("Base", numbers(items["base"]), "number"),
-                "project": Field("Project", _words_of_facts(sheet.projects, len(items)), "word", facet="Projects"),
+                "project": Field("Project", projects, "word", facet="Projects"),
                 "key": Field("Key", _words_of_facts(sheet.names, len(items)), "word"),
             },
+            pins=np.concatenate([items["pinned"], np.zeros(facts, np.bool_)]) if items["pinned"].any() else None,
+            scopes=projects,
             views=(
                 View("important", "Important", importance >= settings.replay_importance, important),
                 View("unrecalled", "Never recalled", (kinds == 0) & (recalls == 0), "Every memory has been recalled."),

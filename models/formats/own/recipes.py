@@ -20,6 +20,8 @@ _CHOSEN = "Chosen by you."
 def refusal(request: Request, state: State, due: int) -> str:
     """Why the action leaves the item alone, if it does."""
     action = request.action
+    if action == "consolidate" and state.is_link and state.pinned:
+        return "It is pinned."
     if action == "consolidate":
         return "" if due <= request.at else "Nothing has come due for it."
     if action == "restore":
@@ -53,7 +55,7 @@ def steps_for(request: Request, state: State, due: int, policy: Policy) -> list[
 
 def _edits(item_id: str, state: State, steps: Sequence[Step]) -> list[Edit]:
     old, new = changing_columns(state), changing_columns(steps[-1].state)
-    edits: list[Edit] = [RowEdit(DATABASE, ITEMS, {"id": item_id}, old, new)]
+    edits: list[Edit] = [RowEdit(DATABASE, ITEMS, {"id": item_id}, old, new, guard={"pinned": int(state.pinned)})]
     for step in steps:
         row = step.row()
         edits.append(RowEdit(DATABASE, EVENTS, {name: row.pop(name) for name in ("item", "step")}, None, row))

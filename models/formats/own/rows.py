@@ -55,13 +55,20 @@ def as_memory(turn: Turn, row: Any, state: State, at: int) -> Memory:
         created=to_datetime(state.created_at),
         last_recalled=to_datetime(state.accessed_at) if state.recalls else None,
         forgotten=state.pruned,
+        pinned=state.pinned,
     )
 
 
 def as_link(turn: Turn, row: Any, state: State, at: int) -> Link:
     strength, created = strength_of(state, turn.policy.settings, at), to_datetime(state.created_at)
     return Link(
-        id=row.id, source=row.source_id, target=row.target_id, relation=row.text, strength=strength, created=created
+        id=row.id,
+        source=row.source_id,
+        target=row.target_id,
+        relation=row.text,
+        strength=strength,
+        created=created,
+        pinned=state.pinned,
     )
 
 

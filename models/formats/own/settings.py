@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from numbers import Real
 from typing import Literal, get_args
 
+from ...curves import reinforcement
 from ...errors import EbbscopeError
 from ...instants import DAY, HOUR
 
@@ -40,16 +41,16 @@ class Settings:
     curve: Curve = "hybrid"
     half_life_days: float = 7.0
     """For every curve but the hybrid one."""
-    boost: float = 0.025
+    boost: float = reinforcement.BOOST
     """What a recall adds to the base strength; one and a half times this if it is spaced."""
-    first_interval_hours: float = 24.0
+    first_interval_hours: float = reinforcement.FIRST_INTERVAL_HOURS
     """The optimal interval of a new memory."""
-    replay_importance: float = 0.7
+    replay_importance: float = reinforcement.REPLAY_IMPORTANCE
     """Memories that are at least this important are replayed."""
-    replay_every_days: float = 3.0
-    replay_for_days: float = 14.0
+    replay_every_days: float = reinforcement.REPLAY_EVERY_DAYS
+    replay_for_days: float = reinforcement.REPLAY_FOR_DAYS
     """Both count from a memory's creation. 0 turns replays off."""
-    replay_boost: float = 0.05
+    replay_boost: float = reinforcement.REPLAY_BOOST
     weak_link: float = FAINT
     """A link is pruned once it has been below this. 0 keeps every link."""
 

@@ -1,7 +1,7 @@
 """Ebbscope's own store as columns."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from ...arrays import NO_ROWS, Categories, Floats, Ints, Mask
 from ...facts.sheet import FactSheet
 from ...facts.table import KIND as FACT
 from ...instants import DAY, NEVER
-from ...snapshot import Moment, Snapshot, Upcoming
+from ...snapshot import Knob, Moment, Risk, Snapshot, Upcoming
+from .consolidation import due_times
 from .fading import Fading
 from .history import History
 from .settings import FAINT, PRUNE_AFTER_DAYS, Policy
@@ -22,8 +23,15 @@ def keys_of(ids: Iterable[str]) -> Ints:
 
 def prunable_from(items: States, due: Ints, days: float = PRUNE_AFTER_DAYS) -> Ints:
     """From when each memory is due for pruning whenever it is faint. One that awaits a replay never is."""
-    fits = ~items["is_link"] & ~items["pruned"] & (due == NEVER)
+    fits = ~items["is_link"] & ~items["pruned"] & ~items["pinned"] & (due == NEVER)
     return np.where(fits, items["created_at"] + round(days * DAY) + 1, NEVER)
+
+
+def first_faint(fading: Fading, old_from: Ints, threshold: float = FAINT) -> Ints:
+    """When each memory is first due for pruning."""
+    when, fits = old_from.copy(), old_from < NEVER
+    when[fits] = fading[fits].first_below(threshold, old_from[fits])
+    return when
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,6 +48,7 @@ class OwnSnapshot(Snapshot):
     """`prunable_from`."""
     first_prunable: Ints
     sheet: FactSheet
+    threshold: float = FAINT
 
     @property
     def first_fact(self) -> int:
@@ -60,7 +69,7 @@ class OwnSnapshot(Snapshot):
 
     def moment(self, at: int) -> Moment:
         strength = self.fading.strength(at)
-        due = {"prune": (self.old_from <= at) & (strength < FAINT), "consolidate": self.consolidated_at <= at}
+        due = {"prune": (self.old_from <= at) & (strength < self.threshold), "consolidate": self.consolidated_at <= at}
         return Moment(at, self._with_facts(strength), {name: self._without_facts(it) for name, it in due.items()})
 
     def replay(self, at: int) -> Moment:
@@ -85,7 +94,7 @@ class OwnSnapshot(Snapshot):
         """When each memory is next due for pruning. The hybrid curve may have risen since it first was."""
         when = self.first_prunable[rows]
         past = when < at
-        when[past] = self.fading[rows[past]].first_below(FAINT, np.full(int(past.sum()), at))
+        when[past] = self.fading[rows[past]].first_below(self.threshold, np.full(int(past.sum()), at))
         return when
 
     def upcoming(self, moment: Moment, rows: Ints) -> Upcoming:
@@ -97,3 +106,37 @@ class OwnSnapshot(Snapshot):
             when[fades] = np.maximum(np.minimum(due, self.next_prunable(rows, moment.at)), moment.at)
             is_replay[fades] = (due < NEVER) & ~self.items["is_link"][rows]
         return Upcoming(Categories(is_replay, ("prune", "replay")), when)
+
+    def risks(self, at: int) -> tuple[Risk, ...]:
+        of_items = (it._replace(rows=self._without_facts(it.rows[: self.first_fact])) for it in super().risks(at))
+        return (*of_items, self.sheet.risk(at, self.first_fact))
+
+    def knobs(self) -> tuple[Knob, ...]:
+        settings = self.policy.settings
+        speed = Knob("speed", "Speed of fading", 1.0, 0.01, 100.0, "×", is_logarithmic=True)
+        days = settings.half_life_days
+        half_life = Knob("half-life", "Half-life", days, min(days, 0.1), max(days, 730.0), "days", is_logarithmic=True)
+        return (
+            speed if settings.curve == "hybrid" else half_life,
+            Knob("threshold", "Prune below", FAINT, 0.001, 1.0, is_logarithmic=True),
+            Knob("minimum-age", "Minimum age", PRUNE_AFTER_DAYS, 0.0, 730.0, "days"),
+            Knob("weak-link", "Weak link below", settings.weak_link, 0.0, max(settings.weak_link, 1.0)),
+        )
+
+    def what_if(self, values: Mapping[str, float]) -> "OwnSnapshot":
+        given, real = {knob.name: values.get(knob.name, knob.value) for knob in self.knobs()}, self.policy.settings
+        half_life, speed = given.get("half-life", real.half_life_days), given.get("speed", 1.0)
+        settings = replace(real, half_life_days=half_life, weak_link=given["weak-link"])
+        policy, fading = replace(self.policy, settings=settings), replace(self.fading, settings=settings, speed=speed)
+        due = due_times(self.items, policy, speed)
+        old_from = prunable_from(self.items, due, given["minimum-age"])
+        return replace(
+            self,
+            policy=policy,
+            fading=fading,
+            history=self.history.what_if(settings, speed),
+            consolidated_at=due,
+            old_from=old_from,
+            first_prunable=first_faint(fading, old_from, given["threshold"]),
+            threshold=given["threshold"],
+        )

@@ -6,18 +6,20 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...curves.reinforcement import after_recall
 from ...edits import Row
 from .layout import LINK
 from .settings import Policy
 
 Happening = Literal["create", "recall", "replay", "promote", "demote", "prune", "restore"]
-SPACED_FACTOR = 1.5
 
 
 class State(NamedTuple):
     number: int
     is_link: bool
     created_at: int
+    pinned: bool
+    """Set and cleared without an event, so that an unpinned item is exactly as it was."""
     step: int
     """Counts its events, so it also tells whether anyone has changed it."""
     changed_at: int
@@ -77,13 +79,14 @@ def _restarted(state: State, at: int, gain: float) -> State:
 
 def create(is_link: bool, at: int, strength: float, importance: float, policy: Policy) -> Step:
     """The database gives it its number."""
-    return Step("create", State(0, is_link, at, 0, at, strength, at, importance, policy.first_interval, at, 0, False))
+    interval = policy.first_interval
+    return Step("create", State(0, is_link, at, False, 0, at, strength, at, importance, interval, at, 0, False))
 
 
 def recall(state: State, at: int, policy: Policy, note: str = "") -> Step:
-    is_spaced = max(at, state.changed_at) - state.accessed_at > state.optimal_interval
-    state = _restarted(state, at, policy.settings.boost * (SPACED_FACTOR if is_spaced else 1))
-    interval = state.optimal_interval * (2 if is_spaced else 1)
+    gap = max(at, state.changed_at) - state.accessed_at
+    gain, interval = after_recall(gap, state.optimal_interval, policy.settings.boost)
+    state = _restarted(state, at, gain)
     return Step(
         "recall", state._replace(accessed_at=state.since, optimal_interval=interval, recalls=state.recalls + 1), note
     )

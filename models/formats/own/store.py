@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,13 +18,14 @@ from ...marks import Marks
 from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
-from ..base import Label, Pages, Request, Store
+from ..base import Label, Pages, Request, Shield, Store
 from ..by_id import with_rows
 from .explaining import Explainer
 from .fetching import TITLE_SQL, fetch
 from .layout import DATABASE, EVENTS, FACTS, HEADER, ITEMS, LINK, TABLES, as_text
 from .loading import Loader
 from .planning import Planner
+from .shielding import set_pins
 from .snapshot import OwnSnapshot, keys_of
 
 _GONE = ("", "(no longer in the store)")
@@ -94,6 +96,12 @@ class OwnStore(Store):
 
     def plan(self, snapshot: OwnSnapshot, request: Request, progress: Progress) -> Plan:
         return Planner(self._database, self.facts, snapshot, request).plan(progress)
+
+    def shields(self, snapshot: OwnSnapshot, rows: Ints, at: int) -> list[Shield]:
+        return set_pins(self._database, snapshot, rows, at, pinned=True)
+
+    def lift_shields(self, snapshot: OwnSnapshot, rows: Ints, at: int, kept: Sequence[Any]) -> list[Shield]:
+        return set_pins(self._database, snapshot, rows, at, pinned=False)
 
 
 def locate(path: Path) -> Path | None:

@@ -51,6 +51,7 @@ class ItemRow(Table, table=True):
     accessed_at: int = Field(sa_type=BigInteger)
     recalls: int = Field(sa_type=BigInteger)
     pruned: int
+    pinned: int = Field(default=0, sa_column_kwargs={"server_default": "0"})
     source_id: str | None = Field(default=None, index=True, sa_type=_ID)
     target_id: str | None = Field(default=None, index=True, sa_type=_ID)
     tags: str = Field(sa_type=Text)

@@ -27,6 +27,7 @@ class Memory:
     created: datetime
     last_recalled: datetime | None
     forgotten: bool
+    pinned: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +38,7 @@ class Link:
     relation: str
     strength: float
     created: datetime
+    pinned: bool
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,15 +11,15 @@ from ...arrays import Categories, Floats, Ints
 from ...backends.base import Database
 from ...detail import Detail
 from ...errors import EbbscopeError
-from ...facts.planning import SET, fact_changes, plan_set
+from ...facts.planning import SET, STAYS, fact_changes, plan_set
 from ...facts.sheet import FactSheet
 from ...facts.table import COLUMNS, KIND, FactTable
 from ...instants import NEVER
 from ...marks import Marks
 from ...plan import Plan
 from ...progress import Progress
-from ...snapshot import Field, Moment, Snapshot, Upcoming
-from ..base import Label, Pages, Request, Store
+from ...snapshot import Field, Moment, Risk, Snapshot, Upcoming
+from ..base import Label, Pages, Request, Shield, Store
 
 TABLE = "project_memory"
 _TARGET = "database"
@@ -44,6 +44,9 @@ class FactsSnapshot(Snapshot):
 
     def upcoming(self, moment: Moment, rows: Ints) -> Upcoming:
         return Upcoming(Categories(np.zeros(len(rows), np.int8), ("",)), np.full(len(rows), NEVER))
+
+    def risks(self, at: int) -> tuple[Risk, ...]:
+        return (self.sheet.risk(at),)
 
 
 class FactsStore(Store):
@@ -77,6 +80,7 @@ class FactsStore(Store):
                 "key": Field("Key", sheet.names, "word"),
                 "bytes": Field("Bytes", sheet.sizes, "count", in_table=True),
             },
+            scopes=sheet.projects,
             problems=sheet.problems(),
             overview=sheet.overview(),
             read_only=self._database.refusal,
@@ -105,6 +109,9 @@ class FactsStore(Store):
             return Plan.empty(request.action, request.at, f"Nothing is ever due: choose the facts to {request.action}.")
         changes, keys, skipped = fact_changes(self.facts, snapshot.sheet, sorted(request.rows.tolist()), request)
         return replace(Plan.of(request.action, request.at, changes, keys), skipped=skipped)
+
+    def shields(self, snapshot: FactsSnapshot, rows: Ints, at: int) -> list[Shield]:
+        return [Shield(STAYS)] * len(rows)
 
 
 def _has_table(database: Database) -> bool:

@@ -1,7 +1,8 @@
 """A shodh store as columns."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from ...arrays import Categories, Floats, Ints
 from ...curves import hybrid
 from ...curves.salience import STEP_DAYS, salience
 from ...instants import DAY, HOUR, NEVER
-from ...snapshot import Moment, Snapshot, Upcoming
+from ...snapshot import Knob, Moment, Risk, Snapshot, Upcoming
 from .memory import Memory
 
 KIND = "memory"
-_STEPS = np.array(STEP_DAYS) * DAY
+_SPEED = Knob("speed", "Speed of fading", 1.0, 0.1, 10.0, "×", is_logarithmic=True)
+_FIRST_DAYS = np.array((0, *STEP_DAYS))
+"""Of each level of recency."""
 
 
 def keys_of(ids: Iterable[str]) -> Ints:
@@ -28,13 +31,15 @@ class ShodhSnapshot(Snapshot):
     accesses: Floats
     changed: Ints
     """Before this, the importance and the count are unknown."""
+    step_days: tuple[int, ...] = STEP_DAYS
 
     def rows_named(self, names: Iterable[tuple[str, str]]) -> Ints:
         rows = self.rows_of(keys_of(item_id for kind, item_id in names if kind == KIND))
         return rows[rows >= 0]
 
     def _salience(self, rows: Ints | slice, at: Ints | int) -> Floats:
-        return salience((at - self.created[rows]) // DAY, self.importance[rows], self.accesses[rows])
+        level = np.searchsorted(self.step_days, (at - self.created[rows]) // DAY, side="right")
+        return salience(_FIRST_DAYS[level], self.importance[rows], self.accesses[rows])
 
     def moment(self, at: int) -> Moment:
         return Moment(at, self._salience(slice(None), at), {})
@@ -58,7 +63,7 @@ class ShodhSnapshot(Snapshot):
 
     def falls(self, rows: Ints) -> Ints:
         """By row and step: when the salience falls, or NEVER where the cap of 1 hides that step."""
-        steps = self.created[rows, None] + _STEPS
+        steps = self.created[rows, None] + np.array(self.step_days) * DAY
         return np.where(self._salience(rows[:, None], steps) < self._salience(rows[:, None], steps - 1), steps, NEVER)
 
     def events(self, row: int) -> Ints:
@@ -70,3 +75,14 @@ class ShodhSnapshot(Snapshot):
         falls = self.falls(rows)
         ahead = (falls > moment.at) & ~self.pruned[rows, None] & (not moment.is_replay)
         return Upcoming(Categories(np.zeros(len(rows), np.int8), ("falls",)), np.where(ahead, falls, NEVER).min(axis=1))
+
+    def risks(self, at: int) -> tuple[Risk, ...]:
+        """Neither the host nor Ebbscope prunes here."""
+        return ()
+
+    def knobs(self) -> tuple[Knob, ...]:
+        return (_SPEED,)
+
+    def what_if(self, values: Mapping[str, float]) -> "ShodhSnapshot":
+        speed = values.get(_SPEED.name, _SPEED.value)
+        return replace(self, step_days=tuple(math.ceil(days / speed) for days in STEP_DAYS))

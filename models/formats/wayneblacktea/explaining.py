@@ -123,12 +123,14 @@ class Explainer:
             yield Line(f"It was archived on {date(read_time(self._record['archived_at']))}. Restore brings it back.")
         elif self._is_due:
             yield Line(f"The next daily job {verb}. That runs at 15:00 UTC, and only in the host's server.", "warn")
+        elif self._fading.is_held[0] and self._strength >= THRESHOLD:
+            yield Line("It is pinned, so it does not fade and the daily job will not take it.")
         elif self._moment.at < due_from < NEVER:
             unless = "" if table is ATOM else ", unless it is recalled"
             yield Line(f"The first daily job after {date_and_time(due_from)} {verb}{unless}.")
         else:
             yield Line("The daily job will not take it.")
-        if table is CONCEPT and self._status == "active" and self._schema.fades(table):
+        if table is CONCEPT and self._status == "active" and self._schema.fades(table) and not self._fading.is_held[0]:
             yield Line("The host never recalls a concept: flash-card reviews do not slow its fading.", "warn")
 
     def _evidence(self) -> Iterator[Evidence]:

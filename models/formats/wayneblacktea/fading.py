@@ -1,7 +1,7 @@
 """The host's strength and its daily job, over columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ...arrays import Floats, Ints, Mask
 from ...curves import ebbinghaus
 from ...edits import Value
 from ...instants import DAY, NEVER, NO_TIME, YEAR
-from .schema import DEFAULT_LAMBDA, MINIMUM_AGE, THRESHOLD
+from .schema import DEFAULT_LAMBDA, MINIMUM_AGE, PINNED_LAMBDA, THRESHOLD
 from .timestamps import read_creation, read_times
 
 
@@ -38,6 +38,8 @@ class Fading:
     anchor: Ints
     importance: Floats
     recalls: Floats
+    base_lambda: Floats
+    """As it is stored."""
     rate: Floats
     peak: Floats
     archived: Mask
@@ -45,6 +47,7 @@ class Fading:
     """Age alone decides: an atom."""
     lenient: bool
     """As in `Dialect`."""
+    threshold: float = THRESHOLD
 
     @classmethod
     def of_curves(
@@ -64,16 +67,16 @@ class Fading:
         old_from = np.where(archived, NEVER, cutoffs + MINIMUM_AGE)
         anchor = np.where(recalled != NO_TIME, recalled, created)
         peak = ebbinghaus.peak(weight, recalls)
-        return cls(created, old_from, anchor, weight, recalls, rate, peak, archived, np.zeros_like(archived), lenient)
+        expires = np.zeros_like(archived)
+        return cls(created, old_from, anchor, weight, recalls, lambdas, rate, peak, archived, expires, lenient)
 
     @classmethod
     def of_dates(cls, created_at: Sequence[Value], lenient: bool, expires: bool, archived: bool = False) -> "Fading":
         created, cutoffs = _creation(created_at, lenient)
         size = len(created)
         old_from, none = cutoffs + MINIMUM_AGE if expires else np.full(size, NEVER), np.full(size, np.nan)
-        return cls(
-            created, old_from, created, none, none, none, none, np.full(size, archived), np.full(size, expires), lenient
-        )
+        flags = np.full(size, archived), np.full(size, expires)
+        return cls(created, old_from, created, none, none, none, none, none, *flags, lenient)
 
     @classmethod
     def joined(cls, parts: Sequence["Fading"]) -> "Fading":
@@ -82,7 +85,16 @@ class Fading:
         return cls(**columns, lenient=parts[0].lenient)
 
     def __getitem__(self, rows: Ints) -> "Fading":
-        return Fading(**{name: getattr(self, name)[rows] for name in _COLUMNS}, lenient=self.lenient)
+        return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
+
+    def what_if(self, usual_lambda: float, threshold: float, minimum_age: int) -> "Fading":
+        """Every row's rate changes in proportion to the usual one."""
+        old_from = np.where(self.old_from < NEVER, self.old_from + (minimum_age - MINIMUM_AGE), NEVER)
+        return replace(self, rate=self.rate * (usual_lambda / DEFAULT_LAMBDA), old_from=old_from, threshold=threshold)
+
+    @property
+    def is_held(self) -> Mask:
+        return (self.base_lambda > 0) & (self.base_lambda <= PINNED_LAMBDA)
 
     def age_days(self, at: int | Ints) -> Floats:
         """For a column of instants, by instant and row. The host takes no readable anchor as age 0."""
@@ -94,11 +106,11 @@ class Fading:
         return ebbinghaus.strength(self.peak, self.rate, self.age_days(at))
 
     def due(self, at: int, strength: Floats) -> Mask:
-        return (self.old_from <= at) & (self.expires | (strength < THRESHOLD))
+        return (self.old_from <= at) & (self.expires | (strength < self.threshold))
 
     def faint_from(self) -> Ints:
         """From when strength is below the threshold."""
-        days = ebbinghaus.days_until_below(THRESHOLD, self.peak, self.rate)
+        days = ebbinghaus.days_until_below(self.threshold, self.peak, self.rate)
         soon = (days * DAY < 5000 * YEAR) & (self.anchor != NO_TIME)
         crossing = self.anchor + (np.where(soon & (days > 0), days, 0) * DAY).astype(np.int64) + 1
         return np.where(days < 0, NO_TIME, np.where(soon, crossing, NEVER))
@@ -107,4 +119,4 @@ class Fading:
         return np.minimum(np.where(self.expires, self.old_from, np.maximum(self.old_from, self.faint_from())), NEVER)
 
 
-_COLUMNS = [column.name for column in fields(Fading) if column.name != "lenient"]
+_COLUMNS = [column.name for column in fields(Fading) if column.name not in ("lenient", "threshold")]

@@ -15,7 +15,7 @@ from ...snapshot import Field, Snapshot
 from ...wording import counted, one_line
 from .dialects import Dialect
 from .fading import Fading
-from .schema import ATOM, CONCEPT, DECAY_COLUMNS, DELETED_MARK, KNOWLEDGE, TABLES, Schema, Table
+from .schema import ATOM, DECAY_COLUMNS, DELETED_MARK, TABLES, Schema, Table
 from .snapshot import WayneblackteaSnapshot, keys_of
 
 _BEFORE_DECAY = "This store is from before wayneblacktea had decay, so its items have no strength and it is read-only."
@@ -138,7 +138,7 @@ class Loader:
         fading = Fading.joined(self._fadings)
         keys, kinds, workspaces = (np.concatenate(parts) for parts in self._columns.values())
         workspace = Categories(workspaces.astype(np.int32), ("", *map(str, list(self._workspaces)[2:])))
-        has_decay = self._schema.fades(KNOWLEDGE) or self._schema.fades(CONCEPT)
+        scopes = (f"{table.kind} {name}".strip() for name in workspace.labels for table in TABLES)
         return WayneblackteaSnapshot(
             keys=keys,
             kind=Categories(kinds.astype(np.int8), tuple(table.kind for table in TABLES)),
@@ -151,8 +151,10 @@ class Loader:
                 "recall_count": Field("Recalls", fading.recalls, "count", in_table=True),
                 "workspace": Field("Workspace", workspace, "word", facet="Workspaces"),
             },
+            pins=fading.is_held if fading.is_held.any() else None,
+            scopes=Categories(workspace.codes * len(TABLES) + kinds, tuple(scopes)),
             problems=self._problems(),
-            read_only=self._database.refusal or ("" if has_decay else _BEFORE_DECAY),
+            read_only=self._database.refusal or ("" if self._schema.has_decay else _BEFORE_DECAY),
             complete=complete,
             schema=self._schema,
             locators=np.concatenate(self._locators),

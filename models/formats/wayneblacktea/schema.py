@@ -11,6 +11,8 @@ from .dialects import Dialect
 THRESHOLD = 0.05
 MINIMUM_AGE = 90 * DAY
 DEFAULT_LAMBDA = 0.1
+PINNED_LAMBDA = 1e-9
+"""Never 0, which the host takes for the default on SQLite."""
 MOST_RECALLS = 2**31 - 1
 
 SIGNATURE = {"knowledge_items", "concepts", "review_schedule", "decisions"}
@@ -56,6 +58,10 @@ class Schema:
 
     def fades(self, table: Table) -> bool:
         return table in (KNOWLEDGE, CONCEPT) and self.columns[table].issuperset(DECAY_COLUMNS)
+
+    @property
+    def has_decay(self) -> bool:
+        return self.fades(KNOWLEDGE) or self.fades(CONCEPT)
 
     def column(self, table: Table, name: str) -> str:
         """SQL for a column that this generation may lack."""

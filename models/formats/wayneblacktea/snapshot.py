@@ -1,7 +1,7 @@
 """A wayneblacktea store as columns."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,18 @@ from numpy.typing import NDArray
 
 from ...arrays import NO_ROWS, Categories, Floats, Ints
 from ...edits import Row, Value
-from ...instants import NEVER, NO_TIME
+from ...instants import DAY, NEVER, NO_TIME
 from ...marks import Mark
-from ...snapshot import Moment, Upcoming
+from ...snapshot import Knob, Moment, Upcoming
 from ..by_id import SnapshotById, keys_by_id
 from .fading import Fading
-from .schema import ATOM, TABLES, Schema, Table
+from .schema import ATOM, DEFAULT_LAMBDA, MINIMUM_AGE, TABLES, THRESHOLD, Schema, Table
+
+_KNOBS = (
+    Knob("rate", "Usual rate", DEFAULT_LAMBDA, 0.001, 1.0, "a day", is_logarithmic=True),
+    Knob("threshold", "Prune below", THRESHOLD, 0.001, 1.0, is_logarithmic=True),
+    Knob("minimum-age", "Minimum age", MINIMUM_AGE / DAY, 0.0, 730.0, "days"),
+)
 
 
 def keys_of(table: Table, ids: Sequence[Value]) -> Ints:
@@ -59,6 +65,13 @@ class WayneblackteaSnapshot(SnapshotById):
         if replay:
             values[(times[:, None] < fading.anchor) | (fading.anchor == NO_TIME)] = np.nan
         return values.T
+
+    def knobs(self) -> tuple[Knob, ...]:
+        return _KNOBS if self.schema.has_decay else ()
+
+    def what_if(self, values: Mapping[str, float]) -> "WayneblackteaSnapshot":
+        rate, threshold, days = (values.get(knob.name, knob.value) for knob in _KNOBS)
+        return replace(self, fading=self.fading.what_if(rate, threshold, round(days * DAY)))
 
     def events(self, row: int) -> Ints:
         anchor = self.fading.anchor[row : row + 1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,13 +14,14 @@ from ...marks import Marks
 from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
-from ..base import Label, Pages, Request, Store
+from ..base import Label, Pages, Request, Shield, Store
 from .dialects import Dialect
 from .explaining import Explainer
 from .fetching import Fetcher, as_text
 from .loading import Loader
 from .planning import Planner
 from .schema import ALL_TABLES, ATOM, DATABASE, TABLES
+from .shielding import Shielder
 from .snapshot import WayneblackteaSnapshot
 from .texts import EVIDENCE_COLUMNS, text_pages, words_of
 
@@ -86,3 +88,9 @@ class WayneblackteaStore(Store):
 
     def plan(self, snapshot: WayneblackteaSnapshot, request: Request, progress: Progress) -> Plan:
         return Planner(Fetcher(self._database, snapshot), self._marks, request).plan(progress)
+
+    def shields(self, snapshot: WayneblackteaSnapshot, rows: Ints, at: int) -> list[Shield]:
+        return Shielder(Fetcher(self._database, snapshot), rows, at).pin()
+
+    def lift_shields(self, snapshot: WayneblackteaSnapshot, rows: Ints, at: int, kept: Sequence[Any]) -> list[Shield]:
+        return Shielder(Fetcher(self._database, snapshot), rows, at).unpin(kept)
