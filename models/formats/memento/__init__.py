@@ -34,6 +34,7 @@ FORMAT = Format(
         ),
         Action("demote", "Lower the confidence of relationships.", options=(_AMOUNT,)),
         Action("restore", "Put deleted relationships and memories back."),
+        Action("repair", "Undo compounded decay, and keep the host from charging those months again.", only_mends=True),
     ),
     past="The store keeps no history, so a past is drawn only since a confidence was last known to be set.",
     locate=locating.locate,
@@ -41,6 +42,7 @@ FORMAT = Format(
     usual_places=locating.usual_places,
     open=MementoStore,
     write_demo=demo.write,
+    act_as_host=demo.act_as_host,
     copies_after_prune=(
         "The host's rows and search entries are deleted, though their bytes may stay in the file until it is vacuumed. "
         "Ebbscope keeps a copy for restore."

@@ -1,15 +1,18 @@
-"""An invented memento store."""
+"""An invented memento store, and a simulated host for it."""
 
 import json
 import random
 import sqlite3
-import uuid
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from ....resources import load_toml
+from ... import instants
 from ...instants import DAY, to_datetime
+from ...wording import counted, one_line
+from ..demo_host import host_turn, new_id
+from .properties import Memory
 from .schema import INDEX, MEMORY, MEMORY_LABEL, RELATIONSHIP, USUAL_CONFIDENCE, USUAL_FACTOR
 from .timestamps import stamp
 
@@ -29,21 +32,24 @@ CREATE VIRTUAL TABLE nodes_fts USING fts5 (id, title, content, summary);
 
 
 class _Writer:
-    def __init__(self, database: sqlite3.Connection, now: int) -> None:
+    def __init__(self, database: sqlite3.Connection, now: int, seed: int = 23) -> None:
         self._database = database
         self._now = now
-        self._random = random.Random(23)
+        self._random = random.Random(seed)
         self._memories: dict[str, tuple[str, int]] = {}
 
     def _new_id(self) -> str:
-        return str(uuid.UUID(int=self._random.getrandbits(128), version=4))
+        return new_id(self._random)
 
     def _insert(self, table: str, *values: object) -> None:
         self._database.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", values)
 
+    def know(self, name: str, memory_id: str) -> None:
+        self._memories[name] = memory_id, 0
+
     def memory(self, name: str, facts: list[Any], context: dict[str, Any]) -> None:
         age, kind, importance, tags, title, content = facts
-        memory_id, created = self._new_id(), self._now - int((age + self._random.random()) * DAY)
+        memory_id, created = self._new_id(), self._now - (int((age + self._random.random()) * DAY) if age else 0)
         self._memories[name] = memory_id, created
         properties = {"title": title, "content": content, "summary": None, "type": kind, "importance": importance}
         properties |= {"tags": tags.split(), "context": context, "version": 1}
@@ -55,7 +61,7 @@ class _Writer:
     def relationship(self, link: dict[str, Any]) -> None:
         start, rel_type, end = link["is"].split()
         ends = [self._memories.get(name) or (self._new_id(), 0) for name in (start, end)]
-        created = stamp(max(born for _, born in ends) + int(self._random.random() * DAY / 24))
+        created = stamp(min(max(born for _, born in ends) + int(self._random.random() * DAY / 24), self._now))
         first, factor = link.get("confidence", USUAL_CONFIDENCE), link.get("factor", USUAL_FACTOR)
         note = json.dumps({"text": link["note"]}) if "note" in link else None
         frozen = {"strength": 0.5, "context": note, "evidence_count": self._random.randint(1, 4), "confidence": first}
@@ -80,3 +86,34 @@ def write(folder: Path, now: int) -> Path:
         for link in content["relationships"]:
             writer.relationship(link)
     return path
+
+
+def _store_next(database: sqlite3.Connection, ids: dict[str, str]) -> str:
+    """`ids` are those of the memories, by title."""
+    content, now = load_toml("demo-memento.toml"), instants.now()
+    for rel_type, end, *facts in content["later"]:
+        title, end_title = facts[-2], content["memories"][end][-2]
+        if title not in ids and end_title in ids:
+            writer = _Writer(database, now, seed=now)
+            writer.know(end, ids[end_title])
+            writer.memory("new", [0, *facts], content["context"])
+            writer.relationship({"is": f"new {rel_type} {end}"})
+            return f"Stored “{title}”, linked to “{end_title}”."
+    return ""
+
+
+def act_as_host(path: Path, beat: int, chance: random.Random) -> str:
+    """On every third beat it boosts a memory's relationships, or stores a new memory. The host moves no clock."""
+    if beat % 3 != 1:
+        return ""
+    with host_turn(path) as database:
+        nodes = database.execute(f"SELECT properties, id FROM {MEMORY.name} ORDER BY rowid")
+        ids = {Memory.of(properties).title: memory_id for properties, memory_id in nodes}
+        if beat % 9 == 4 and (said := _store_next(database, ids)):
+            return said
+        boost = f"""UPDATE {RELATIONSHIP.name} SET confidence = min(1, ifnull(confidence, {USUAL_CONFIDENCE}) + 0.1)
+            WHERE ? IN (from_id, to_id) AND ifnull(confidence, 0) < 1"""
+        for title in chance.sample(list(ids), len(ids)):
+            if count := database.execute(boost, [ids[title]]).rowcount:
+                return f"Boosted {counted(count, 'relationship')} of “{one_line(title, 60)}”."
+    return ""

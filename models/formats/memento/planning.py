@@ -19,6 +19,7 @@ from .deleting import DeleteMemories, DeleteRelationships, RestoreMemories, Rest
 from .fetching import ends_of, text_of
 from .pages import Context, Page
 from .properties import Memory, as_text
+from .repairing import RepairPage
 from .reporting import DecayReport
 from .schema import MEMORY, RELATIONSHIP, Table
 from .snapshot import keys_of
@@ -27,6 +28,7 @@ _UPDATES: dict[str, Callable[[Context, list[Row]], Page]] = {
     "decay": DecayPage,
     "promote": BoostPage,
     "demote": LowerPage,
+    "repair": RepairPage,
 }
 
 

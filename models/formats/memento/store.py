@@ -1,6 +1,6 @@
 """An open memento database."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from ... import marks as marks_module
 from ...arrays import Ints
 from ...detail import Detail
 from ...errors import EbbscopeError
+from ...finding import Finding
 from ...marks import Marks
 from ...plan import Plan
 from ...progress import Progress
@@ -19,6 +20,7 @@ from .database import Database, Writer
 from .describing import MemoryDescriber
 from .explaining import RelationshipExplainer
 from .fetching import Fetcher, ends_of, text_of
+from .findings import Checker
 from .keeping import Kept
 from .loading import Loader
 from .pages import Context
@@ -95,6 +97,9 @@ class MementoStore(Store):
 
     def plan(self, snapshot: MementoSnapshot, request: Request, progress: Progress) -> Plan:
         return Planner(Context(request, Fetcher(self._database, snapshot), self._kept()), progress).plan()
+
+    def findings(self, snapshot: MementoSnapshot, moment: Moment, progress: Progress) -> Iterable[Finding]:
+        return Checker(Fetcher(self._database, snapshot), moment.at, progress).findings()
 
     def shields(self, snapshot: MementoSnapshot, rows: Ints, at: int) -> list[Shield]:
         return Shielder(Fetcher(self._database, snapshot), rows, at).pin()

@@ -1,10 +1,11 @@
 """Ebbscope's own store: memories and links on the hybrid retention curve, and project facts."""
 
 from pathlib import Path
+from random import Random
 
 from ...facts.planning import SET
 from ..base import Action, Format, Option, Threshold
-from . import store
+from . import editing, store
 from .layout import HEADER, NAME
 from .settings import FAINT, PRUNE_AFTER_DAYS
 
@@ -21,6 +22,12 @@ def _write_demo(folder: Path, now: int) -> Path:
     from . import demo  # as does this
 
     return demo.write(folder, now)
+
+
+def _act_as_host(location: Path, beat: int, random: Random) -> str:
+    from . import demo
+
+    return demo.act_as_host(location, beat, random)
 
 
 FORMAT = Format(
@@ -52,6 +59,7 @@ FORMAT = Format(
             repeat_seconds=300,
             covers_pinned=True,
         ),
+        editing.ACTION,
         SET,
     ),
     past="The store keeps every recall and replay, so past strengths are exact for its curve; statuses are today's.",
@@ -66,4 +74,5 @@ FORMAT = Format(
     open_on_server=store.open_on_server,
     create=_create,
     write_demo=_write_demo,
+    act_as_host=_act_as_host,
 )

@@ -1,11 +1,13 @@
-"""An invented store, written through the API as an agent would."""
+"""An invented store, and a simulated agent for it. Both write through the API."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from random import Random
 
 from ....resources import load_toml
 from ...instants import DAY, to_datetime
+from ...wording import one_line
 from .memory_store import MemoryStore
 
 # The passes stopped some days ago, so that the next one has something to do.
@@ -39,3 +41,23 @@ def write(folder: Path, now: int) -> Path:
             at = now - round(days_ago * DAY)
             happen()
     return path
+
+
+def act_as_host(path: Path, beat: int, chance: Random) -> str:
+    """On every other beat it recalls a memory, or remembers something new and links it."""
+    if not beat % 2:
+        return ""
+    content = load_toml("demo-own.toml")
+    with MemoryStore.open(path) as store:
+        memories = sorted(store.search(limit=None, include_forgotten=True), key=lambda memory: memory.created)
+        known, live = {it.text for it in memories}, [it for it in memories if not it.forgotten]
+        if beat % 8 == 5 and (new := next((it for it in content["later"] if it[0] not in known), None)):
+            text, importance, tag = new
+            memory = store.remember(text, importance=importance, tags=[tag])
+            if other := next((it for it in reversed(live) if tag in it.tags), None):
+                store.link(memory.id, other.id)
+            return f"Remembered “{text}”."
+        if not live:
+            return ""
+        memory = store.recall(chance.choice(live).id, note=chance.choice(content["occasions"]))
+    return f"Recalled “{one_line(memory.text, 60)}”."

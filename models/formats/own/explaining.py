@@ -69,6 +69,7 @@ class Explainer:
             if not state.pruned and not state.is_link:
                 sections.append(Section("Gates for pruning", tuple(self._gates())))
             sections.append(Section("What happens next", tuple(self._next())))
+        editable = {"text": text, "importance": state.importance}
         headline, _, body = (one_line(title) if state.is_link else title.strip()).partition("\n")
         return Detail(
             item_id,
@@ -80,7 +81,7 @@ class Explainer:
                 EvidenceGroup("evidence", "History", tuple(self._history())),
                 EvidenceGroup("links", "Links", tuple(self._links(item_id))),
             ),
-            facts | {"optimal_interval_hours": state.optimal_interval / HOUR},
+            facts | {"optimal_interval_hours": state.optimal_interval / HOUR} | ({} if state.is_link else editable),
         )
 
     def _fading(self, events: list[Event]) -> Fading:

@@ -15,7 +15,9 @@ from ...plan import Change, Group, Plan, Report, Skipped
 from ...progress import Progress
 from ...wording import counted
 from ..base import Request
+from ..editing import EDIT
 from .consolidation import due_times, tally
+from .editing import plan_edit
 from .fading import Fading
 from .fetching import TITLE_SQL, fetch
 from .layout import READ_HEADER, policy_of
@@ -45,6 +47,8 @@ class Planner:
         request, snapshot = self._request, self._snapshot
         if request.action == SET.name:
             return plan_set(self._facts, snapshot.sheet, request)
+        if request.action == EDIT:
+            return replace(plan_edit(self._database, snapshot, request), verify=self._verify)
         if request.rows is not None:
             chosen = np.sort(request.rows)
         elif request.action in ("prune", "consolidate"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...edits import Edit, RowEdit
+from ...edits import Edit, Row, RowEdit
 from ...instants import DAY
 from ...plan import Change, Shown
 from ...wording import beside, counted, date_and_time
@@ -53,13 +53,19 @@ def steps_for(request: Request, state: State, due: int, policy: Policy) -> list[
     return steps
 
 
-def _edits(item_id: str, state: State, steps: Sequence[Step]) -> list[Edit]:
-    old, new = changing_columns(state), changing_columns(steps[-1].state)
+def edits_for(item_id: str, state: State, steps: Sequence[Step], texts: tuple[Row, Row] = ({}, {})) -> list[Edit]:
+    """`texts` are further columns, before and after."""
+    old, new = changing_columns(state) | texts[0], changing_columns(steps[-1].state) | texts[1]
     edits: list[Edit] = [RowEdit(DATABASE, ITEMS, {"id": item_id}, old, new, guard={"pinned": int(state.pinned)})]
     for step in steps:
         row = step.row()
         edits.append(RowEdit(DATABASE, EVENTS, {name: row.pop(name) for name in ("item", "step")}, None, row))
     return edits
+
+
+def replays_first(steps: Sequence[Step]) -> str:
+    replays = sum(step.what == "replay" for step in steps)
+    return f" First it gets {counted(replays, 'replay')} that had come due." if replays else ""
 
 
 def _reason(request: Request, state: State, steps: Sequence[Step], policy: Policy) -> str:
@@ -73,8 +79,7 @@ def _reason(request: Request, state: State, steps: Sequence[Step], policy: Polic
         age = f"{(request.at - state.created_at) / DAY:.0f} days old"
         return f"Strength {beside(strength, below)} is below {below:g}; {age}, past {request.options['days']:g} days."
     notes = {"promote": " It counts as a recall.", "restore": " Its clock restarts."}
-    caught_up = f" First it gets {counted(replays, 'replay')} that had come due." if replays else ""
-    return _CHOSEN + notes.get(request.action, "") + caught_up
+    return _CHOSEN + notes.get(request.action, "") + replays_first(steps)
 
 
 def change_for(request: Request, item_id: str, text: str, state: State, due: int, policy: Policy) -> Change:
@@ -87,4 +92,4 @@ def change_for(request: Request, item_id: str, text: str, state: State, due: int
     names = [name for name in old if old[name] != new[name]] or ["strength"]
     before, after = ({name: side[name] for name in names} for side in (old, new))
     kind, reason = LINK if state.is_link else MEMORY, _reason(request, state, steps, policy)
-    return Change(item_id, kind, text, reason, before, after, _edits(item_id, state, steps))
+    return Change(item_id, kind, text, reason, before, after, edits_for(item_id, state, steps))

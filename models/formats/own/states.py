@@ -11,7 +11,7 @@ from ...edits import Row
 from .layout import LINK
 from .settings import Policy
 
-Happening = Literal["create", "recall", "replay", "promote", "demote", "prune", "restore"]
+Happening = Literal["create", "recall", "replay", "promote", "demote", "prune", "restore", "edit"]
 
 
 class State(NamedTuple):
@@ -104,6 +104,10 @@ def promote(state: State, at: int, policy: Policy, step: float) -> Step:
 def demote(state: State, at: int, step: float, keep: float) -> Step:
     importance = max(0.0, _tidy(state.importance - step))
     return Step("demote", _next(state, at)._replace(base=_tidy(state.base * keep), importance=importance))
+
+
+def edit(state: State, at: int, importance: float, note: str) -> Step:
+    return Step("edit", _next(state, at)._replace(importance=importance), note)
 
 
 def prune(state: State, at: int, note: str = "") -> Step:

@@ -1,7 +1,7 @@
 """Ebbscope's own store, open for the window and the command line, on either database."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,9 @@ from ...arrays import Ints
 from ...backends.base import Database
 from ...backends.sqlite import SqliteBackend
 from ...detail import Detail
+from ...facts.findings import fact_findings
 from ...facts.table import FactTable
+from ...finding import Finding
 from ...marks import Marks
 from ...plan import Plan
 from ...progress import Progress
@@ -96,6 +98,9 @@ class OwnStore(Store):
 
     def plan(self, snapshot: OwnSnapshot, request: Request, progress: Progress) -> Plan:
         return Planner(self._database, self.facts, snapshot, request).plan(progress)
+
+    def findings(self, snapshot: OwnSnapshot, moment: Moment, progress: Progress) -> Iterable[Finding]:
+        return fact_findings(snapshot.sheet)
 
     def shields(self, snapshot: OwnSnapshot, rows: Ints, at: int) -> list[Shield]:
         return set_pins(self._database, snapshot, rows, at, pinned=True)

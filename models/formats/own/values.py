@@ -44,7 +44,7 @@ class Link:
 @dataclass(frozen=True, kw_only=True)
 class Event:
     kind: str
-    """create, recall, replay, promote, demote, prune or restore. Later releases may add others."""
+    """create, recall, replay, promote, demote, prune, restore or edit. Later releases may add others."""
     at: datetime
     strength: float
     """Just after it."""

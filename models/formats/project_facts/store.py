@@ -11,9 +11,11 @@ from ...arrays import Categories, Floats, Ints
 from ...backends.base import Database
 from ...detail import Detail
 from ...errors import EbbscopeError
+from ...facts.findings import fact_findings
 from ...facts.planning import SET, STAYS, fact_changes, plan_set
 from ...facts.sheet import FactSheet
 from ...facts.table import COLUMNS, KIND, FactTable
+from ...finding import Finding
 from ...instants import NEVER
 from ...marks import Marks
 from ...plan import Plan
@@ -109,6 +111,9 @@ class FactsStore(Store):
             return Plan.empty(request.action, request.at, f"Nothing is ever due: choose the facts to {request.action}.")
         changes, keys, skipped = fact_changes(self.facts, snapshot.sheet, sorted(request.rows.tolist()), request)
         return replace(Plan.of(request.action, request.at, changes, keys), skipped=skipped)
+
+    def findings(self, snapshot: FactsSnapshot, moment: Moment, progress: Progress) -> Iterable[Finding]:
+        return fact_findings(snapshot.sheet)
 
     def shields(self, snapshot: FactsSnapshot, rows: Ints, at: int) -> list[Shield]:
         return [Shield(STAYS)] * len(rows)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .decoding import Fields, decode
 
+WORDS_KEPT = 50
 _SEARCHED = ("tags", "entities", "outcomes")
 _ACCOUNTS = ("outcome_details", "root_cause", "recovery_action")
 _OF_A_REVISION = ("previous_content", "change_reason")
@@ -59,6 +60,11 @@ class Memory(NamedTuple):
             fields.pop("compressed", False),
             marshal.dumps(fields),
         )
+
+    @property
+    def is_cut(self) -> bool:
+        """Compression adds the dots to a short text too."""
+        return self.compressed and self.content.endswith("...") and len(self.content.split()) == WORDS_KEPT
 
     def other_fields(self) -> Fields:
         fields: Fields = marshal.loads(self.packed)

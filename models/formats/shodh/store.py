@@ -1,7 +1,7 @@
 """An open shodh store. It holds no file open: all that it shows comes from its snapshots."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from operator import attrgetter
 from pathlib import Path
 
@@ -10,16 +10,18 @@ import numpy as np
 from ...arrays import Ints, in_pages
 from ...backends.base import PAGE_ROWS
 from ...detail import Detail
+from ...finding import Finding
 from ...marks import Marks
 from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
+from ...wording import counted
 from ..base import Label, Pages, Request, Store
 from .database import Database
 from .explaining import Explainer
 from .loading import READ_ONLY, Loader
 from .locating import DATABASE_FOLDERS
-from .memory import Memory
+from .memory import WORDS_KEPT, Memory
 from .snapshot import ShodhSnapshot
 
 
@@ -70,3 +72,11 @@ class ShodhStore(Store):
 
     def plan(self, snapshot: ShodhSnapshot, request: Request, progress: Progress) -> Plan:
         return Plan.empty(request.action, request.at, READ_ONLY)
+
+    def findings(self, snapshot: ShodhSnapshot, moment: Moment, progress: Progress) -> Iterable[Finding]:
+        if rows := [row for row, memory in enumerate(snapshot.memories) if memory.is_cut and not memory.forgotten]:
+            title = f"{counted(len(rows), 'memory', 'memories')} cut short by the host"
+            why = (
+                f"After 7 days the host keeps only the first {WORDS_KEPT} words as the text. Store long notes in parts."
+            )
+            yield Finding("text-cut", title, why, snapshot.keys[rows], "info")

@@ -1,7 +1,7 @@
 """wayneblacktea: knowledge and concepts on an Ebbinghaus curve, atoms that expire, and decisions that stay."""
 
 from ..base import Action, Format, Option, Threshold
-from . import demo, locating, schema
+from . import demo, editing, locating, schema
 
 _STEP = Option("step", "Change of importance", 0.2)
 
@@ -27,6 +27,7 @@ FORMAT = Format(
             "Un-archive, or put a deleted atom back with its links.",
             options=(Option("no-recall", "Add no recall, even where the daily job will archive it again", False),),
         ),
+        editing.ACTION,
     ),
     past="The store keeps only the last recall, so a strength from before it is unknown; statuses are today's.",
     locate=locating.locate,
@@ -36,6 +37,7 @@ FORMAT = Format(
     main_table=schema.KNOWLEDGE.name,
     open_on_server=locating.open_on_server,
     write_demo=demo.write,
+    act_as_host=demo.act_as_host,
     copies_after_prune=(
         "Archived knowledge and concepts stay in the database with their text, and the host still lists them. "
         "Atoms that were taken from a note keep their own wording. Ebbscope keeps a copy of a deleted atom."

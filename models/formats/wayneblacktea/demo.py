@@ -1,16 +1,19 @@
-"""An invented wayneblacktea store."""
+"""An invented wayneblacktea store, and a simulated host for it."""
 
 import itertools
 import json
 import random
 import sqlite3
-import uuid
 from contextlib import closing
 from pathlib import Path
 
 from ....resources import load_toml
+from ... import instants
 from ...edits import Row
 from ...instants import DAY
+from ...wording import one_line
+from ..demo_host import host_turn, new_id
+from .schema import DEFAULT_LAMBDA
 from .timestamps import stamp
 
 _COMMON = "id TEXT PRIMARY KEY, workspace_id TEXT, created_at TEXT NOT NULL"
@@ -32,11 +35,11 @@ _SPAN_DAYS = 170
 
 
 class _Writer:
-    def __init__(self, database: sqlite3.Connection, now: int, workspaces: list[str]) -> None:
+    def __init__(self, database: sqlite3.Connection, now: int, workspaces: list[str], seed: int = 11) -> None:
         self._database = database
         self._now = now
         self._workspaces = workspaces
-        self.random = random.Random(11)
+        self.random = random.Random(seed)
 
     def ago(self, days: float) -> str:
         return stamp(self._now - int(days * DAY))
@@ -46,7 +49,7 @@ class _Writer:
         self._database.execute(sql, list(row.values()))
 
     def item(self, table: str, age: float, row: Row) -> Row:
-        item_id = str(uuid.UUID(int=self.random.getrandbits(128), version=4))
+        item_id = new_id(self.random)
         row = {"id": item_id, "workspace_id": self.random.choice(self._workspaces), "created_at": self.ago(age)} | row
         self.insert(table, row)
         return row
@@ -57,9 +60,15 @@ class _Writer:
             "importance": 0.5 if forgotten else self.random.choice([0.3, 0.5, 0.5, 0.7, 0.9]),
             "recall_count": self.random.randint(1, 6) if recalled else 0,
             "last_recalled_at": self.ago(self.random.uniform(0, min(age, 60))) if recalled else None,
-            "base_lambda": 0.1,
+            "base_lambda": DEFAULT_LAMBDA,
             "archived_at": self.ago(age - 90.5) if forgotten else None,
         }
+
+    def fresh_note(self, age: float, title: str, text: str, tag: str) -> None:
+        """With the host's defaults, in the first workspace."""
+        row: Row = {"title": title, "content": text, "tags": json.dumps([tag]), "type": "til"}
+        row |= {"importance": 0.5, "recall_count": 0, "base_lambda": DEFAULT_LAMBDA}
+        self.item("knowledge_items", age, row | {"workspace_id": self._workspaces[0]})
 
 
 def write(folder: Path, now: int) -> Path:
@@ -89,4 +98,26 @@ def write(folder: Path, now: int) -> Path:
         for place, parts in enumerate(content["decisions"]):
             decision = dict(zip(("title", "context", "decision", "rationale"), parts, strict=True))
             writer.item("decisions", 20.0 + place * 45, decision)
+        for ages, title, text, tag in content["junk"]:
+            for age in ages:
+                writer.fresh_note(age, title, text.format(key="".join(content["fake_key"])), tag)
     return path
+
+
+def act_as_host(path: Path, beat: int, chance: random.Random) -> str:
+    """On every other beat a search recalls a note, or the agent saves a new one."""
+    if beat % 2:
+        return ""
+    content, now = load_toml("demo-wayneblacktea.toml"), instants.now()
+    with host_turn(path) as database:
+        notes = database.execute("SELECT id, title, archived_at FROM knowledge_items ORDER BY rowid").fetchall()
+        titles = {title for _, title, _ in notes}
+        if beat % 8 == 2 and (note := next((it for it in content["later"] if it[0] not in titles), None)):
+            _Writer(database, now, content["workspaces"], seed=now).fresh_note(0, *note)
+            return f"Saved the note “{note[0]}”."
+        if not (live := [(item_id, title) for item_id, title, archived_at in notes if archived_at is None]):
+            return ""
+        item_id, title = chance.choice(live)
+        recall = "UPDATE knowledge_items SET recall_count = recall_count + 1, last_recalled_at = ? WHERE id = ?"
+        database.execute(recall, (stamp(now), item_id))
+    return f"A search recalled “{one_line(title, 60)}”."

@@ -18,9 +18,19 @@ class Dialect(NamedTuple):
     bad_tags: str
     """SQL for whether tags cannot be read."""
     line_break: str
+    tags: str = "?"
+    """SQL that turns a JSON list into the text of a `tags` column."""
+    atom_tags: str = "?"
 
 
 SQLITE = Dialect(True, stamp, "rowid", "SELECT max(rowid) FROM {}", "NOT json_valid(ifnull({}, '[]'))", "char(10)")
 POSTGRES = Dialect(
-    False, iso_trimmed, "id", "SELECT reltuples::bigint FROM pg_class WHERE oid = '{}'::regclass", "FALSE", "chr(10)"
+    lenient=False,
+    stamp=iso_trimmed,
+    locator="id",
+    size="SELECT reltuples::bigint FROM pg_class WHERE oid = '{}'::regclass",
+    bad_tags="FALSE",
+    line_break="chr(10)",
+    tags="ARRAY(SELECT jsonb_array_elements_text(?::jsonb))::text",
+    atom_tags="?::jsonb::text",
 )

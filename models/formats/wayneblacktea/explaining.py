@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -77,8 +78,14 @@ class Explainer:
             body,
             (*sections, Section("About", tuple(about))),
             (EvidenceGroup("evidence", "Evidence", tuple(self._evidence())),),
-            {("study_status" if name == "status" else name): value for name, value in facts.items()},
+            {("study_status" if name == "status" else name): value for name, value in facts.items()} | self._editable(),
         )
+
+    def _editable(self) -> dict[str, Any]:
+        record, importance = self._record, float(self._fading.importance[0])
+        values: dict[str, Any] = {"text": as_text(record[self._table.title])}
+        values |= {"content": as_text(record.get("content"))} if "content" in self._table.body else {}
+        return values | ({"importance": importance} if math.isfinite(importance) else {})
 
     def _weighing(self) -> Section:
         fading, at = self._fading, self._moment.at

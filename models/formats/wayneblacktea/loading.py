@@ -36,6 +36,7 @@ class Loader:
         self._columns: dict[str, list[Ints]] = {name: [NO_ROWS] for name in ("key", "kind", "workspace")}
         self._locators = [np.empty(0, "S36" if dialect.locator == "id" else np.int64)]
         self._deleted: list[Mark] = []
+        self._job_stoppers = [NO_ROWS]
         self._faults: defaultdict[tuple[Table, str], list[Value]] = defaultdict(list)
 
     def load(
@@ -78,25 +79,27 @@ class Loader:
             ids = [item_id if isinstance(item_id, str) else "" for item_id in ids]
         self._note(table, "a created_at that the host cannot read", fading.created == NO_TIME, ids)
         if decay:
-            self._check_curves(table, fading, np.array(decay[-1], np.bool_), ids)
+            self._job_stoppers.append(keys[self._check_curves(table, fading, np.array(decay[-1], np.bool_), ids)])
         self._append(table, keys, locators, workspaces, fading)
 
-    def _check_curves(self, table: Table, fading: Fading, bad_tags: Mask, ids: Sequence[Value]) -> None:
+    def _check_curves(self, table: Table, fading: Fading, bad_tags: Mask, ids: Sequence[Value]) -> Mask:
+        """Returns the rows that make the daily job fail."""
         unreadable = np.isnan(fading.peak) | np.isnan(fading.rate)
         self._note(table, "no number in importance, base_lambda or recall_count, so no strength", unreadable, ids)
-        self._note(
-            table, f"a fractional recall_count, {_STOPS_THE_JOB}", fading.recalls > np.floor(fading.recalls), ids
-        )
+        stops_job: Mask = fading.recalls > np.floor(fading.recalls)
+        self._note(table, f"a fractional recall_count, {_STOPS_THE_JOB}", stops_job, ids)
         self._note(table, f"tags that are not JSON, {_STOPS_THE_JOB}", bad_tags, ids)
         if not self._dialect.lenient:
             with np.errstate(all="ignore"):
                 exponent = -fading.rate * fading.age_days(self._now)
             beyond = ((exponent < _LEAST_EXPONENT) | (exponent > _GREATEST_EXPONENT)) & ~fading.archived
             self._note(table, "a strength that PostgreSQL cannot compute, which fails the table's prune", beyond, ids)
+            stops_job |= beyond
         if (joined := "".join(ids)) != joined.lower():  # type: ignore[arg-type]
             upper = np.array([item_id != str(item_id).lower() for item_id in ids])
             fading.old_from[upper] = NEVER
             self._note(table, "an upper-case id, which the host never archives", upper, ids)
+        return stops_job | bad_tags
 
     def _note(self, table: Table, fault: str, rows: Mask, ids: Sequence[Value]) -> None:
         if rows.any():
@@ -161,4 +164,5 @@ class Loader:
             fading=fading,
             workspace=workspace,
             deleted=self._deleted,
+            job_stoppers=np.concatenate(self._job_stoppers),
         )

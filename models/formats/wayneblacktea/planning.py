@@ -15,7 +15,7 @@ from ...progress import Progress
 from ...wording import counted, one_line
 from ..base import Request
 from .fetching import Fetcher, as_text
-from .recipes import CURVE_COLUMNS, AtomPage, Bin, CurvePage, Page
+from .recipes import AUDIT_TRAIL, CURVE_COLUMNS, AtomPage, Bin, CurvePage, Page
 from .schema import ATOM, CONCEPT, DECISION, DELETED_MARK, KNOWLEDGE, TABLES, Table
 
 _PLURALS = {KNOWLEDGE: "knowledge", CONCEPT: "concepts", ATOM: "atoms", DECISION: "decisions"}
@@ -74,7 +74,7 @@ class Planner:
 
     def _refusal(self, table: Table) -> str:
         if table is DECISION:
-            return "Decisions are an audit trail and are never touched."
+            return AUDIT_TRAIL
         if table is ATOM:
             return "" if self._request.action in ("prune", "restore") else "An atom has no strength to change."
         return "" if self._snapshot.schema.fades(table) else "Its table has no decay columns."

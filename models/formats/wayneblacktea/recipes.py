@@ -30,6 +30,7 @@ from .schema import (
 )
 
 CURVE_COLUMNS = ("created_at", *DECAY_COLUMNS)
+AUDIT_TRAIL = "Decisions are an audit trail and are never touched."
 _CHOSEN = "Chosen by you."
 _TEXT_KEPT = 200
 

@@ -15,7 +15,8 @@ PINNED_LAMBDA = 1e-9
 """Never 0, which the host takes for the default on SQLite."""
 MOST_RECALLS = 2**31 - 1
 
-SIGNATURE = {"knowledge_items", "concepts", "review_schedule", "decisions"}
+REVIEWS = "review_schedule"
+SIGNATURE = {"knowledge_items", "concepts", REVIEWS, "decisions"}
 DECAY_COLUMNS = ("importance", "base_lambda", "recall_count", "last_recalled_at", "archived_at")
 LINKS = "memory_links"
 LINK_ENDS = ["from_atom_id", "to_atom_id"]

@@ -37,6 +37,8 @@ class WayneblackteaSnapshot(SnapshotById):
     fading: Fading
     workspace: Categories
     deleted: Sequence[Mark]
+    job_stoppers: Ints
+    """The keys of rows that make the daily job fail."""
 
     @property
     def first_deleted(self) -> int:

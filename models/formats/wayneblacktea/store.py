@@ -1,6 +1,6 @@
 """An open wayneblacktea database."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +10,18 @@ from ... import marks as marks_module
 from ...arrays import Ints
 from ...backends.base import Database
 from ...detail import Detail
+from ...finding import Finding
 from ...marks import Marks
 from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
 from ..base import Label, Pages, Request, Shield, Store
+from ..editing import EDIT
 from .dialects import Dialect
+from .editing import Editor
 from .explaining import Explainer
 from .fetching import Fetcher, as_text
+from .findings import Checker
 from .loading import Loader
 from .planning import Planner
 from .schema import ALL_TABLES, ATOM, DATABASE, TABLES
@@ -87,7 +91,12 @@ class WayneblackteaStore(Store):
         return Explainer(Fetcher(self._database, snapshot), row, moment).detail()
 
     def plan(self, snapshot: WayneblackteaSnapshot, request: Request, progress: Progress) -> Plan:
+        if request.action == EDIT:
+            return Editor(Fetcher(self._database, snapshot), request).plan()
         return Planner(Fetcher(self._database, snapshot), self._marks, request).plan(progress)
+
+    def findings(self, snapshot: WayneblackteaSnapshot, moment: Moment, progress: Progress) -> Iterable[Finding]:
+        return Checker(self._database, snapshot, moment).findings(progress)
 
     def shields(self, snapshot: WayneblackteaSnapshot, rows: Ints, at: int) -> list[Shield]:
         return Shielder(Fetcher(self._database, snapshot), rows, at).pin()
