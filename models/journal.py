@@ -10,13 +10,18 @@ from sqlmodel import Session, col, create_engine, delete, func, select, update
 
 from .backends.sqlite import sqlite_problem
 from .edits import dump_exactly, edit_from_list, edit_to_list, load_exactly
-from .errors import EbbscopeError
+from .errors import Conflict, EbbscopeError
 from .own_tables import BatchRow, StepRow
 from .plan import Change
 from .records import JOURNAL_FILE, Records, require_known_version
 from .steps import History, State, Step
 
 VERSION = 1
+
+
+def _packed(changes: Sequence[Change]) -> bytes:
+    saved = [[*change[:-1], [edit_to_list(edit) for edit in change.edits]] for change in changes]
+    return zlib.compress(dump_exactly(saved).encode(), 1)
 
 
 class Journal:
@@ -80,14 +85,26 @@ class Journal:
             session.exec(delete(StepRow).where(col(StepRow.id) == step))
 
     def add_batch(self, step: int, number: int, changes: Sequence[Change]) -> None:
-        saved = [[*change[:-1], [edit_to_list(edit) for edit in change.edits]] for change in changes]
-        packed, size = zlib.compress(dump_exactly(saved).encode(), 1), len(changes)
+        packed, size = _packed(changes), len(changes)
         with self._session() as session:
             session.add(
                 BatchRow(
                     step_id=step, number=number, size=size, in_effect_count=size, in_effect=b"\1" * size, changes=packed
                 )
             )
+
+    def rewrite_batch(self, step: int, number: int, changes: Sequence[Change], flags: bytes) -> None:
+        """For a purge."""
+        batch = update(BatchRow).where(col(BatchRow.step_id) == step, col(BatchRow.number) == number)
+        counts = {"size": len(changes), "in_effect_count": sum(flags)}
+        with self._session() as session:
+            session.exec(batch.values(changes=_packed(changes), in_effect=flags, **counts))
+
+    def lengths(self) -> dict[int, int]:
+        """The bytes that each step takes, which only a purge changes."""
+        query = select(BatchRow.step_id, func.sum(func.length(BatchRow.changes))).group_by(col(BatchRow.step_id))
+        with self._session() as session:
+            return dict(session.exec(query).all())
 
     def in_effect(self, step: int) -> list[bytes]:
         """For each batch of a step, one flag per change."""
@@ -102,7 +119,10 @@ class Journal:
 
     def changes(self, step: int, number: int) -> list[Change]:
         with self._session() as session:
-            packed = session.get_one(BatchRow, (step, number)).changes
+            batch = session.get(BatchRow, (step, number))
+            if batch is None:  # a reader holds no lock
+                raise Conflict(f"Step {step} has just left the journal.")
+            packed = batch.changes
         try:
             saved = load_exactly(zlib.decompress(packed).decode())
         except (zlib.error, ValueError) as error:

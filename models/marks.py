@@ -1,4 +1,4 @@
-"""Decisions that the host has no place for: dismissed rules and deleted items. They change only through plans."""
+"""Decisions that the host has no place for, such as pins and deleted items. Only plans and a purge change them."""
 
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
@@ -45,9 +45,16 @@ class Marks:
     def token(self) -> Hashable:
         return self.backend.token() if self._has_file() else None
 
-    def each(self, mark: str) -> Iterator[tuple[str, Mark]]:
+    def _rows(self) -> Iterator[Any]:
         for page in self.backend.pages("marks", "mark, item_id, at, data") if self._exist() else ():
-            yield from ((item_id, Mark(at, load_exactly(data))) for _, name, item_id, at, data in page if name == mark)
+            yield from page
+
+    def each(self, mark: str) -> Iterator[tuple[str, Mark]]:
+        return ((it, Mark(at, load_exactly(data))) for _, name, it, at, data in self._rows() if name == mark)
+
+    def every(self) -> Iterator[tuple[str, str, Mark]]:
+        """Each with its sort and its item."""
+        return ((name, it, Mark(at, load_exactly(data))) for _, name, it, at, data in self._rows())
 
 
 def mark_edit(mark: str, item_id: str, old: Mark | None, new: Mark | None) -> RowEdit:

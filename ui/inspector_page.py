@@ -160,7 +160,8 @@ class Page:
 
     def _describe_actions(self, store_format: Format) -> None:
         self._heading("Actions")
-        self._table((self._muted(it.name.capitalize()), escaped(it.summary)) for it in store_format.actions)
+        offered = (action for action in store_format.actions if not action.only_mends)
+        self._table((self._muted(it.name.capitalize()), escaped(it.summary)) for it in offered)
         self._paragraph(
             self._muted("Each works on the selection, or else on what is due. You see a preview first, and can undo."),
             6,

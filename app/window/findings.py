@@ -1,12 +1,175 @@
-"""Findings."""
+"""Keeps the findings of a store up to date, as far as that is cheap, and turns choices about them into steps."""
 
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ...models import instants
+from ...models.errors import Cancelled, EbbscopeError
+from ...models.finding import Finding
+from ...models.findings.case import rows_in
+from ...models.findings.dismissals import Entry, plan_dismissal, plan_reopening
+from ...models.findings.leaks import where_copies_remain
+from ...models.findings.purge import Copy, Purger, summary
+from ...models.findings.survey import Survey
+from ...models.progress import Progress
+from ...models.steps import History
+from ...models.wording import counted
+from ..mending import MEND, plan_mends, purge, surveyor_of
 from ..session import Session
 from .action_runner import ActionRunner
+from .events import Event
 from .lanes import Lane
 from .live_store import LiveStore
+from .notices import Notice
+from .previews import Proposal
 from .view_state import ViewState
+
+PANEL = "findings"
+MOST_UNASKED = 20_000
+"""A larger store is checked only while the panel is open."""
+REST_IN_SIGHT, REST_OUT_OF_SIGHT = 4, 20
+"""After a check, the host's next change waits this many times as long as the check took."""
+
+
+class _Checked(NamedTuple):
+    survey: Survey
+    seconds: float
 
 
 class Findings:
     def __init__(self, session: Session, live: LiveStore, view: ViewState, actions: ActionRunner, lane: Lane) -> None:
-        pass
+        self._session = session
+        self._live = live
+        self._view = view
+        self._actions = actions
+        self._lane = lane
+        self._surveyor = surveyor_of(session)
+        self._job: Progress | None = None
+        self._tried: tuple[int, History] | None = None
+        """The generation and the history that the last check started from."""
+        self._ended_at, self._took = 0.0, 0.0
+        self._is_stopped = False
+        self.survey: Survey | None = None
+        self.fault = ""
+        self.done_share = 0.0
+        self.changed: Event[[]] = Event()
+        self.surveyed: Event[[]] = Event()
+        self.postponed: Event[[float]] = Event()
+        """Asks for a call of `catch_up` after that many seconds."""
+        self.purge_previewed: Event[[list[Copy]]] = Event()
+        for part in (live, view, actions):
+            part.changed.connect(self.catch_up)
+
+    @property
+    def is_checking(self) -> bool:
+        return self._job is not None
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.survey is not None and self.survey.snapshot is not self._live.snapshot
+
+    @property
+    def open_count(self) -> int | None:
+        return None if self.survey is None else sum(not entry.is_dismissed for entry in self.survey.entries)
+
+    def catch_up(self) -> None:
+        """Check again if something has changed, somebody may care, and the last check has had its rest."""
+        snapshot, history, is_in_sight = self._live.snapshot, self._live.history, self._view.panel == PANEL
+        if snapshot is None or not snapshot.complete or self._live.fault:
+            return
+        if not is_in_sight and len(snapshot) > MOST_UNASKED:
+            if self._job:
+                self._job.cancel()
+                self._tried = None
+            return
+        if self._job or self._is_stopped or self._actions.is_writing or self._tried == (snapshot.generation, history):
+            return
+        rest = self._took * (REST_IN_SIGHT if is_in_sight else REST_OUT_OF_SIGHT)
+        left = self._ended_at + rest - time.monotonic()
+        if left > 0 and self._tried and not (is_in_sight and self._tried[1] != history):
+            self.postponed.fire(left)
+            self.changed.fire()
+        else:
+            self.check()
+
+    def check(self) -> None:
+        snapshot = self._live.snapshot
+        if snapshot is None or not snapshot.complete or self._job:
+            return
+
+        def work(progress: Progress) -> _Checked:
+            started = time.thread_time()
+            return _Checked(self._surveyor.survey(snapshot, instants.now(), progress), time.thread_time() - started)
+
+        self._tried, self._is_stopped, self.done_share = (snapshot.generation, self._live.history), False, 0.0
+        self._job = self._lane.run(work, self._take, self._fail, self._advance)
+        self.changed.fire()
+
+    def stop(self) -> None:
+        """Until `check` is asked for."""
+        if self._job:
+            self._is_stopped = True
+            self._job.cancel()
+
+    def _advance(self, done: int, total: int) -> None:
+        self.done_share = done / total
+        self.changed.fire()
+
+    def _take(self, checked: _Checked) -> None:
+        self.survey, self._took, self.fault = checked.survey, checked.seconds, ""
+        self.surveyed.fire()
+        self._end()
+
+    def _fail(self, error: EbbscopeError) -> None:
+        self.fault = "" if isinstance(error, Cancelled) else str(error)
+        self._end()
+
+    def _end(self) -> None:
+        self._job, self._ended_at = None, time.monotonic()
+        self.changed.fire()
+        self.catch_up()
+
+    def show_items(self, title: str, findings: Sequence[Finding], select: bool) -> None:
+        if len(keys := rows_in(finding.keys for finding in findings)):
+            self._view.focus_on(title, keys, select)
+        else:
+            self._view.look(focus=None)
+            self._view.select_none()
+
+    def why_not_act(self) -> str:
+        return self._actions.why_not_propose()
+
+    def mend(self, title: str, entries: Sequence[Entry]) -> None:
+        findings = [entry.finding for entry in entries]
+        self._actions.propose(
+            Proposal(title, MEND, lambda at, _, progress: plan_mends(self._session, findings, at, progress))
+        )
+
+    def dismiss(self, entries: Sequence[Entry]) -> None:
+        if self.survey:
+            session, findings = self._session, [entry.finding for entry in entries if not entry.is_dismissed]
+            plan = partial(plan_dismissal, session.store, self.survey.snapshot, session.marks, findings)
+            self._actions.apply_at_once(lambda at, _: plan(at))
+
+    def reopen(self, entries: Sequence[Entry]) -> None:
+        self._actions.apply_at_once(lambda at, _: plan_reopening(self._session.marks, entries, at))
+
+    def _complain(self, error: EbbscopeError) -> None:
+        self._actions.noticed.fire(Notice(str(error), "error"))
+
+    def preview_purge(self) -> None:
+        self._lane.run(
+            Purger(self._session.records, self._session.marks).copies, self.purge_previewed.fire, self._complain
+        )
+
+    def purge(self, copies: list[Copy]) -> None:
+        def finish(_: None) -> None:
+            erased = f"Erased {counted(len(copies), 'copy', 'copies')}. That {summary(copies)}."
+            self._actions.noticed.fire(Notice(erased, "done", details=(where_copies_remain(self._session.format),)))
+            self._tried = None
+            self._live.refresh()
+            self.catch_up()
+
+        self._lane.run(partial(purge, self._session, copies), finish, self._complain)

@@ -1,8 +1,206 @@
-"""Findings."""
+"""What is wrong with the store: a list, why the chosen finding matters, and what to do about it."""
 
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QCheckBox, QPushButton, QSizePolicy, QTextBrowser
+
+from ...app.window.document import Document
+from ...app.window.findings import PANEL
+from ...models.findings.dismissals import Entry
+from ...models.findings.leaks import IN_RECORDS
+from ...models.findings.purge import Copy, summary
+from ...models.wording import counted, one_line
+from ..text_dialog import TextDialog
+from ..theme import Theme
+from ..widgets import button, column, escaped, label, menu_text, row, tooltip
+from .finding_list import FindingList, Line
 from .panel import Panel
+
+_MOST_COPIES_LISTED = 1000
+_KEYS = "Up and Down choose, Right unfolds, Enter mends and D dismisses. Every mend is previewed, and can be undone."
+_CLEAN = "Nothing was found: no secrets, conflicts or duplicates, and none of this format's traps."
+
+
+def _mendable(entries: Sequence[Entry]) -> list[Entry]:
+    return [entry for entry in entries if entry.finding.mend and not entry.is_dismissed]
+
+
+def _offer(widget: QPushButton, title: str, why_not: str, about: str) -> None:
+    widget.setText(menu_text(title))
+    widget.setEnabled(not why_not)
+    widget.setToolTip(tooltip(why_not or about))
 
 
 class FindingsPanel(Panel):
-    key = "findings"
+    key = PANEL
     title = "Findings"
+
+    def __init__(self, document: Document, theme: Theme) -> None:
+        super().__init__(document, theme)
+        self._findings = findings = document.findings
+        self._entries: list[Entry] = []
+        self._is_listed = False
+        self._wake = QTimer(self, singleShot=True)
+        self.status = label(role="muted")
+        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.with_dismissed = QCheckBox()
+        self.again, self.mend_all = button("", "link"), button("")
+        self.list = FindingList(theme)
+        self.about = QTextBrowser(openLinks=False, tabChangesFocus=True)
+        self.about.setAccessibleName("About the finding")
+        self.mend, self.mend_sort, self.dismiss = button("", "primary"), button(""), button("")
+        head = row(self.status, self.with_dismissed, self.again, self.mend_all, margins=(12, 8, 10, 6))
+        head.setStretchFactor(self.status, 1)
+        body = row(self.list, self.about, margins=(4, 0, 6, 0))
+        body.setStretchFactor(self.list, 6)
+        body.setStretchFactor(self.about, 5)
+        self.setLayout(column(head, body, row(None, self.dismiss, self.mend_sort, self.mend, margins=(12, 6, 10, 4))))
+        for widget in (self.list, self.about):
+            widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            widget.setMinimumHeight(60)
+        self.setFocusProxy(self.list)
+        self._wake.timeout.connect(findings.catch_up)
+        self.with_dismissed.toggled.connect(self._list)
+        self.list.chosen.connect(self._choose)
+        self.again.clicked.connect(lambda: findings.stop() if findings.is_checking else findings.check())
+        self.mend_all.clicked.connect(lambda: findings.mend("Mend everything", _mendable(self._entries)))
+        self.mend.clicked.connect(lambda: self._mend(self.list.line))
+        self.mend_sort.clicked.connect(lambda: self._mend(self.list.line and Line(self.list.line.sort)))
+        self.dismiss.clicked.connect(self._dismiss)
+        for widget_ in (self.mend, self.mend_sort, self.mend_all, self.dismiss):
+            widget_.pressed.connect(self.list.setFocus)  # or the focus would wander off when it is disabled
+        findings.postponed.connect(lambda seconds: self._wake.start(int(seconds * 1000) + 20))
+        findings.surveyed.connect(self._take_survey)
+        findings.purge_previewed.connect(self._show_purge)
+        for part in (findings, document):
+            part.changed.connect(self._show_state)
+        theme.changed.connect(self._show_line)
+
+    @property
+    def badge(self) -> str:
+        return "" if (count := self._findings.open_count) is None else f"{count:,}"
+
+    def dispose(self) -> None:
+        self._wake.stop()
+
+    def showEvent(self, _: object) -> None:
+        if not self._is_listed:
+            self._list()
+
+    def _take_survey(self) -> None:
+        self._is_listed = False
+        self.badge_changed.emit()
+        if self.isVisible():
+            self._list()
+
+    def _list(self) -> None:
+        survey, earlier = self._findings.survey, self.list.line
+        sorts = survey.sorts(self.with_dismissed.isChecked()) if survey else []
+        self._entries, self._is_listed = [entry for sort in sorts for entry in sort.entries], True
+        self.list.show_sorts(sorts)
+        line = self.list.line
+        if earlier and self.document.view.lens.focus and (line is None or line.identity != earlier.identity):
+            self._choose()
+        self._show_line()
+
+    def _choose(self) -> None:
+        line = self.list.line
+        title = "" if line is None else line.entry.finding.title if line.entry else line.sort.title.lower()
+        findings = [entry.finding for entry in line.entries] if line else []
+        self._findings.show_items(one_line(title, 70), findings, select=bool(line and line.entry))
+        self._show_line()
+
+    def _show_line(self) -> None:
+        line, muted = self.list.line, self.theme.colors.muted
+        if line is None:
+            title, why = "", f"Choose a finding to see its items in the table. {_KEYS}"
+        elif line.entry or len(line.entries) == 1:
+            title, why = line.entries[0].finding.title, line.entries[0].finding.why
+        else:
+            items = sum(len(entry.finding.keys) for entry in line.entries)
+            title = f"{line.sort.title}: {counted(len(line.entries), 'finding')}, about {counted(items, 'item')}"
+            why = f"The first is: {line.entries[0].finding.title}\n{line.entries[0].finding.why}"
+        heading = f'<p style="margin:0 0 4px 0"><b>{escaped(title)}</b></p>' * bool(title)
+        self.about.setHtml(f'{heading}<p style="margin:0; color:{muted}">{escaped(why)}</p>')
+        self.about.setVisible(bool(self.list.lines))
+        self._show_state()
+
+    def _status(self) -> str:
+        findings, count = self._findings, self._findings.open_count
+        if findings.is_checking:
+            return f"Checking… {findings.done_share:.0%}"
+        if findings.fault or findings.survey is None or count is None:
+            return findings.fault or ("Waiting for the store…" if self.document.live.is_loading else "Not checked yet.")
+        changed = ", before the store last changed" * findings.is_outdated
+        return " ".join([f"{counted(count, 'finding')}{changed}.", *findings.survey.warnings])
+
+    def _show_state(self) -> None:
+        if not self.isVisible():
+            return
+        findings, status = self._findings, one_line(self._status())
+        dismissed = len(findings.survey.entries) - (findings.open_count or 0) if findings.survey else 0
+        self.status.setText(status)
+        self.status.setToolTip(tooltip(status))
+        self.list.message = (
+            status if findings.survey is None else "Every finding is dismissed." if dismissed else _CLEAN
+        )
+        self.list.viewport().update()
+        self.with_dismissed.setText(f"Show {dismissed:,} dismissed")
+        self.with_dismissed.setVisible(bool(dismissed))
+        self.again.setText("Stop" if findings.is_checking else "Check again")
+        busy, count = findings.why_not_act(), len(_mendable(self._entries))
+        about = f"Preview the mends of {counted(count, 'finding')} as one step (Ctrl+Enter)"
+        _offer(self.mend_all, "Mend everything…", busy or "No finding has a mend." * (not count), about)
+        self._show_offers(self.list.line, busy)
+
+    def _show_offers(self, line: Line | None, busy: str) -> None:
+        entries = line.entries if line else ()
+        mends, of_sort = _mendable(entries), len(_mendable(line.sort.entries)) if line else 0
+        why_not, are_many = busy or "Choose a finding first." * (line is None), len(entries) > 1
+        if line and line.sort.code == IN_RECORDS:
+            _offer(self.mend, "Purge…", why_not, "See what would be erased (Enter)")
+        else:
+            only = mends[0].finding.mend if len(mends) == 1 else None
+            title = one_line(only.title, 40) if only else f"Mend all {len(mends):,}" if mends else "Mend"
+            lacking = "It is dismissed." if entries and entries[0].is_dismissed else "This needs your own judgement."
+            _offer(self.mend, f"{title}…", why_not or lacking * (not mends), "Preview the mend (Enter)")
+        _offer(self.mend_sort, f"Mend all {of_sort:,} of this sort…", why_not, "As one step (Shift+Enter)")
+        self.mend_sort.setVisible(of_sort > len(mends) and of_sort > 1)
+        is_dismissed = bool(entries) and all(entry.is_dismissed for entry in entries)
+        about = "Let it count again (D)" if is_dismissed else "Set it aside until it gains an item (D)"
+        _offer(self.dismiss, ("Reopen" if is_dismissed else "Dismiss") + " all" * are_many, why_not, about)
+        for widget in (self.mend, self.dismiss):
+            widget.setVisible(bool(self.list.lines))
+
+    def _mend(self, line: Line | None) -> None:
+        if line and line.sort.code == IN_RECORDS:
+            self._findings.preview_purge()
+        elif line:
+            title = line.entry.finding.title if line.entry else line.sort.title.lower()
+            self._findings.mend(f"Mend: {title}", _mendable(line.entries))
+
+    def _dismiss(self) -> None:
+        if line := self.list.line:
+            is_dismissed = all(entry.is_dismissed for entry in line.entries)
+            (self._findings.reopen if is_dismissed else self._findings.dismiss)(line.entries)
+
+    def _show_purge(self, copies: list[Copy]) -> None:
+        lines = [copy.line for copy in copies[:_MOST_COPIES_LISTED]]
+        lines += [f"… and {len(copies) - len(lines):,} more."] * (len(copies) > len(lines))
+        note = f"A purge cannot be undone. This one {summary(copies)}. The store itself is not touched."
+        dialog = TextDialog(self, self.theme, "Ebbscope's own copies of secrets", lines or ["There are none."], note)
+        if copies:
+            dialog.offer(f"&Erase {counted(len(copies), 'copy', 'copies')}", lambda: self._findings.purge(copies))
+        dialog.open()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        held, modifier = event.modifiers(), Qt.KeyboardModifier
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.list.hasFocus():
+            wants_sort = held & modifier.ShiftModifier and self.mend_sort.isVisible()
+            (self.mend_all if held & modifier.ControlModifier else self.mend_sort if wants_sort else self.mend).click()
+        elif event.key() == Qt.Key.Key_D and held == modifier.NoModifier and not event.isAutoRepeat():
+            self.dismiss.click()
+        else:
+            super().keyPressEvent(event)

@@ -1,0 +1,155 @@
+"""`ebbscope check`: lists what is wrong with a store, and mends or dismisses it."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from ...models import instants, secrets
+from ...models.errors import EbbscopeError
+from ...models.findings import leaks
+from ...models.findings.dismissals import Entry, id_of, names_of, plan_dismissal, plan_reopening
+from ...models.findings.survey import Sort, Survey
+from ...models.plan import Plan
+from ...models.progress import Progress
+from ...models.wording import counted, one_line
+from ..mending import plan_mends, surveyor_of
+from ..session import Session
+from .actions import carry_out
+from .command import add_apply, add_json, add_time, on_store
+from .looking import clock_of, read_with_warnings
+from .printing import print_json, say, say_fitted, warn
+from .records import Record
+
+_EVERYTHING = "all"
+_MOST_LISTED = 10
+_MOST_IDS = 4
+_SIGNS = {"danger": "!!", "warn": "!", "info": "·"}
+
+
+class _Listed(NamedTuple):
+    sort: Sort
+    entry: Entry
+    id: str
+    item_ids: list[str]
+
+
+def _listed(session: Session, survey: Survey, with_dismissed: bool) -> list[_Listed]:
+    pairs = [(sort, entry) for sort in survey.sorts(with_dismissed) for entry in sort.entries]
+    names = names_of(session.store, survey.snapshot, [entry.finding for _, entry in pairs])
+    return [
+        _Listed(sort, entry, id_of(entry.finding, items), [item_id for _, item_id in items])
+        for (sort, entry), items in zip(pairs, names, strict=True)
+    ]
+
+
+def _record(listed: _Listed) -> Record:
+    finding = listed.entry.finding
+    return {
+        "id": listed.id,
+        "code": finding.code,
+        "severity": finding.severity,
+        "message": finding.title,
+        "why": finding.why,
+        "ids": listed.item_ids,
+        "mend": finding.mend.title if finding.mend else None,
+        "dismissed": listed.entry.is_dismissed,
+    }
+
+
+def _print_sort(listed: Sequence[_Listed], lists_all: bool) -> None:
+    sort, shown = listed[0].sort, listed if lists_all else listed[:_MOST_LISTED]
+    say(f"{_SIGNS[sort.severity]} {sort.title} ({len(listed):,}) [{sort.code}]")
+    why = ""
+    for _, (finding, dismissals), finding_id, item_ids in shown:
+        say_fitted(f"  {finding_id}  {'(dismissed) ' * bool(dismissals)}{one_line(finding.title, 400)}")
+        if finding.why != why:
+            say(f"      {(why := finding.why)}")
+        more = f" and {len(item_ids) - _MOST_IDS:,} more" * (len(item_ids) > _MOST_IDS)
+        parts = [f"Items: {one_line(' '.join(item_ids[:_MOST_IDS]))}{more}"] * bool(item_ids)
+        parts += [f"Mend: {finding.mend.title}"] if finding.mend else []
+        parts += ["Mend: `ebbscope purge STORE`"] * (finding.code == leaks.IN_RECORDS)
+        for part in parts:
+            say(f"      {part}")
+    if len(shown) < len(listed):
+        say(f"  … and {len(listed) - len(shown):,} more, which --all lists.")
+    say()
+
+
+def _print(survey: Survey, listed: Sequence[_Listed], lists_all: bool) -> None:
+    for _, of_sort in groupby(listed, lambda it: it.sort.code):
+        _print_sort(list(of_sort), lists_all)
+    dismissed = sum(entry.is_dismissed for entry in survey.entries)
+    count = len(survey.entries) - dismissed
+    words = [f"{counted(count, 'finding')}." if count else "Nothing was found."]
+    words += [f"{dismissed:,} dismissed{'' if lists_all else ', which --all lists'}."] * bool(dismissed)
+    if any(it.entry.finding.mend for it in listed):
+        words.append("--mend previews the mend of an id, a [code], or all.")
+    say(" ".join(words))
+
+
+def _chosen(listed: Sequence[_Listed], words: Sequence[str]) -> list[Entry]:
+    places: set[int] = set()
+    for word in words:
+        found = [place for place, it in enumerate(listed) if word in (_EVERYTHING, it.sort.code)]
+        if not found and word != _EVERYTHING:
+            found = [place for place, it in enumerate(listed) if word and it.id.startswith(word)]
+            if len(found) > 1:
+                raise EbbscopeError(f"“{word}” starts the ids of {len(found):,} findings. Give more of it.")
+            if not found:
+                codes = ", ".join(dict.fromkeys(it.sort.code for it in listed)) or "none"
+                raise EbbscopeError(f"No finding has the code or id “{word}”. The codes found are: {codes}.")
+        places.update(found)
+    return [listed[place].entry for place in sorted(places)]
+
+
+def _plan(session: Session, survey: Survey, arguments: Namespace, at: int, progress: Progress) -> Plan:
+    entries = _chosen(_listed(session, survey, True), arguments.mend or arguments.dismiss or arguments.reopen)
+    findings = [entry.finding for entry in entries if not entry.is_dismissed]
+    if arguments.reopen:
+        return plan_reopening(session.marks, entries, at)
+    if arguments.dismiss:
+        return plan_dismissal(session.store, survey.snapshot, session.marks, findings, at)
+    if dismissed := len(entries) - len(findings):
+        warn(f"note: Left out: {counted(dismissed, 'dismissed finding')}.")
+    if without := sum(finding.mend is None for finding in findings):
+        warn(f"note: Left out: {counted(without, 'finding')} with no mend.")
+    return plan_mends(session, findings, at, progress)
+
+
+def run_check(session: Session, arguments: Namespace, progress: Progress) -> None:
+    at = clock_of(arguments)
+    survey = surveyor_of(session).survey(read_with_warnings(session, at, progress), at, progress)
+    for warning in survey.warnings:
+        warn(f"warning: {warning}")
+    if arguments.mend or arguments.dismiss or arguments.reopen:
+        carry_out(session, _plan(session, survey, arguments, at, progress), arguments, progress)
+        return
+    listed = _listed(session, survey, arguments.all)
+    if arguments.json:
+        head = {"format": session.format.name, "at": instants.iso(at)}
+        warnings = (*survey.snapshot.problems, *survey.warnings)
+        print_json(head | {"warnings": warnings, "findings": map(_record, listed)})
+    else:
+        _print(survey, listed, arguments.all)
+    if not secrets.has_masked() and any(secrets.MASK in it.entry.finding.title for it in listed):
+        warn("note: Keys and passwords in findings are always masked. `ebbscope show STORE ID --reveal` shows one.")
+
+
+def _declare(parser: ArgumentParser) -> None:
+    add_time(parser)
+    parser.add_argument("--all", action="store_true", help="list every finding, the dismissed ones too")
+    verbs = parser.add_mutually_exclusive_group()
+    for verb, about in (("mend", "mend"), ("dismiss", "set aside"), ("reopen", "take back the dismissal of")):
+        about = f"{about} the findings with this code or id, or all; can be repeated"
+        verbs.add_argument(f"--{verb}", metavar="WHICH", action="append", help=about)
+    add_apply(parser)
+    add_json(parser)
+
+
+def _why_wrong(arguments: Namespace) -> str:
+    has_verb = arguments.mend or arguments.dismiss or arguments.reopen
+    return "--apply needs --mend, --dismiss or --reopen" if arguments.apply and not has_verb else ""
+
+
+COMMANDS = {"check": on_store(run_check, _declare, _why_wrong)}

@@ -1,0 +1,136 @@
+"""Items that say the opposite of each other: "always" and "never", or "X over Y" and "Y over X"."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Ints
+from ..finding import Finding
+from ..wording import counted, date
+from .case import Case, rows_in
+from .corpus import Corpus, chunks, mixed, runs
+from .words import NOT, Words, decode, lexicon, stem
+
+CODE = "conflict"
+_MOST_ORDERS = 30
+_LONGEST_CHOICE = 60
+_WHY = "The agent may recall either, so what it does depends on chance."
+
+
+class _Stance(NamedTuple):
+    terms: tuple[str, ...]
+    """The stems of its words, without negations."""
+    negated: tuple[int, ...]
+    """The places in `terms` that follow a negation."""
+
+
+def _terms(corpus: Corpus) -> list[str]:
+    """For each word: its stem, or nothing where it takes no side."""
+    known, same = lexicon(), {"instead": "over", "rather": "over"}
+    terms = ["" if word in known.neutral else same.get(word) or stem(word) for word in corpus.vocabulary.words]
+    terms[NOT] = ""
+    return terms
+
+
+def _stance(words: Words, terms: list[str]) -> _Stance:
+    kept: list[str] = []
+    negated = []
+    for word in words:
+        if word == NOT:
+            negated.append(len(kept))
+        elif terms[word]:
+            kept.append(terms[word])
+    return _Stance(tuple(kept), tuple(negated))
+
+
+def _sides(stance: _Stance, pivots: set[str]) -> Iterator[tuple[str, tuple[str, ...], tuple[str, ...]]]:
+    """Each way to read it as a choice of one thing over another. "X, not Y" is one."""
+    terms, negated = stance
+    if len(negated) == 1 and negated[0]:
+        yield "over", terms[: negated[0]], terms[negated[0] :]
+    elif not negated:
+        yield from ((term, terms[:place], terms[place + 1 :]) for place, term in enumerate(terms) if term in pivots)
+
+
+def _are_swapped(one: _Stance, other: _Stance, pivots: set[str]) -> bool:
+    for pivot, left, right in _sides(one, pivots):
+        for other_pivot, other_left, other_right in _sides(other, pivots):
+            for shared in range(min(len(left), len(other_left))) if pivot == other_pivot else ():
+                first, second = left[shared:], other_left[shared:]
+                rest = right[len(second) :]
+                if first != second and (right, other_right) == (second + rest, first + rest):
+                    return True
+                if left[shared] != other_left[shared]:
+                    break
+    return False
+
+
+def _opposed(stances: dict[int, _Stance], pivots: set[str]) -> Iterator[tuple[list[int], list[int]]]:
+    """Among sayings that have the same terms, in whatever order."""
+    by_terms: dict[tuple[str, ...], dict[tuple[int, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
+    for place, stance in stances.items():
+        by_terms[stance.terms][stance.negated].append(place)
+    for by_negations in by_terms.values():
+        sides: tuple[list[int], list[int]] = [], []
+        for negated, places in by_negations.items():
+            sides[len(negated) % 2].extend(places)
+        if all(sides):
+            yield sides
+    choices = [it for it in dict.fromkeys(stances.values()) if len(it.terms) <= _LONGEST_CHOICE][:_MOST_ORDERS]
+    for one, other in combinations(choices, 2):
+        if _are_swapped(one, other, pivots):
+            yield by_terms[one.terms][one.negated], by_terms[other.terms][other.negated]
+
+
+def _pairs(case: Case, corpus: Corpus, rows: Ints) -> Iterable[tuple[Ints, Ints]]:
+    """An item takes a side by its whole text, or by its first line."""
+    places, owners = np.concatenate([corpus.said[rows], corpus.headed[rows]]), np.concatenate([rows, rows])
+    order = np.argsort(places, kind="stable")
+    distinct, starts = np.unique(places[order], return_index=True)
+    bounds = [*starts.tolist(), len(order)]
+    sayings, terms = [corpus.sayings[place] for place in distinct.tolist()], _terms(corpus)
+    pivots = {stem(word) for word in lexicon().pivots}
+    by_word = np.array([hash(term) if term and term not in pivots else 0 for term in terms], np.int64).view(np.uint64)
+    topics = np.concatenate([chunk.sums(by_word) for chunk in chunks(sayings, case.progress)])
+
+    def rows_saying(side: list[int]) -> Ints:
+        return np.unique(rows_in(owners[order[bounds[place] : bounds[place + 1]]] for place in side))
+
+    found: list[tuple[Ints, Ints]] = []
+    for run in runs(topics + mixed(np.array([saying.scope for saying in sayings])), least=2):
+        case.progress.check()
+        if topics[run[0]]:
+            stances = {place: _stance(decode(sayings[place].words), terms) for place in run.tolist()}
+            found += [(rows_saying(one), rows_saying(other)) for one, other in _opposed(stances, pivots)]
+    taken: set[int] = set()
+    for one, other in sorted(found, key=lambda pair: -len(pair[0]) - len(pair[1])):
+        members = {*one.tolist(), *other.tolist()}
+        if len(members) == len(one) + len(other) and not members <= taken:
+            taken |= members
+            yield one, other
+
+
+def conflicts(case: Case, corpus: Corpus) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    rows = np.flatnonzero(case.live & ~snapshot.status.matching("demoted") & (corpus.said >= 0))
+    if not len(rows):
+        return
+    pairs = [
+        sorted((side[np.argsort(-snapshot.created[side])] for side in pair), key=lambda it: snapshot.created[it[0]])
+        for pair in _pairs(case, corpus, rows)
+    ]
+    quotes = case.quotes(rows_in(side[:1] for pair in pairs for side in pair))
+    can_go = case.fitting("prune", rows_in(older for older, _ in pairs))
+    for older, newer in pairs:
+        old, new = quotes[int(older[0])], quotes[int(newer[0])]
+        then, since = int(snapshot.created[older[0]]), int(snapshot.created[newer[0]])
+        mend, advice = None, "Select the side that is wrong, and prune or demote it."
+        if 0 < then < since and can_go[older].all() and not case.protected[older].any():
+            title = f"Prune the older {'one' if len(older) == 1 else counted(len(older), 'item')}"
+            mend = case.mend(title, "prune", older, f"The newer {new} says the opposite.", newer[:1])
+            advice = f"The mend keeps the first, of {date(since)}, and prunes the older one, of {date(then)}."
+        keys = snapshot.keys[np.concatenate([newer, older])]
+        yield Finding(CODE, f"{new} against {old}", f"{_WHY} {advice}", keys, "warn", mend)

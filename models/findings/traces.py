@@ -1,0 +1,127 @@
+"""What the journal holds that findings need: the user's choices, and copies of secrets."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .. import secrets
+from ..backends.base import fingerprint
+from ..edits import load_exactly
+from ..item_marks import Name
+from ..marks import TARGET
+from ..plan import Change, Shown
+from ..progress import Progress
+from ..records import JOURNAL_FILE, Records
+from ..steps import State, Step
+from .duplicates import COPY_OF
+
+if TYPE_CHECKING:
+    from ..journal import Journal
+
+_GONE = ("pruned", "deleted", "archived")
+_NO_CHOICE = ("decay", "consolidate")
+_MEASURES = ("importance", "confidence", "strength")
+
+
+class Choice(NamedTuple):
+    action: str
+    """Prune, demote, or empty for any other, which sets an earlier one aside."""
+    name: Name
+    text: str
+    at: int
+    is_of_copy: bool
+    before: Shown
+    after: Shown
+
+
+class Traces(NamedTuple):
+    choices: list[Choice]
+    """Oldest first."""
+    with_secrets: int
+
+
+def _strings(value: Any) -> Iterator[str]:
+    """Also those inside files, and inside JSON that is kept as text."""
+    if isinstance(value, bytes):
+        yield value.replace(b"\0", b"").decode(errors="replace")  # without its zeros, UTF-16 reads as well
+    elif isinstance(value, str):
+        if value.startswith(("{", "[")):
+            with suppress(ValueError, TypeError, RecursionError):
+                yield from _strings(load_exactly(value))
+        yield value
+    elif isinstance(value, dict):
+        if "key" in value and "value" in value:  # a password may be known only by the name beside it
+            yield f"{value['key']}: {value['value']}"
+        for inner in value.values():
+            yield from _strings(inner)
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from _strings(inner)
+
+
+def holds_secret(value: Any) -> bool:
+    return bool(secrets.find("\n".join(_strings(value))))
+
+
+def lowered(before: Shown, after: Shown) -> dict[str, float]:
+    """The numbers that a change brought down, as they were."""
+    pairs = ((name, before.get(name), after.get(name)) for name in _MEASURES)
+    return {name: old for name, old, new in pairs if isinstance(old, float) and isinstance(new, float) and new < old}
+
+
+def _action(step: Step, change: Change) -> str | None:
+    """A step may hold changes of several actions, so each is told by its result. None if it was no choice."""
+    status = change.after.get("status")
+    if (
+        step.action in _NO_CHOICE
+        or "pin" in change.after
+        or (not status and all(it.target == TARGET for it in change.edits))
+    ):
+        return None
+    if status in _GONE:
+        return "prune"
+    is_lowered = not status and step.action != "edit" and lowered(change.before, change.after)
+    return "demote" if is_lowered or (status == "demoted" and change.before.get("status") not in _GONE) else ""
+
+
+def open_journal(records: Records) -> "Journal | None":
+    """Looking makes no journal where there is none."""
+    if fingerprint(records.folder / JOURNAL_FILE) is None:
+        return None
+    from ..journal import Journal  # brings SQLModel, which takes a second to import
+
+    return Journal(records)
+
+
+class TraceReader:
+    """Reads each step once, for as long as it stays as it is."""
+
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        self._read: dict[Hashable, Traces] = {}
+
+    def read(self, progress: Progress) -> Traces:
+        journal = open_journal(self._records)
+        if journal is None:
+            return Traces([], 0)
+        lengths, fresh = journal.lengths(), {}
+        for step in reversed(journal.history().steps):
+            key = step.number, step.at, step.state, step.in_effect, lengths.get(step.number)
+            if not step.is_unfinished:
+                fresh[key] = self._read[key] = self._read.get(key) or _read_step(journal, step, progress)
+        self._read = dict(fresh.items())
+        return Traces(
+            [it for part in fresh.values() for it in part.choices], sum(it.with_secrets for it in fresh.values())
+        )
+
+
+def _read_step(journal: "Journal", step: Step, progress: Progress) -> Traces:
+    choices, with_secrets = [], 0
+    for number, flags in enumerate(journal.in_effect(step.number)):
+        progress.check()
+        for change, is_in_effect in zip(journal.changes(step.number, number), flags, strict=False):
+            with_secrets += holds_secret(change)
+            if is_in_effect and step.state is State.DONE and (action := _action(step, change)) is not None:
+                name, is_of_copy = (change.kind, change.id), change.reason.startswith(COPY_OF)
+                choices.append(Choice(action, name, change.text, step.at, is_of_copy, change.before, change.after))
+    return Traces(choices, with_secrets)

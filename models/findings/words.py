@@ -1,0 +1,95 @@
+"""Turns text into numbered words, so that a large store can be compared in arrays."""
+
+import re
+import unicodedata
+from array import array
+from functools import cache
+from itertools import chain
+from typing import NamedTuple
+
+from ...resources import load_toml
+
+NOT = 0
+"""The number of every negation."""
+Words = tuple[int, ...]
+
+_OPENING, _CLOSING = "\"'([{*`“„«¿¡", "\"')]}*`”“».,;:!?…।؟،"
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_HYPHENATED = re.compile(r"[^\W\d_]{2,}+(?:-[^\W\d_]{2,}+)++")
+_ENDING = re.compile(r"(?<=...)(?:(.)\1(?=ing$|ed$))?(?:ing|ed|es|e|(?<!s)s)$")
+
+
+class Lexicon(NamedTuple):
+    fillers: frozenset[str]
+    negations: frozenset[str]
+    neutral: frozenset[str]
+    pivots: frozenset[str]
+    openers: frozenset[str]
+    weighty: frozenset[str]
+    opposites: dict[str, str]
+    unspaced_word: re.Pattern[str]
+    """In scripts without spaces, each character is a word unless it starts a listed one."""
+
+
+@cache
+def lexicon() -> Lexicon:
+    table = load_toml("words.toml")
+    lists = {name: frozenset(words.casefold().split()) for name, words in table.items() if isinstance(words, str)}
+    listed = sorted(filter(_HAS_UNSPACED.match, chain(*lists.values())), key=len, reverse=True)
+    pattern = re.compile("|".join([*listed, f"[{_UNSPACED}]", f"[^{_UNSPACED}、。「」]+"]))
+    return Lexicon(**lists, opposites=table["opposites"], unspaced_word=pattern)
+
+
+def stem(word: str) -> str:
+    """Rough, but the same for "commit", "commits" and "committing"."""
+    found = _ENDING.search(word) if len(word) < 30 else None
+    root = word[: found.start()] + (found[1] or "") if found else word
+    return root[:-1] if len(root) > 3 and root.isalpha() and root[-1] == root[-2] else root
+
+
+class Vocabulary(dict[str, Words]):
+    """From what stands between two spaces to its words."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.words = ["not"]
+        self.plain: set[int] = set()
+        """Words of letters that were seen in lower case. The rest are names, numbers, paths and the like."""
+        self._numbers: dict[str, int] = {}
+
+    def encode(self, text: str) -> bytes:
+        return array("I", chain.from_iterable(map(self.__getitem__, text.split()))).tobytes()
+
+    def __missing__(self, written: str) -> Words:
+        text = written
+        if not text.isascii():
+            text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("\ufeff", "")
+        parts = lexicon().unspaced_word.findall(text) if _HAS_UNSPACED.search(text) else [text]
+        words = self[written] = tuple(number for part in parts for number in self._read(part))
+        return words
+
+    def _read(self, part: str) -> Words:
+        bare, known = part.lstrip(_OPENING).rstrip(_CLOSING), lexicon()
+        word = bare if bare.startswith("-") else bare.casefold()  # -d and -D are different flags
+        if not word or word in known.fillers or word in ("-", "–", "—", "•"):
+            return ()
+        if word in known.negations:
+            return (NOT,)
+        if word in known.opposites:
+            return NOT, self._number(known.opposites[word], True)
+        if "-" in word and _HYPHENATED.fullmatch(bare):
+            return tuple(number for half in bare.split("-") for number in self._read(half))
+        return (self._number(word, bare.isalpha() and bare.islower()),)
+
+    def _number(self, word: str, is_plain: bool) -> int:
+        number = self._numbers.setdefault(word, len(self.words))
+        if number == len(self.words):
+            self.words.append(word)
+        if is_plain:
+            self.plain.add(number)
+        return number
+
+
+def decode(encoded: bytes) -> Words:
+    return tuple(array("I", encoded))
