@@ -5,13 +5,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 APP := $(VENV)/.app
 READY := $(VENV)/.ready
 
-.PHONY: demo test lint screenshots bench
+.PHONY: demo test stress lint screenshots bench
 
 demo: $(APP)
 	$(BIN)/ebbscope demo
 
 test: $(READY)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto --maxprocesses 4
+
+stress: $(READY)
+	EBBSCOPE_STRESS=1 $(BIN)/python -m pytest -n auto -rP tests/stress
 
 # mypy needs the four source folders under one package name, as they are once installed.
 lint: $(READY)

@@ -1,5 +1,6 @@
 """One open store and all that can be done with it. Calls block; the window makes them from its lanes."""
 
+import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,7 +11,9 @@ import numpy as np
 
 from ..models import instants, marks
 from ..models.arrays import Ints
-from ..models.backends.base import fingerprint
+from ..models.backends.base import Backend, fingerprint
+from ..models.backends.mounts import shared_file_system
+from ..models.backends.sqlite import SqliteBackend
 from ..models.errors import EbbscopeError
 from ..models.formats.base import Action
 from ..models.formats.registry import open_store
@@ -32,12 +35,20 @@ if TYPE_CHECKING:
 _MATCHES_SHOWN = 4
 
 
+def _shared_mount_of(backend: Backend) -> str:
+    return shared_file_system(backend.path) if isinstance(backend, SqliteBackend) else ""
+
+
 class Session:
     def __init__(self, address: str, read_only: bool = False, profile: Path | None = None) -> None:
         self.format, self.store, self.records, self.marks, self.address, title = open_store(address, home(), profile)
         self.title = one_line(title, 60)
         self.is_locked = read_only
         """The user has asked that nothing be written, not even a pin."""
+        self._mount = next(
+            filter(None, (_shared_mount_of(it) for name, it in self.store.backends.items() if name != marks.TARGET)), ""
+        )
+        self.trusts_locks = os.environ.get("EBBSCOPE_TRUST_LOCKS") == "1"
         self._latest: tuple[Hashable, Snapshot] | None = None
 
     def close(self) -> None:
@@ -60,11 +71,24 @@ class Session:
         self, progress: Progress, now: int | None = None, first_rows: Callable[[Snapshot], None] | None = None
     ) -> Snapshot:
         """The store as it stands; read again only if it has changed."""
-        token = self.store.token(), self.marks.token()  # first, so that a commit during the read counts as a change
+        # Taken first, so that a commit during the read counts as a change.
+        token = self.store.token(), self.marks.token(), self.trusts_locks
         if self._latest is None or self._latest[0] != token:
             snapshot = self.store.read(instants.now() if now is None else now, progress, first_rows)
-            self._latest = token, with_pins(snapshot, self.marks)
+            self._latest = token, self._with_mount_warning(with_pins(snapshot, self.marks))
         return self._latest[1]
+
+    @property
+    def doubts_locks(self) -> bool:
+        return bool(self._mount) and not self.trusts_locks
+
+    def _with_mount_warning(self, snapshot: Snapshot) -> Snapshot:
+        if not self._mount:
+            return snapshot
+        risk = f"The store is on a network or VM mount ({self._mount}), where SQLite's locks may not hold."
+        way = "It is read-only until you stop the host and allow writing, or set EBBSCOPE_TRUST_LOCKS=1."
+        read_only = snapshot.read_only or f"{risk} {way}" * self.doubts_locks
+        return replace(snapshot, problems=(*snapshot.problems, risk), read_only=read_only)
 
     def rows_for(self, snapshot: Snapshot, prefixes: Iterable[str]) -> Ints:
         """The items that ids or unique prefixes of ids name, in the order given."""

@@ -1,11 +1,40 @@
 """Makes one step of several plans."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from .arrays import NO_ROWS
-from .plan import Change, Effect, Flag, Plan
+from .edits import FileEdit, LinksEdit
+from .plan import Change, Effect, Flag, Plan, Skipped
+
+_PUT_OFF = "Another choice in this step changes the same row or file. Apply the step, then this one."
+
+
+def _places(change: Change) -> tuple[set[Hashable], set[Hashable]]:
+    """The rows and files that it writes, and the links that go along, which two changes may share."""
+    written, along = set[Hashable](), set[Hashable]()
+    for edit in change.edits:
+        if isinstance(edit, LinksEdit):
+            along |= {(edit.target, edit.table, link.get("id")) for link in edit.links}
+        else:
+            written.add(edit[:2] if isinstance(edit, FileEdit) else (*edit[:2], *edit.key.values()))
+    return written, along
+
+
+def _apart(plans: Sequence[Plan]) -> Iterator[Plan]:
+    written, along = set[Hashable](), set[Hashable]()
+    for plan in plans:
+        places = list(map(_places, plan))
+        is_free = np.array([not (own & written or own & along or links & written) for own, links in places], np.bool_)
+        for own, links in compress(places, is_free):
+            written |= own
+            along |= links
+        later = plan.only(~is_free)
+        skipped = [*plan.skipped, *(Skipped(it.id, it.text, _PUT_OFF) for it in later)]
+        yield replace(plan.only(is_free), skipped=skipped, put_off=np.concatenate([plan.put_off, later.keys]))
 
 
 def _flags_of(plans: Sequence[Plan]) -> Iterator[Flag]:
@@ -15,7 +44,8 @@ def _flags_of(plans: Sequence[Plan]) -> Iterator[Flag]:
 
 
 def joined(action: str, at: int, plans: Sequence[Plan]) -> Plan:
-    """The plans must be for different items. Where they touch the same row all the same, a guard stops the step."""
+    """A change that touches what an earlier plan writes is put off, since it was planned on the old values."""
+    plans = list(_apart(plans)) if sum(map(bool, plans)) > 1 else plans
     starts = np.cumsum([0, *map(len, plans)])
     first_groups = np.cumsum([0, *(len(plan.groups) for plan in plans)])
 
@@ -48,6 +78,7 @@ def joined(action: str, at: int, plans: Sequence[Plan]) -> Plan:
         tuple(group for plan in plans for group in plan.groups),
         skipped=[item for plan in plans for item in plan.skipped],
         warnings=tuple(dict.fromkeys(warning for plan in plans for warning in plan.warnings)),
+        put_off=np.concatenate([NO_ROWS, *(plan.put_off for plan in plans)]),
         flags=tuple(_flags_of(plans)),
         find_effects=find_effects,
         verify=verify,

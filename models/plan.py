@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import wording
-from .arrays import Ints, Mask
+from .arrays import NO_ROWS, Ints, Mask
 from .edits import Edit
 
 Shown = Mapping[str, str | int | float | None]
@@ -102,6 +102,8 @@ class Plan:
     group_of: Ints
     groups: tuple[Group, ...]
     skipped: Sequence[Skipped] = ()
+    put_off: Ints = field(default_factory=lambda: NO_ROWS)
+    """The keys of those skipped items that only have to wait for a later step."""
     warnings: tuple[str, ...] = ()
     flags: tuple[Flag, ...] = ()
     find_effects: Callable[["Plan"], Sequence[Effect]] | None = None

@@ -14,9 +14,10 @@ from .looking import read_with_warnings
 def _run(session: Session, arguments: Namespace, progress: Progress) -> None:
     now, staging = instants.now(), Staging(session)
     choices = staging.by_key(read_with_warnings(session, now, progress))
-    carry_out(session, staging.plan(choices, now, progress), arguments, progress)
+    plan = staging.plan(choices, now, progress)
+    carry_out(session, plan, arguments, progress)
     if arguments.apply and choices:
-        staging.update(session.snapshot(progress), dict.fromkeys(choices))
+        staging.update(session.snapshot(progress), dict.fromkeys(choices.keys() - set(plan.put_off.tolist())))
 
 
 def _declare(parser: ArgumentParser) -> None:

@@ -26,6 +26,7 @@ class Document:
         # Apart, so that neither a long reload nor a long search holds up the text of the rows in sight.
         self._lanes = [Lane(name, post) for name in ("store", "frames", "lookups", "plots", "surveys")]
         store_lane, frame_lane, lookup_lane, plot_lane, survey_lane = self._lanes
+        self.lookup_lane = lookup_lane
         self.view = ViewState(session, frame_lane, at)
         self.labels = Labels(session.store, lookup_lane)
         self.inspection = Inspection(session.store, self.view, lookup_lane)
@@ -82,7 +83,8 @@ class Document:
         if self.review.choices and not self.review.is_on:
             return Notice(f"A review has staged {counted(len(self.review.choices), 'choice')}.", offer="review")
         if frame and frame.snapshot.read_only:
-            return Notice(frame.snapshot.read_only, "warn" if self.session.format.actions else "info")
+            offer = "trust-locks" if self.session.doubts_locks and self.session.format.actions else ""
+            return Notice(frame.snapshot.read_only, "warn" if self.session.format.actions else "info", offer)
         return None
 
     def close(self) -> threading.Thread:

@@ -195,7 +195,7 @@ class Review:
 
         def make_plan(at: int, _: Options, progress: Progress) -> Plan:
             plan = self._staging.plan(choices, at, progress)
-            previewed.update(plan.keys.tolist())
+            previewed.update(plan.keys.tolist(), plan.put_off.tolist())
             return plan
 
         def applied(ticked: Plan, _: Outcome) -> None:

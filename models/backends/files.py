@@ -10,10 +10,12 @@ from pathlib import Path
 from ..edits import Edit, FileEdit
 from ..errors import Conflict, EbbscopeError, os_cause
 
+_TEMPORARY = ".ebbscope-"
+
 
 def write_atomically(path: Path, content: bytes, mode: int) -> None:
     """Readers see the old file or the new one. The temporary name ends in .tmp, which no host loads."""
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".ebbscope-", suffix=".tmp")
+    handle, name = tempfile.mkstemp(dir=path.parent, prefix=_TEMPORARY, suffix=".tmp")
     temporary = Path(name)
     try:
         with os.fdopen(handle, "wb") as file:
@@ -70,12 +72,14 @@ class _FolderTransaction:
     def __init__(self, folder: FolderBackend) -> None:
         self._folder = folder
         self._staged: dict[Path, FileEdit] = {}
+        self._visited: set[Path] = set()
 
     def is_pending(self, edit: Edit) -> bool:
         assert isinstance(edit, FileEdit)
         if refusal := self._folder.refusal(edit.path):
             raise Conflict(refusal)
         path = self._folder.root / edit.path
+        self._visited.add(path.parent)
         try:
             content = self._staged[path].new if path in self._staged else path.read_bytes()
         except FileNotFoundError:
@@ -103,5 +107,8 @@ class _FolderTransaction:
                     write_atomically(path, edit.new, permissions(path) or edit.mode or like_folder)
             except OSError as error:
                 raise EbbscopeError(f"Cannot write {path}: {os_cause(error)}.") from error
-        for folder in {path.parent for path in self._staged}:
+        for folder in self._visited:
+            with suppress(OSError):
+                for left_by_a_crash in folder.glob(f"{_TEMPORARY}*.tmp"):
+                    left_by_a_crash.unlink()
             _sync_folder(folder)

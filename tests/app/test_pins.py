@@ -3,6 +3,7 @@ import pytest
 from ebbscope.models.errors import EbbscopeError
 from ebbscope.models.plan import Intent
 from ebbscope.models.progress import Progress
+from support.memento import Memento
 from support.processes import run
 from support.wayneblacktea import Wayneblacktea
 
@@ -61,3 +62,12 @@ def test_the_command_line_flags_risky_items(team, capsys):
     vital = team.knowledge("Vital", age=400, importance=0.9)
     assert [it["ids"] for it in run(capsys, "prune", team.path, "--json").json["flags"]] == [[vital]]
     assert f"1 item with an importance of 0.7 or more: {vital}" in run(capsys, "prune", team.path).err
+
+
+def test_a_choice_that_touches_the_row_of_another_is_put_off(tmp_path, drive):
+    store = Memento(tmp_path / "context.db")
+    store.memory("a"), store.memory("b"), store.link("link")
+    app = drive(store)
+    link, memory = (app.snapshot().keys[[app.row(name)]] for name in ("link", "a"))
+    plan = app.session.plan_together("review", app.at, [Intent("demote", link), Intent("prune", memory)], Progress())
+    assert ([it.id for it in plan.skipped], plan.put_off.tolist(), app.apply(plan).count) == (["a"], memory.tolist(), 1)

@@ -51,6 +51,11 @@ def _repeat_when_idle(beside: Command) -> Command:
     )
 
 
+def _trust_locks(document: Document) -> None:
+    document.session.trusts_locks = True
+    document.live.refresh()
+
+
 _CONSOLIDATE = _own_action("consolidate", "Consolidate", "Ctrl+K", "moon-stars")
 COMMANDS = (
     _action("decay", "Ctrl+D", "hourglass-medium"),
@@ -64,4 +69,8 @@ COMMANDS = (
     _own_action("set", "Set fact", "Ctrl+E", "note-pencil"),
     _CONSOLIDATE,
     _repeat_when_idle(_CONSOLIDATE),
+    replace(
+        on_store("trust-locks", "Allow writing", "&Actions", _trust_locks, starts_group=True),
+        is_shown=lambda window: window.document is not None and window.document.session.doubts_locks,
+    ),
 )

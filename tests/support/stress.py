@@ -1,0 +1,69 @@
+"""What the stress tests share. `make stress` sets EBBSCOPE_STRESS, which gives their long form."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from types import SimpleNamespace
+
+import numpy as np
+
+from ebbscope.models.formats.registry import FORMATS
+from ebbscope.models.plan import Intent
+from ebbscope.models.progress import Progress
+
+from .times import whole_second_now
+
+IS_LONG = bool(os.environ.get("EBBSCOPE_STRESS"))
+DEMOS = {known.name: known for known in FORMATS if known.write_demo}
+_SIDE_FILES = ("-wal", "-shm", "-journal")
+
+
+def sized(quick, long):
+    return long if IS_LONG else quick
+
+
+class DemoStore(SimpleNamespace):
+    """A format's demo store, which can be put back as it was. memcode's rows hold paths, so it never moves."""
+
+    def __init__(self, name, folder):
+        self.folder, self._copy, self.now = folder.resolve() / "store", folder / "copy", whole_second_now()
+        self.folder.mkdir()
+        self.path = DEMOS[name].write_demo(self.folder, self.now)
+        for git in list(self.folder.rglob(".git")):
+            shutil.rmtree(git)
+        shutil.copytree(self.folder, self._copy)
+
+    def reset(self):
+        shutil.rmtree(self.folder)
+        shutil.copytree(self._copy, self.folder)
+
+    @property
+    def database(self):
+        return next(self.folder.rglob("*.db"))
+
+    def sql(self, statement, *parameters):
+        with closing(sqlite3.connect(self.database)) as connection, connection:
+            return connection.execute(statement, parameters).fetchall()
+
+    def state(self):
+        """Every file and every row, after SQLite's own check of them."""
+        assert self.sql("PRAGMA integrity_check") == [("ok",)]
+        listed = self.sql("SELECT name FROM pragma_table_list WHERE schema = 'main' AND type IN ('table', 'virtual')")
+        tables = {
+            name: sorted(self.sql(f"SELECT * FROM {name}"), key=repr) for (name,) in listed if "sqlite_" not in name
+        }
+        paths = (it for it in self.folder.rglob("*") if it.is_file() and not it.name.endswith((".db", *_SIDE_FILES)))
+        return tables, {path: path.read_bytes() for path in paths}
+
+
+def mixed_plan(session, at):
+    """Two items of each kind for each of four actions, as one step."""
+    snapshot = session.snapshot(Progress(), at)
+    live = np.flatnonzero(~snapshot.pruned & ~snapshot.pinned)
+    by_kind = [live[snapshot.kind.codes[live] == code][:8] for code in np.unique(snapshot.kind.codes[live])]
+    intents = [
+        Intent(action, snapshot.keys[np.concatenate([rows[start::4] for rows in by_kind])])
+        for start, action in enumerate(("prune", "promote", "demote", "pin"))
+    ]
+    return session.plan_together("review", at, intents, Progress())
