@@ -4,18 +4,23 @@ import importlib
 import os
 import pkgutil
 import re
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from ..backends.addresses import Server, is_server, without_passwords
-from ..backends.sqlite import SqliteBackend
 from ..errors import EbbscopeError, os_cause
 from ..marks import Marks
 from ..records import Records
 from ..wording import one_line
 from .base import Format, Store
+
+if TYPE_CHECKING:
+    from ..profiles.shelf import Shelf
+
+GUESSED = "guessed"
 
 # Each package beside this module is one format.
 FORMATS: tuple[Format, ...] = tuple(
@@ -42,11 +47,16 @@ class Opened(NamedTuple):
     title: str
 
 
-def open_store(address: str, home: Path, profile: Path | None = None) -> Opened:
-    """The store at a path or a PostgreSQL address. `home` is where Ebbscope keeps its own records."""
+def open_store(address: str, home: Path, profile: Path | None = None, bundled: bool = True) -> Opened:
+    """The store at a path or a PostgreSQL address. `home` is where Ebbscope keeps its own records.
+
+    `profile` is a file or a name. Without `bundled`, the profiles that come with Ebbscope recognise nothing.
+    """
     if is_server(address):
+        if profile:
+            raise EbbscopeError("A profile describes a SQLite file, not a PostgreSQL database.")
         return _open_on_server(address, home)
-    known, path = detect(address)
+    known, path = detect(address, home, profile, bundled)
     assert known.open is not None
     records = Records(home, str(path))
     marks = Marks(records)
@@ -95,8 +105,27 @@ def _unknown(place: str, formats: list[Format], tables: set[str]) -> EbbscopeErr
     return EbbscopeError(f"{place} is not a store that Ebbscope knows ({names}): {holds}.")
 
 
-def detect(address: str) -> tuple[Format, Path]:
-    """The format and the resolved location of the store at a path that the user gave."""
+def profiles_folder(home: Path) -> Path:
+    return home / "profiles"
+
+
+def _shelf(home: Path | None, bundled: bool = True) -> "Shelf":
+    from ..profiles.shelf import Shelf  # a store of a built-in format opens without it
+
+    return Shelf(profiles_folder(home) if home else None, bundled)
+
+
+def all_formats(home: Path) -> Iterator[Format]:
+    """The built-in ones, then the user's profiles that can be read, then the bundled ones."""
+    yield from FORMATS
+    yield from _shelf(home).formats()
+
+
+def is_guessed(known: Format) -> bool:
+    return known.name == GUESSED
+
+
+def _existing(address: str) -> Path:
     if "://" in address:  # not repeated in the message: it may hold a password
         raise EbbscopeError("The only URLs that Ebbscope opens are PostgreSQL's: postgresql://…")
     if not address:  # such as an unset shell variable, which must not stand for the working folder
@@ -104,24 +133,46 @@ def detect(address: str) -> tuple[Format, Path]:
     path = Path(os.path.realpath(os.path.expanduser(address)))  # noqa: PTH111  (Path raises on an unknown ~user)
     try:
         path.stat()
-        path = _database_of(path)
-        if not path.is_dir() and not path.is_file():
-            raise EbbscopeError(f"{path} is neither a file nor a folder.")
-        for known in FORMATS:
-            if location := known.locate(path):
-                return known, location.resolve()
     except FileNotFoundError:
         # It may be a server's address with a slip in it.
         raise EbbscopeError(f"{re.sub(r'(?<=..):.*@', ':…@', without_passwords(str(path)))} does not exist.") from None
-    except OSError as error:
-        raise EbbscopeError(f"Cannot read {path}: {os_cause(error)}.") from error
-    formats = [known for known in FORMATS if known.open]
+    if not path.is_dir() and not path.is_file():
+        raise EbbscopeError(f"{path} is neither a file nor a folder.")
+    return _database_of(path)
+
+
+def _recognise(path: Path, home: Path | None, bundled: bool) -> tuple[Format, Path]:
+    try:
+        for known in FORMATS:
+            if location := known.locate(path):
+                return known, location
+    except EbbscopeError as error:
+        if clearer := _shelf(home, bundled).about_lock(path, error):
+            raise clearer from error
+        raise
+    shelf = _shelf(home, bundled)
+    if found := shelf.recognise(path):
+        return found
     if path.is_dir():
-        names = ", ".join(known.name for known in formats)
-        raise EbbscopeError(f"The folder {path} holds no store that Ebbscope knows ({names}).")
-    with closing(SqliteBackend(path)) as database:
-        raise _unknown(str(path), formats, database.tables())
+        names = ", ".join(known.name for known in FORMATS if known.open)
+        raise EbbscopeError(
+            f"The folder {path} holds no store that Ebbscope knows ({names}). Give a SQLite file by its name."
+        )
+    return shelf.guess(path, GUESSED), path
 
 
-def find_nearby(folder: Path) -> Path | None:
-    return next((found for known in FORMATS if (found := known.nearby(folder))), None)
+def detect(
+    address: str, home: Path | None = None, profile: Path | None = None, bundled: bool = True
+) -> tuple[Format, Path]:
+    """The format and the resolved location of the store at a path that the user gave."""
+    try:
+        path = _existing(address)
+        known, location = _shelf(home).chosen(profile, path) if profile else _recognise(path, home, bundled)
+        return known, location.resolve()
+    except OSError as error:
+        raise EbbscopeError(f"Cannot read {error.filename or address}: {os_cause(error)}.") from error
+
+
+def find_nearby(folder: Path, home: Path | None = None) -> Path | None:
+    """With `home`, also where profiles say that their hosts keep a store."""
+    return next((found for known in (all_formats(home) if home else FORMATS) if (found := known.nearby(folder))), None)

@@ -1,0 +1,1 @@
+"""Profiles: TOML files that describe a SQLite store of any shape. See docs/profiles.md."""

@@ -1,0 +1,156 @@
+"""Why an item is as strong as it is, with the formula's terms filled in; what is due; and its evidence."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..detail import Detail, Evidence, EvidenceGroup, Line, Section
+from ..errors import EbbscopeError
+from ..instants import NEVER, NO_TIME, iso_or_none
+from ..snapshot import Moment
+from ..wording import NOTHING, date, date_and_time, number
+from .calculation import Formula, Kind, Symbol
+from .cells import as_id, numbers_of
+from .formulas import filled_in
+from .looking_up import evidence_entries, fetch_rows
+from .profile import CREATED, SEEN, STRENGTH, Column, Recipe
+from .snapshot import ProfileSnapshot, instants_of
+from .source import Source
+
+
+def shown(value: float, kind: Kind) -> str:
+    if not math.isfinite(value):
+        return "missing"
+    if kind == "time":
+        return date_and_time(int(value))
+    return ("yes" if value else "no") if kind == "truth" else f"{value:.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
+
+
+def column_value(snapshot: ProfileSnapshot, column: Column, row: int) -> Any:
+    """As JSON has it."""
+    if column.is_words:
+        word = snapshot.words[column.key][row]
+        return list(filter(None, word.split("\n"))) if column.form == "list" else word or None
+    value = float(snapshot.numbers[column.key][row])
+    if math.isnan(value):
+        return None
+    if column.is_time:
+        return iso_or_none(int(value))
+    return bool(value) if column.form == "flag" else int(value) if column.form == "count" and value % 1 == 0 else value
+
+
+class Explainer:
+    def __init__(self, snapshot: ProfileSnapshot, row: int, moment: Moment) -> None:
+        self._snapshot = snapshot
+        self._profile = snapshot.profile
+        self._row = row
+        self._rows = np.array([row])
+        self._moment = moment
+
+    def detail(self) -> Detail:
+        snapshot, row, source = self._snapshot, self._row, self._snapshot.source
+        if saved := snapshot.saved(row):
+            item_id, text, listed = saved.data["id"], saved.data["text"], []
+        elif found := fetch_rows(snapshot, self._rows, [source.text, *(it.entries for it in source.evidence)]):
+            item_id, text, *listed = found[row]
+        else:
+            raise EbbscopeError("This item has left the store.")
+        sections = [self._weighing()] if self._profile.curve else []
+        if not self._moment.is_replay and (lines := tuple(self._next())):
+            sections.append(Section("What happens next", lines))
+        if lines := tuple(self._about()):
+            sections.append(Section("About", lines))
+        return Detail(
+            as_id(item_id),
+            text,
+            (snapshot.status[row], self._profile.kind),
+            sections=tuple(sections),
+            evidence=self._evidence(listed),
+            facts={it.name: column_value(snapshot, it, row) for it in self._profile.fields},
+        )
+
+    def _value(self, key: str) -> float:
+        return float(self._snapshot.sheet.values([key], self._rows, self._moment.at)[0][0])
+
+    def _symbol(self, symbol: Symbol) -> str | None:
+        if symbol.kind == "word":
+            return f"“{self._snapshot.words[symbol.key][self._row]}”"
+        if symbol.kind in ("list", "time"):
+            return None
+        text = shown(self._value(symbol.key), symbol.kind)
+        return f"({text})" if text.startswith("-") else text
+
+    def _working(self, formula: Formula, result: str) -> str:
+        """The formula, the same with its values, and the result; each only if it says something new."""
+        steps = dict.fromkeys((formula.text, filled_in(formula, self._symbol), result))
+        return " = ".join(step.replace(" ** ", "^").replace(" * ", " × ") for step in steps)
+
+    def _weighing(self) -> Section:
+        calculation, curve = self._profile.calculation, self._profile.curve
+        formula, strength = calculation.terms[STRENGTH].value, float(self._moment.strength[self._row])
+        assert curve is not None
+        assert isinstance(formula, Formula)
+        if math.isnan(strength) and self._moment.is_replay:
+            return Section(curve.title, (Line("The store does not record what it was at this time."),))
+        estimate = Line(f"An estimate: {self._profile.host} is not known to have this curve.", "warn")
+        lines = [*[estimate] * curve.is_estimate, Line(self._working(formula, shown(strength, "number")))]
+        needed = calculation.needed_for(STRENGTH) - {STRENGTH}
+        for key, term in calculation.terms.items():
+            if key in needed and isinstance(term.value, Formula):
+                result = shown(self._value(key), term.value.kind)
+                filled = filled_in(term.value, self._symbol).replace(" ** ", "^").replace(" * ", " × ")
+                lines.append(Line(result if filled == result else f"{result}  ({filled})", label=term.title))
+        return Section(
+            f"Why it has no {curve.title.lower()}" if math.isnan(strength) else f"Why {number(strength)}", tuple(lines)
+        )
+
+    def _due(self, recipe: Recipe) -> Line:
+        action, at = recipe.action, self._moment.at
+        when = int(self._snapshot.due_from(recipe, self._rows, at)[0])
+        verb = "deleted" if recipe.deletes else f"{action.name}d"
+        by_host = f" The host does that {action.host_does_it}." if action.host_does_it else ""
+        if when == NEVER:
+            return Line(f"As it stands, it never becomes due to be {verb}.")
+        if when <= at:
+            return Line(f"It is due to be {verb}.{by_host}", "warn")
+        return Line(f"As it stands, it becomes due to be {verb} on {date(when)}.{by_host}")
+
+    def _next(self) -> Iterator[Line]:
+        if saved := self._snapshot.saved(self._row):
+            yield Line(f"It was deleted on {date(saved.at)}. Ebbscope keeps a copy, which Restore puts back.")
+        for name, recipe in self._profile.recipes.items():
+            if recipe.due and name != "decay" and self._snapshot.fits(name)[self._row]:
+                yield self._due(recipe)
+                rule = self._profile.calculation.terms[recipe.due].value
+                assert isinstance(rule, Formula)
+                yield Line(filled_in(rule, self._symbol), label="Due if")
+
+    def _about(self) -> Iterator[Line]:
+        for column in self._profile.columns:
+            if column.key not in (CREATED, SEEN) and column not in self._profile.fields:
+                continue
+            if column.is_words:
+                text = self._snapshot.words[column.key][self._row].replace("\n", ", ")
+            else:
+                kind: Kind = "time" if column.is_time else "truth" if column.form == "flag" else "number"
+                text = shown(float(self._snapshot.numbers[column.key][self._row]), kind).removeprefix("missing")
+            if text and text != NOTHING:
+                yield Line(text, label=column.title)
+
+    def _evidence(self, listed: Sequence[str]) -> tuple[EvidenceGroup, ...]:
+        groups = []
+        for place, (query, found) in enumerate(zip(self._snapshot.source.evidence, listed, strict=False)):
+            pairs, column = evidence_entries(found), query.source.at
+            raw_times = [at for _, at in pairs]
+            times = instants_of(numbers_of(column, raw_times)[0]).tolist() if column else [NO_TIME] * len(pairs)
+            entries = [
+                Evidence(text, {"text": text, "at": iso_or_none(at)}, at)
+                for (text, _), at in zip(pairs, times, strict=True)
+            ]
+            entries.sort(key=lambda entry: -entry.at)
+            note = f"Only the latest {len(entries):,} are shown." * (len(entries) == Source.MOST_EVIDENCE)
+            key = f"evidence_{place + 1}" if place else "evidence"
+            groups.append(EvidenceGroup(key, query.source.title, tuple(entries), note))
+        return tuple(groups)

@@ -1,0 +1,141 @@
+"""A profile, checked as far as that is possible without a store."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..formats.base import Action, Threshold
+from ..instants import DAY, MILLISECOND, SECOND
+from .calculation import Calculation
+from .mistakes import ProfileError
+
+VERSION = 1
+TIME_UNITS = {
+    "time": 0.0,
+    "seconds": SECOND,
+    "milliseconds": MILLISECOND,
+    "microseconds": 1.0,
+    "nanoseconds": 0.001,
+    "julian": DAY,
+}
+FORMS = ("number", "count", "flag", "word", "list", *TIME_UNITS)
+NOW_PARAMETERS = ("now_seconds", "now_milliseconds", "now_text", "now_iso")
+
+# Columns and terms go by their keys in the profile.
+CREATED, SEEN, TAGS, PRUNED, STATUS = (f"item.{name}" for name in ("created", "seen", "tags", "pruned", "status"))
+STRENGTH = "curve"
+
+
+class Sql(NamedTuple):
+    key: str
+    choices: tuple[str, ...]
+    """The first whose tables and columns exist is used."""
+
+
+class Column(NamedTuple):
+    """A value that is loaded for every item."""
+
+    name: str
+    title: str
+    sql: Sql
+    form: str
+    split: str = ""
+    in_table: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.sql.key
+
+    @property
+    def is_time(self) -> bool:
+        return self.form in TIME_UNITS
+
+    @property
+    def is_words(self) -> bool:
+        return self.form in ("word", "list")
+
+
+class Curve(NamedTuple):
+    title: str
+    is_estimate: bool
+    thresholds: tuple[Threshold, ...]
+
+
+class EvidenceSource(NamedTuple):
+    key: str
+    title: str
+    rows: str
+    where: Sql | None
+    text: Sql
+    at: Column | None
+
+
+class Dependents(NamedTuple):
+    """Rows of another table that are deleted with an item."""
+
+    key: str
+    table: str
+    columns: tuple[str, ...]
+    refer_to: str
+    is_optional: bool
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How an action is carried out."""
+
+    action: Action
+    assignments: Mapping[str, Sql]
+    """Empty for one that deletes."""
+    dependents: tuple[Dependents, ...]
+    due: str
+    """The key of the term that says so, if anything is ever due."""
+    options: Mapping[str, str]
+    """By option, the key of its term."""
+    parameters: Mapping[str, str]
+    """By name in the SQL, the key of the column or term."""
+    only_if: Sql | None
+    otherwise: str
+    warning: str
+    is_optional: bool
+
+    @property
+    def key(self) -> str:
+        return f"actions.{self.action.name}"
+
+    @property
+    def deletes(self) -> bool:
+        return not self.assignments
+
+
+@dataclass(frozen=True)
+class Profile:
+    source: str
+    """What messages call it."""
+    name: str
+    about: str
+    host: str
+    is_exclusive: bool
+    table: str
+    where: Sql | None
+    kind: str
+    scope: str
+    """The key of the column within whose words items can be copies of each other, if any."""
+    places: tuple[str, ...]
+    copies_after_prune: str
+    signature: Mapping[str, tuple[str, ...]]
+    id: Sql
+    text: Sql
+    columns: tuple[Column, ...]
+    calculation: Calculation
+    curve: Curve | None
+    evidence: tuple[EvidenceSource, ...]
+    recipes: Mapping[str, Recipe]
+
+    @property
+    def fields(self) -> tuple[Column, ...]:
+        """The columns that are not part of every snapshot."""
+        return tuple(it for it in self.columns if it.key not in (CREATED, SEEN, PRUNED, STATUS))
+
+    def mistake(self, key: str, cause: str) -> ProfileError:
+        return ProfileError(self.source, key, cause)

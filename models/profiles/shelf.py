@@ -1,0 +1,113 @@
+"""The user's profiles and the bundled ones, and which of them reads a file."""
+
+import fnmatch
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+from ...resources import resource_path
+from ..errors import EbbscopeError
+from ..formats.base import Format
+from .formatting import file_names, files_in, format_of, has_signature, names_file
+from .guarding import GuardedDatabase, held_by, is_lock
+from .mistakes import ProfileError, suggestion
+from .parsing import load_profile, parse_profile
+from .profile import Profile
+from .source import Source
+from .writing import check_actions
+
+
+@cache
+def bundled_profiles() -> tuple[Profile, ...]:
+    files = sorted(resource_path("profiles").glob("*.toml"))
+    return tuple(load_profile(file, f"The bundled profile {file.stem}") for file in files)
+
+
+def _files(folder: Path) -> list[Path]:
+    """The latest first. Not the hidden ones, which editors leave beside a file that is open."""
+    try:
+        files = sorted(it for it in folder.iterdir() if it.suffix.lower() == ".toml" and not it.name.startswith("."))
+        return sorted(files, key=lambda it: -it.lstat().st_mtime_ns)
+    except OSError:
+        return []
+
+
+class Shelf:
+    def __init__(self, folder: Path | None, bundled: bool = True) -> None:
+        self._own: list[Profile] = []
+        self._broken: dict[Path, ProfileError] = {}
+        self._by_file_name: dict[str, Profile] = {}
+        self._bundled = bundled_profiles() if bundled else ()
+        for file in _files(folder) if folder else ():
+            try:
+                self._own.append(load_profile(file))
+                self._by_file_name[file.stem] = self._own[-1]
+            except ProfileError as error:
+                self._broken[file] = error
+        self._passed_over = [f"A profile was passed over. {error}" for error in self._broken.values()]
+
+    def __iter__(self) -> Iterator[Profile]:
+        return iter((*self._own, *self._bundled))
+
+    def formats(self) -> Iterator[Format]:
+        return map(format_of, self)
+
+    def chosen(self, given: Path, path: Path) -> tuple[Format, Path]:
+        profile = self._named(given)
+        if (file := next(files_in(profile, path), None) if path.is_dir() else path) is None:
+            raise EbbscopeError(f"{path} is a folder. With a profile, give the database file.")
+        return format_of(profile), file
+
+    def _named(self, given: Path) -> Profile:
+        """By its path, or else by its name."""
+        name = str(given)
+        if name != given.name or given.is_file():
+            return load_profile(given)
+        if broken := next((error for file, error in self._broken.items() if name in (file.stem, file.name)), None):
+            raise broken
+        known = {it.name: it for it in reversed(list(self))} | self._by_file_name
+        if found := known.get(name.removesuffix(".toml")):
+            return found
+        raise EbbscopeError(f"There is no profile file or profile named “{name}”.{suggestion(name, sorted(known))}")
+
+    def _fits(self, profile: Profile, database: GuardedDatabase) -> bool:
+        if not has_signature(profile, database):
+            return False
+        try:
+            check_actions(Source(profile, database))
+        except ProfileError as error:
+            if not any(profile is it for it in self._own):
+                raise EbbscopeError(f"{database.path} looks like a store of {profile.name}, but: {error}") from error
+            self._passed_over.append(f"A profile was passed over. {error}")
+            return False
+        return True
+
+    def recognise(self, path: Path) -> tuple[Format, Path] | None:
+        for profile in (*sorted(self._own, key=lambda it: not names_file(it, path)), *self._bundled):
+            for file in files_in(profile, path) if path.is_dir() else [path]:
+                with closing(GuardedDatabase(file, profile.host * profile.is_exclusive)) as database:
+                    if self._fits(profile, database):
+                        return format_of(profile, *self._passed_over), file
+        return None
+
+    def guess(self, path: Path, name: str) -> Format:
+        from ..guessing import guessed_profile
+
+        try:
+            profile = parse_profile(guessed_profile(path), "The guessed profile", name)
+        except EbbscopeError as error:
+            if not self._passed_over:
+                raise
+            raise EbbscopeError(" ".join((str(error), *self._passed_over))) from error
+        return format_of(
+            profile, f"No profile fits this file, so Ebbscope guessed. {profile.about}", *self._passed_over
+        )
+
+    def about_lock(self, path: Path, error: EbbscopeError) -> EbbscopeError | None:
+        """A locked file cannot be looked into, so only its name can tell which host holds it."""
+        for profile in self if is_lock(error) else ():
+            is_named = any(fnmatch.fnmatch(path.name, name) for name in file_names(profile))
+            if profile.is_exclusive and (any(files_in(profile, path)) if path.is_dir() else is_named):
+                return held_by(profile.host, path)
+        return None

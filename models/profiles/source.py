@@ -1,0 +1,146 @@
+"""A profile fitted to one file: its SQL checked against the tables that are there now."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from ..backends.base import quoted
+from .guarding import GuardedDatabase, QueryError
+from .mistakes import ProfileError, suggestion
+from .profile import EvidenceSource, Profile, Sql
+from .sql import parameters_in
+
+ROWID_NAMES = ("rowid", "_rowid_", "oid")
+_MISSING = re.compile(r"no such (column|table): (?:.*\.)?(.+)\.$")
+
+
+class Absent(ProfileError):
+    """The file lacks a table or a column, as an older one may."""
+
+
+class Expression(NamedTuple):
+    key: str
+    sql: str
+    reads: frozenset[str] = frozenset()
+    """Columns of the profile's table."""
+
+    def as_text(self) -> "Expression":
+        return self._replace(sql=f"coalesce(CAST({self.sql} AS TEXT), '')")
+
+
+class Table(NamedTuple):
+    name: str
+    is_view: bool
+    types: dict[str, str]
+    """Of every column."""
+    generated: tuple[str, ...]
+    primary_key: tuple[str, ...]
+    rowid: str
+    """The name that it goes by; empty if there is none."""
+
+    @property
+    def stored(self) -> tuple[str, ...]:
+        return tuple(name for name in self.types if name not in self.generated)
+
+
+class EvidenceQuery(NamedTuple):
+    source: EvidenceSource
+    entries: Expression
+    """A JSON array of [text, time] pairs."""
+
+
+def table_names(database: GuardedDatabase) -> dict[str, tuple[str, str]]:
+    """By name in lower case: the name, and whether it is a table or a view."""
+    found = database.rows("SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view')")
+    return {name.lower(): (name, kind) for name, kind in found if not name.startswith("sqlite_")}
+
+
+class Source:
+    MOST_EVIDENCE = 1000
+
+    def __init__(self, profile: Profile, database: GuardedDatabase) -> None:
+        self.profile = profile
+        self.database = database
+        self._tables = table_names(database)
+        self.table = self.table_named(profile.table, "table")
+        self.where = self.checked(profile.where) if profile.where else Expression("table", "1")
+        self.id = self.checked(profile.id)
+        self.text = self.checked(profile.text).as_text()
+        cells = [(column, self.checked(column.sql)) for column in profile.columns]
+        self.cells = [cell.as_text() if column.is_words else cell for column, cell in cells]
+        self.evidence = [self._evidence(it) for it in profile.evidence]
+        names = (self.table.rowid,) if self.table.rowid else self.table.primary_key
+        self.locator = [quoted(name) for name in names] or [self.id.sql]
+        """What finds a row again."""
+
+    def table_named(self, name: str, key: str) -> Table:
+        if name.lower() not in self._tables:
+            hint = suggestion(name, (it for it, _ in self._tables.values()))
+            raise Absent(self.profile.source, key, f"{self.database.path.name} has no table “{name}”.{hint}")
+        name, kind = self._tables[name.lower()]
+        try:
+            found = self.database.rows("SELECT name, type, pk, hidden FROM pragma_table_xinfo(?)", (name,))
+        except QueryError as error:
+            raise self.profile.mistake(key, error.cause) from error
+        types = {column: declared for column, declared, _, hidden in found if hidden != 1}
+        generated = tuple(column for column, _, _, hidden in found if hidden > 1)
+        primary_key = tuple(it[0] for it in sorted(found, key=lambda it: it[2]) if it[2])
+        rowid = next((it for it in ROWID_NAMES if it not in map(str.lower, types) and kind == "table"), "")
+        try:
+            self.database.compile(f"SELECT {rowid or 1} FROM {quoted(name)}", {})
+        except QueryError:
+            rowid = ""
+        return Table(name, kind == "view", types, generated, primary_key, rowid)
+
+    def column_named(self, table: Table, name: str, key: str) -> str:
+        if found := next((it for it in table.types if it.lower() == name.lower()), None):
+            return found
+        raise Absent(self.profile.source, key, f"{table.name} has no column “{name}”.{suggestion(name, table.types)}")
+
+    def _columns_near(self, sql: str) -> Iterable[str]:
+        yield from self.table.types
+        for word in {word.lower() for word in re.findall(r"\w+", sql)} & self._tables.keys():
+            try:
+                yield from self.database.columns(self._tables[word][0])
+            except QueryError:  # a virtual table whose module is not here
+                continue
+
+    def _mistake(self, key: str, sql: str, cause: str) -> ProfileError:
+        if missing := _MISSING.search(cause):
+            what, name = missing.groups()
+            known = self._columns_near(sql) if what == "column" else (it for it, _ in self._tables.values())
+            return Absent(self.profile.source, key, f"There is no {what} “{name}”.{suggestion(name, known)}")
+        if "misuse of" in cause:
+            cause += " A value is worked out from one row; to count or add up, use a sub-query."
+        return self.profile.mistake(key, cause)
+
+    def checked(self, sql: Sql, within: Callable[[str], str] = str) -> Expression:
+        mistakes = []
+        for choice in sql.choices:
+            # As a condition, since SQLite refuses aggregates there, which would fold all rows into one.
+            query = f"SELECT 1 FROM {quoted(self.table.name)} WHERE {within(choice)} IS NULL"
+            try:
+                reads = self.database.compile(query, dict.fromkeys(parameters_in(choice)))
+            except QueryError as error:
+                mistakes.append(self._mistake(sql.key, within(choice), error.cause))
+                if not isinstance(mistakes[-1], Absent):
+                    raise mistakes[-1] from error
+            else:
+                own = (column for table, column in reads if table == self.table.name and column in self.table.types)
+                return Expression(sql.key, choice, frozenset(own))
+        raise mistakes[0]
+
+    def _evidence(self, evidence: EvidenceSource) -> EvidenceQuery:
+        def part(sql: Sql | None, default: str) -> str:
+            return self.checked(sql, lambda it: f"(SELECT {it} FROM {evidence.rows})").sql if sql else default
+
+        part(Sql(f"{evidence.key}.from", ("1",)), "")
+        text, where = part(evidence.text, ""), part(evidence.where, "1")
+        at = part(evidence.at.sql if evidence.at else None, "NULL")
+        entries = (
+            f"(SELECT json_group_array(json_array(_text || '', _at)) FROM (SELECT CAST({text} AS TEXT) AS _text, "
+            # As text, a real keeps the digits that SQLite's JSON would drop.
+            f"CASE typeof({at}) WHEN 'real' THEN printf('%!.17g', {at}) ELSE CAST({at} AS TEXT) END AS _at "
+            f"FROM {evidence.rows} WHERE {where} ORDER BY 2 DESC LIMIT {self.MOST_EVIDENCE}))"
+        )
+        return EvidenceQuery(evidence, self.checked(Sql(evidence.key, (entries,))))

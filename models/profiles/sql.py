@@ -1,0 +1,103 @@
+"""The SQL of a profile: single expressions, which cannot reach out of the brackets that they are put in."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from ..backends.base import quoted
+from ..backends.sqlite_edits import bound
+from ..edits import Value
+from .mistakes import Mistake, suggestion
+
+MOST_CHARACTERS = 20_000
+_MOST_EXPANDED = 5 * MOST_CHARACTERS
+_MOST_DEPTH = 50
+_TOKEN = re.compile(
+    r"""'(?:[^']|'')*+'|"(?:[^"]|"")*+"|`(?:[^`]|``)*+`|\[[^\]]*+\]|--[^\n]*|/\*.*?\*/|/\*|[:@$\#]?\w[\w$]*|\s+|.""",
+    re.DOTALL,
+)
+_JSON = "CASE WHEN json_valid(CAST({0} AS TEXT)) THEN {1} END"
+_MACROS = {
+    "json_in": (1, _JSON.format("{0}", "CAST({0} AS TEXT)")),
+    "json_at": (2, _JSON.format("{0}", "json_extract(CAST({0} AS TEXT), {1})")),
+    "json_text": (
+        2,
+        _JSON.format(
+            "{0}", "CASE json_type(CAST({0} AS TEXT), {1}) WHEN 'text' THEN json_extract(CAST({0} AS TEXT), {1}) END"
+        ),
+    ),
+}
+
+
+def _tokens(sql: str, parameters: Collection[str]) -> Iterator[str]:
+    for token in _TOKEN.findall(sql):
+        if token in ("'", '"', "`", "[", "/*"):
+            raise Mistake(f"A {token} is never closed.")
+        if token in (";", "\0"):
+            raise Mistake("This must be one SQL expression, without a semicolon.")
+        if token in "‘’“”":  # noqa: RUF001
+            raise Mistake(f"{token} is a curly quote. SQL needs straight ones.")
+        if token[0] in "?:@$#" and (token[0] != ":" or token[1:] not in parameters):
+            raise Mistake(f"“{token}” stands for nothing here.{suggestion(token, (f':{it}' for it in parameters))}")
+        if token[0] == '"':  # or SQLite would take a misspelt column for a string
+            yield quoted(token[1:-1].replace('""', '"'))
+        else:
+            yield " " if token.isspace() or token.startswith(("--", "/*")) else token
+
+
+def parameters_in(sql: str) -> set[str]:
+    return {token[1:] for token in _TOKEN.findall(sql) if token[0] == ":"}
+
+
+def _call(before: list[str], arguments: list[list[str]]) -> str:
+    """A pair of brackets. If a macro's name ends `before`, it is taken from there."""
+    texts = ["".join(argument) for argument in arguments]
+    while before and before[-1] == " ":
+        before.pop()
+    if not before or before[-1].lower() not in _MACROS:
+        return f"({','.join(texts)})"
+    name = before.pop().lower()
+    count, pattern = _MACROS[name]
+    if len(texts) != count:
+        raise Mistake(f"{name} takes a cell{' and a path' * (count - 1)}.")
+    call = f"({pattern.format(*(f'({text})' for text in texts))})"
+    if len(call) > _MOST_EXPANDED:
+        raise Mistake(f"{name} is nested too deeply.")
+    return call
+
+
+def expanded(sql: str, parameters: Collection[str] = ()) -> str:
+    """Plain SQL, without comments and with the guarded JSON functions written out. Raises Mistake."""
+    if len(sql) > MOST_CHARACTERS:
+        raise Mistake(f"It is longer than {MOST_CHARACTERS:,} characters.")
+    open_brackets: list[list[list[str]]] = [[[]]]
+    for token in _tokens(sql, parameters):
+        if token == "(":
+            if len(open_brackets) > _MOST_DEPTH:
+                raise Mistake("Its brackets are nested too deeply.")
+            open_brackets.append([[]])
+        elif token == ")":
+            if len(open_brackets) == 1:
+                raise Mistake("A ) closes nothing.")
+            arguments = open_brackets.pop()
+            before = open_brackets[-1][-1]
+            before.append(_call(before, arguments))
+        elif token == ",":
+            open_brackets[-1].append([])
+        else:
+            open_brackets[-1][-1].append(token)
+    if len(open_brackets) > 1:
+        raise Mistake("A ( is never closed.")
+    if not (text := ",".join(map("".join, open_brackets[0])).strip()):
+        raise Mistake("This must not be empty.")
+    return text
+
+
+class Bindings(dict[str, Value]):
+    """Values go by name, since a profile's SQL may have a ? in a string."""
+
+    def place(self, value: Value) -> str:
+        if isinstance(value, int):
+            return str(value)
+        name = f"_{len(self)}"
+        placeholder, (self[name],) = bound("?", [value])
+        return placeholder.replace("?", f":{name}")

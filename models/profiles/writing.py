@@ -1,0 +1,112 @@
+"""An action of a profile, fitted to one file: the columns that it sets, guards and finds its rows by."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..backends.base import quoted
+from ..edits import ROWID, Row, Value
+from .profile import Dependents, Recipe
+from .source import Absent, Expression, Source, Table
+
+DATABASE = "database"
+_WRITTEN = re.compile(r"""\b(?:INTO|DELETE\s+FROM|UPDATE(?:\s+OR\s+\w+)?)\s+["'`\[]?(\w+)""", re.IGNORECASE)
+
+
+class Links(NamedTuple):
+    table: Table
+    ends: list[str]
+    refer_to: str
+
+
+def _as_stored(sql: str, declared: str) -> str:
+    """What a column of that type makes of a value. Undo must expect the very value that is there."""
+    declared = declared.upper()
+    if "INT" not in declared and any(word in declared for word in ("CHAR", "CLOB", "TEXT")):
+        return f"CASE WHEN typeof({sql}) IN ('integer', 'real') THEN CAST({sql} AS TEXT) ELSE {sql} END"
+    if "INT" not in declared and (declared in ("", "ANY") or "BLOB" in declared):
+        return sql
+    number = f"CAST({sql} AS NUMERIC)"
+    return f"CASE WHEN typeof({sql}) = 'text' AND {number} = {sql} THEN {number} ELSE {sql} END"
+
+
+class Writing:
+    def __init__(self, source: Source, recipe: Recipe) -> None:
+        self.source = source
+        self.recipe = recipe
+        table = source.table
+        if table.is_view:
+            raise source.profile.mistake(recipe.key, f"{table.name} is a view, which cannot have actions.")
+        if ROWID in map(str.lower, table.types):
+            raise source.profile.mistake(recipe.key, "A table with a column named rowid cannot have actions.")
+        own_key = table.primary_key or (ROWID,)
+        by_id = sorted(source.id.reads - set(table.generated))
+        # A rowid may be given to another row, so the id must match as well.
+        self.key = own_key if recipe.deletes and table.primary_key else tuple(dict.fromkeys((*own_key, *by_id)))
+        self.assignments = dict(self._assignment(name) for name in recipe.assignments)
+        self.only_if = source.checked(recipe.only_if) if recipe.only_if else Expression(recipe.key, "1")
+        self.links = [links for it in recipe.dependents if (links := self._links(it))]
+        read = [source.where, source.text, self.only_if, *source.cells, *self.assignments.values()]
+        guarded = {*self.key, *self.assignments, *(name for it in read for name in it.reads)}
+        columns = [name for name in table.stored if recipe.deletes or name in guarded]
+        self.columns = [*[ROWID] * bool(table.rowid), *columns]
+        """What is read of each row."""
+
+    def _assignment(self, name: str) -> tuple[str, Expression]:
+        source, sql = self.source, self.recipe.assignments[name]
+        name = source.column_named(source.table, name, sql.key)
+        if name in self.key or name in source.table.generated:
+            raise source.profile.mistake(sql.key, "A column that identifies the row, or is generated, cannot be set.")
+        value = source.checked(sql)
+        return name, value._replace(sql=_as_stored(value.sql, source.table.types[name]))
+
+    def _links(self, dependents: Dependents) -> Links | None:
+        source, key = self.source, dependents.key
+        try:
+            table = source.table_named(dependents.table, f"{key}.table")
+        except Absent:
+            if dependents.is_optional:
+                return None
+            raise
+        if table.is_view or table.generated or table.name == source.table.name or ROWID in map(str.lower, table.types):
+            cause = "This must be another table, without generated columns or one named rowid."
+            raise source.profile.mistake(f"{key}.table", cause)
+        if not dependents.refer_to and len(source.table.primary_key) != 1:
+            raise source.profile.mistake(f"{key}.refer_to", f"Name the column of {source.table.name} that they hold.")
+        refer_to = source.column_named(
+            source.table, dependents.refer_to or source.table.primary_key[0], f"{key}.refer_to"
+        )
+        return Links(table, [source.column_named(table, it, f"{key}.columns") for it in dependents.columns], refer_to)
+
+    def raw_expressions(self) -> list[Expression]:
+        return [Expression(self.recipe.key, quoted(name)) for name in self.columns]
+
+    def row_of(self, raw: Sequence[Value]) -> Row:
+        return dict(zip(self.columns, raw, strict=True))
+
+    def key_of(self, row: Row) -> Row:
+        return {name: row[name] for name in self.key}
+
+    def trigger_warnings(self) -> tuple[str, ...]:
+        """Triggers that only keep a full-text index do the right thing on undo as well."""
+        schema = self.source.database.rows("SELECT type, name, tbl_name, sql FROM sqlite_master WHERE sql IS NOT NULL")
+        indexes = {name.lower() for _, name, _, sql in schema if re.match(r"CREATE\s+VIRTUAL", sql, re.IGNORECASE)}
+        written = {it.name.lower() for it in (self.source.table, *(links.table for links in self.links))}
+        events = "DELETE|INSERT" if self.recipe.deletes else "UPDATE"
+        names = []
+        for kind, name, table, sql in schema:
+            head, *body = re.split(r"\bBEGIN\b", sql, maxsplit=1, flags=re.IGNORECASE)
+            fires = kind == "trigger" and table.lower() in written and re.search(rf"(?i)\b({events})\b", head)
+            if fires and {it.lower() for it in _WRITTEN.findall("".join(body))} - indexes:
+                names.append(name)
+        warning = f"The store's own triggers run too ({', '.join(names)}). Undo does not take back what they write."
+        return (warning,) * bool(names)
+
+
+def check_actions(source: Source) -> None:
+    for recipe in source.profile.recipes.values():
+        try:
+            Writing(source, recipe)
+        except Absent:
+            if not recipe.is_optional:
+                raise
