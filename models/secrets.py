@@ -14,7 +14,7 @@ MASKED_NOTE = "Keys or passwords in this output are masked. --reveal shows them.
 _SHORTEST = 12
 _LOOK_AHEAD = 4000
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # in a JSON log, a line starts after the letter n
-_WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|[_./-]|(?<=[_./-])v?\d{1,4}+(?![A-Za-z]))++")
+_WORDS = re.compile(r"(?:[A-Z]?[a-z]{3,}+|Id|By|[_./-]|(?<![^_./-])(?:[A-Z]++|[a-z]{1,2}+|v?\d{1,4}+)(?![^_./-]))++")
 
 
 class Secret(NamedTuple):

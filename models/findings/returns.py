@@ -25,7 +25,8 @@ class Returns:
         self._row_of = {name: row for row, name in self._name_of.items()}
         if not names.issuperset(self._row_of):  # a former id names its heir
             for name in names - self._row_of.keys():
-                self._row_of |= {name: row for row in snapshot.rows_named([name])[:1].tolist()}
+                if len(heirs := snapshot.rows_named([name])):
+                    self._row_of[name] = int(heirs[0])
         latest = {self._row_of.get(choice.name, choice.name): choice for choice in choices}
         self._choices = sorted(latest.values(), key=lambda choice: choice.at)
         self._demoted = snapshot.status.matching("demoted")

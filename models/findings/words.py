@@ -17,6 +17,7 @@ _OPENING, _CLOSING = "\"'([{*`“„«¿¡", "\"')]}*`”“».,;:!?…।؟،"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _HYPHENATED = re.compile(r"[^\W\d_]{2,}+(?:-[^\W\d_]{2,}+)++")
+_LEAD_IN = re.compile(r"(?:please |always )?(?:remember|make sure|be sure) (?:to|that) ", re.IGNORECASE)
 _ENDING = re.compile(r"(?<=...)(?:(.)\1(?=ing$|ed$))?(?:ing|ed|es|e|(?<!s)s)$")
 
 
@@ -59,7 +60,8 @@ class Vocabulary(dict[str, Words]):
         self._numbers: dict[str, int] = {}
 
     def encode(self, text: str) -> bytes:
-        return array("I", chain.from_iterable(map(self.__getitem__, text.split()))).tobytes()
+        said = text[lead_in.end() :] if (lead_in := _LEAD_IN.match(text)) else text
+        return array("I", chain.from_iterable(map(self.__getitem__, said.split()))).tobytes()
 
     def __missing__(self, written: str) -> Words:
         text = written

@@ -19,7 +19,7 @@ from .finding_list import FindingList, Line
 from .panel import Panel
 
 _MOST_COPIES_LISTED = 1000
-_KEYS = "Up and Down choose, Right unfolds, Enter mends and D dismisses. Every mend is previewed, and can be undone."
+_KEYS = "Right unfolds a sort, Enter mends, E mends everything and D dismisses. You see a preview first."
 _CLEAN = "Nothing was found: no secrets, conflicts or duplicates, and none of this format's traps."
 
 
@@ -151,7 +151,7 @@ class FindingsPanel(Panel):
         self.with_dismissed.setVisible(bool(dismissed))
         self.again.setText("Stop" if findings.is_checking else "Check again")
         busy, count = findings.why_not_act(), len(_mendable(self._entries))
-        about = f"Preview the mends of {counted(count, 'finding')} as one step (Ctrl+Enter)"
+        about = f"Preview the mends of {counted(count, 'finding')} as one step (E)"
         _offer(self.mend_all, "Mend everything…", busy or "No finding has a mend." * (not count), about)
         self._show_offers(self.list.line, busy)
 
@@ -196,11 +196,12 @@ class FindingsPanel(Panel):
         dialog.open()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        held, modifier = event.modifiers(), Qt.KeyboardModifier
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.list.hasFocus():
-            wants_sort = held & modifier.ShiftModifier and self.mend_sort.isVisible()
-            (self.mend_all if held & modifier.ControlModifier else self.mend_sort if wants_sort else self.mend).click()
-        elif event.key() == Qt.Key.Key_D and held == modifier.NoModifier and not event.isAutoRepeat():
-            self.dismiss.click()
+        keys, held = Qt.Key, event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        letters: dict[int, QPushButton] = {keys.Key_D: self.dismiss, keys.Key_E: self.mend_all}
+        if event.key() in (keys.Key_Return, keys.Key_Enter) and self.list.hasFocus():
+            wants_sort = held & Qt.KeyboardModifier.ShiftModifier and self.mend_sort.isVisible()
+            (self.mend_sort if wants_sort else self.mend).click()
+        elif event.key() in letters and not held and not event.isAutoRepeat():
+            letters[event.key()].click()
         else:
             super().keyPressEvent(event)

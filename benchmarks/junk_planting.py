@@ -1,0 +1,161 @@
+"""Generates a store with planted junk, and remembers what it planted."""
+
+import itertools
+import random
+import sqlite3
+import string
+import tomllib
+import uuid
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from ebbscope.models import instants
+from ebbscope.models.formats.wayneblacktea import demo
+from ebbscope.models.formats.wayneblacktea.schema import ALL_TABLES
+from ebbscope.models.formats.wayneblacktea.timestamps import stamp
+
+LETTERS = string.ascii_letters + string.digits
+KEY_SHAPES = [("sk-ant-api03-", 93), ("sk-proj-", 74), ("ghp_", 36), ("glpat-", 20), ("AIza", 35), ("sk_live_", 24)]
+SHARES = {"copies": 0.004, "variants": 0.04, "conflicts": 0.02, "secrets": 0.01, "lookalikes": 0.01, "twins": 0.05}
+
+
+class Planted(NamedTuple):
+    id: str
+    title: str
+    body: str
+    fact: int
+    """The same for all items that state one fact in one workspace."""
+    how: str = ""
+    origin: str = ""
+    """The item that it copies or opposes."""
+    workspace: str = "main"
+
+
+class Planter:
+    def __init__(self, phrasing, seed):
+        self.words = tomllib.loads(Path(__file__).with_name("junk_phrasings.toml").read_text("utf-8"))[phrasing]
+        self.chance = random.Random(seed)
+        self.items = []
+        self._facts = {}
+        lists = [self.words[name].split() for name in ("verbs", "qualities", "things")]
+        self._subjects = list(itertools.product(*lists, self.words["whens"]))
+
+    def add(self, title, body="", how="", origin=None, same_fact=False, workspace="main"):
+        title = title[0].upper() + title[1:]
+        fact = origin.fact if same_fact else self._facts.setdefault((title, body, workspace), len(self._facts))
+        item_id = str(uuid.UUID(int=self.chance.getrandbits(128)))
+        self.items.append(Planted(item_id, title, body, fact, how, origin.id if origin else "", workspace))
+        return self.items[-1]
+
+    def _blanks(self):
+        choose = self.chance.choice
+        verb, quality, thing, when = choose(self._subjects)
+        other = choose([it for it in self.words["things"].split() if it != thing])
+        blanks = {"deed": f"{verb} the {quality} {thing}", "thing": f"{quality} {thing}", "other": other, "when": when}
+        return blanks | {"n": self.chance.randrange(2, 90), "name": choose(self.words["names"].split())}
+
+    def _fresh(self, *templates):
+        """Texts from one set of blanks, none of which is there yet."""
+        while True:
+            blanks, body = self._blanks(), self.chance.choice(self.words["reasons"])
+            titles = [template.format(**blanks) for template in templates]
+            topic = (blanks["thing"], blanks["when"]) if len(templates) > 1 else titles[0]
+            if topic not in self._facts or (len(templates) > 1 and len(self._facts) > 30_000):
+                self._facts[topic] = len(self._facts)
+                return titles, body, blanks
+
+    def fact(self):
+        (title,), body, _ = self._fresh(self.chance.choice(self.words["facts"]))
+        return self.add(title, body)
+
+    def _misspelt(self, text, replace):
+        words = text.split()
+        long = [place for place, word in enumerate(words) if len(word) > 5 and word.isalpha()]
+        place = self.chance.choice(long or [0])
+        word = words[place]
+        at = self.chance.randrange(1, len(word) - 1)
+        slips = [word[:at] + word[at + 1 :], word[:at] + word[at + 1] + word[at] + word[at + 2 :]]
+        words[place] = word[:at] + "q" + word[at + 1 :] if replace else self.chance.choice(slips)
+        return " ".join(words)
+
+    def variant(self):
+        origin, choose = self.fact(), self.chance.choice
+        title, synonyms = origin.title, self.words["reworded"]
+        old = choose([word for word in title.split() if word in synonyms])
+        ways = {
+            "framing words or punctuation": choose(self.words["framed"]).format(text=title[0].lower() + title[1:]),
+            "articles dropped": title.replace(" the ", " "),
+            "a letter dropped or two swapped": self._misspelt(title, False),
+            "a wrong letter": self._misspelt(title, True),
+            "a synonym": title.replace(f" {old} ", f" {synonyms[old]} ", 1),
+        }
+        how = choose(list(ways))
+        self.add(ways[how], origin.body, f"near-duplicate: {how}", origin, same_fact=True)
+
+    def copies(self):
+        origin = self.fact()
+        for _ in range(self.chance.choice([1, 1, 1, 2, 2, 3, 5, 10, 40, 300])):
+            title = self.chance.choice([origin.title, origin.title.upper(), origin.title.replace(" ", "  ")])
+            self.add(title, origin.body, "duplicate", origin, same_fact=True)
+
+    def conflict(self):
+        (one, other), body, _ = self._fresh(*self.chance.choice(self.words["opposed"]))
+        self.add(other, self.chance.choice([body, ""]), "conflict", self.add(one, body))
+
+    def secret(self):
+        prefix, length = self.chance.choice(KEY_SHAPES)
+        is_shaped = self.chance.random() < 0.6
+        key = prefix * is_shaped + "".join(self.chance.choices(LETTERS, k=length if is_shaped else 20))
+        text = self.chance.choice(self.words["leaks" if is_shaped else "passwords"]).format(key=key)
+        title = self._fresh(self.words["facts"][0])[0][0]
+        how = "secret: a key with a known prefix" if is_shaped else "secret: a password or plain token"
+        self.add(*self.chance.choice([(title, text), (f"{title}. {text}", "")]), how)
+
+    def lookalike(self):
+        values = {"hex": self.chance.randbytes(20).hex(), "uuid": uuid.UUID(int=self.chance.getrandbits(128))}
+        self.add(
+            self._fresh(self.words["facts"][0])[0][0], self.chance.choice(self.words["lookalikes"]).format(**values)
+        )
+
+    def twin(self):
+        """A hard negative: the same sentence with another number or name, or in another workspace."""
+        template = self.chance.choice(self.words["facts"])
+        (title,), body, blanks = self._fresh(template)
+        self.add(title, body)
+        names = [name for name in self.words["names"].split() if name != blanks["name"]]
+        other = template.format(**blanks | {"n": blanks["n"] + 1, "name": self.chance.choice(names)})
+        if self.chance.random() < 0.25 or other in self._facts:
+            self.add(title, body, workspace="annex")
+        else:
+            self._facts[other] = len(self._facts)
+            self.add(other, body)
+
+
+def plant(count, phrasing, seed):
+    planter = Planter(phrasing, seed)
+    makers = planter.copies, planter.variant, planter.conflict, planter.secret, planter.lookalike, planter.twin
+    for make, share in zip(makers, SHARES.values(), strict=True):
+        for _ in range(round(count * share)):
+            make()
+    while len(planter.items) < count:
+        planter.fact()
+    return planter.items
+
+
+def write(folder, items, seed):
+    """As notes of a wayneblacktea store, none old enough to be due."""
+    now, chance = instants.now(), random.Random(seed)
+    folder.mkdir(parents=True, exist_ok=True)
+    path = demo.write(folder, now)
+    rows = [
+        (it.id, stamp(now - int(chance.uniform(0, 9) * instants.DAY)), it.title, it.body, it.workspace, chance.random())
+        for it in chance.sample(items, len(items))
+    ]
+    names = "id, created_at, title, content, workspace_id, importance, base_lambda, recall_count, type"
+    with closing(sqlite3.connect(path)) as database, database:
+        for (table,) in database.execute("SELECT name FROM sqlite_master").fetchall():
+            if table in ALL_TABLES:
+                database.execute(f"DELETE FROM {table}")
+        database.executemany(f"INSERT INTO knowledge_items ({names}) VALUES (?, ?, ?, ?, ?, ?, 0.1, 0, 'til')", rows)
+    return path

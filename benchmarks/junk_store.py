@@ -1,0 +1,129 @@
+"""Scores the findings on generated stores, and cleans one up by keys: `python benchmarks/junk_store.py`."""
+
+import argparse
+import os
+import sqlite3
+import tempfile
+import time
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+from junk_planting import plant, write
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from ebbscope.app.mending import surveyor_of
+from ebbscope.app.opening import WindowRequest
+from ebbscope.app.session import Session
+from ebbscope.models import instants
+from ebbscope.models.findings.dismissals import names_of
+from ebbscope.models.progress import Progress
+from ebbscope.ui import application
+
+SEEDS = {"tuning": (1,), "held-out": (101, 102, 103)}
+
+
+def check(path):
+    """Each finding's code with its ids, and the CPU seconds of the whole check."""
+    with closing(Session(str(path))) as session:
+        snapshot, started = session.snapshot(Progress()), time.process_time()
+        findings = [it.finding for it in surveyor_of(session).survey(snapshot, instants.now(), Progress()).entries]
+        seconds, names = time.process_time() - started, names_of(session.store, snapshot, findings)
+    return [(it.code, [item_id for _, item_id in named]) for it, named in zip(findings, names, strict=True)], seconds
+
+
+def score(items, findings, tally, mistakes):
+    """Counts, by (what, "reported" or "planted", whether the two agree)."""
+    planted, together = {item.id: item for item in items}, {}
+    for place, (code, ids) in enumerate(findings):
+        first, members = planted[ids[0]], [planted[item_id] for item_id in ids]
+        together |= {(code.removeprefix("near-"), item_id): place for item_id in ids}
+        if code.endswith("duplicate"):
+            verdicts = [item.fact == first.fact for item in members[1:]]
+        elif code == "conflict":
+            verdicts = [any(item.how == "conflict" and item.origin in ids for item in members)]
+        else:
+            verdicts = [item.how.startswith("secret") for item in members] if code == "secret" else []
+        tally.update((code, "reported", verdict) for verdict in verdicts)
+        mistakes += [f"wrong {code}: {[item.title for item in members[:3]]}"] * (not all(verdicts))
+    for item in filter(lambda item: item.how, items):
+        code = item.how.partition(":")[0]
+        place = together.get((code.removeprefix("near-"), item.id))
+        is_found = place is not None and (not item.origin or item.origin in findings[place][1])
+        tally.update((what, "planted", is_found) for what in {code, item.how})
+        mistakes += [f"missed {item.how}: {item.title} / {item.body}"] * (not is_found)
+
+
+def print_scores(tally):
+    def share(what, side):
+        right, total = tally[what, side, True], tally[what, side, True] + tally[what, side, False]
+        return f"{right / total:.1%} ({right:,} of {total:,})" if total else ""
+
+    print("| Finding | Precision | Recall |\n|---|---|---|")
+    for what in sorted({what for what, _, _ in tally}):
+        print(f"| {what} | {share(what, 'reported')} | {share(what, 'planted')} |")
+
+
+def rows_of(path):
+    with closing(sqlite3.connect(path)) as database:
+        return database.execute("SELECT * FROM knowledge_items ORDER BY id").fetchall()
+
+
+def clean_up(path):
+    before, pressed = rows_of(path), []
+    application.start(offscreen=True)
+    with application.open_window(WindowRequest([Session(str(path))]), remember=False) as window:
+
+        def press(name, key, modifier=Qt.KeyboardModifier.NoModifier):
+            front = QApplication.activeModalWidget() or window
+            front.activateWindow()
+            QTest.qWaitForWindowActive(front)
+            QTest.keyClick(front.focusWidget() or front, key, modifier)
+            pressed.append(name)
+            application.wait_until_settled(window)
+
+        def findings():
+            while window.document.findings.is_outdated:
+                application.wait_until_settled(window)
+            return dict(Counter(entry.finding.code for entry in window.document.findings.survey.entries))
+
+        application.wait_until_settled(window)
+        print(f"Found: {findings()}")
+        started, control = time.perf_counter(), Qt.KeyboardModifier.ControlModifier
+        press("Ctrl+1", Qt.Key.Key_1, control)
+        press("E", Qt.Key.Key_E)
+        press("Enter", Qt.Key.Key_Return)
+        changed = sum(old != new for old, new in zip(before, rows_of(path), strict=True))
+        seconds = time.perf_counter() - started
+        print(f"{len(pressed)} keystrokes ({', '.join(pressed)}) changed {changed:,} items in {seconds:.1f} s.")
+        print(f"Left: {findings()}")
+        press("Ctrl+Z", Qt.Key.Key_Z, control)
+        print(f"After one undo, every row is as it was: {rows_of(path) == before}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tuning", action="store_true", help="score the tuning set and list its mistakes, and stop")
+    is_tuning = parser.parse_args().tuning
+    phrasing, tally, mistakes = "tuning" if is_tuning else "held-out", Counter(), []
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["EBBSCOPE_HOME"] = scratch
+        for seed in SEEDS[phrasing]:
+            items = plant(10_000, phrasing, seed)
+            path = write(Path(scratch, str(seed)), items, seed)
+            findings, seconds = check(path)
+            score(items, findings, tally, mistakes)
+        print_scores(tally)
+        if is_tuning:
+            print(*mistakes, sep="\n")
+            return
+        print(f"\nThe whole check of {len(items):,} items: {seconds:.1f} s of CPU")
+        _, seconds = check(write(Path(scratch, "large"), plant(100_000, phrasing, 104), 104))
+        print(f"The whole check of 100,000 items: {seconds:.1f} s of CPU\n")
+        clean_up(path)
+
+
+if __name__ == "__main__":
+    main()
