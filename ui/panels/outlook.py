@@ -1,8 +1,174 @@
-"""Agent's view."""
+"""What the agent's next start will load, and what will change then."""
 
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QColor, QShowEvent
+from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from ...app.window.document import Document
+from ...app.window.frame import Frame
+from ...app.window.lanes import Latest
+from ...models.snapshot import Listing
+from ...models.wording import date
+from ..theme import Theme
+from ..widgets import column, label, row, tooltip
 from .panel import Panel
+
+_MOST_LINES = 200
+_TEXT, _CAPTION = range(2)
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class _Outlook(NamedTuple):
+    frame: Frame
+    listings: tuple[Listing, ...]
+
+
+class _Line(NamedTuple):
+    listing: Listing
+    row: int | None
+    """None for the heading."""
+    caption: str
+
+
+def _lines(listings: tuple[Listing, ...]) -> list[_Line]:
+    lines = []
+    for listing in listings:
+        if len(listing.rows) or listing.note:
+            entries = zip(listing.rows[:_MOST_LINES].tolist(), listing.captions, strict=False)
+            lines += [_Line(listing, None, ""), *(_Line(listing, *entry) for entry in entries)]
+    return lines
+
+
+def _heading(listing: Listing) -> str:
+    count = len(listing.rows)
+    return f"{listing.title} ({f'first {_MOST_LINES} of ' * (count > _MOST_LINES)}{count:,})"
 
 
 class OutlookPanel(Panel):
     key = "outlook"
     title = "Agent's view"
+
+    def __init__(self, document: Document, theme: Theme) -> None:
+        super().__init__(document, theme)
+        self._outlook: _Outlook | None = None
+        self._lines: list[_Line] = []
+        self.heading, self.note = label(role="title"), label(role="muted", wrap=True)
+        self.counts = label(role="muted")
+        self.counts.setMinimumWidth(1)
+        self.list = QTreeWidget(columnCount=2, headerHidden=True, rootIsDecorated=False, uniformRowHeights=True)
+        self.list.setAccessibleName("What the agent's next start loads and changes")
+        self.list.setFrameShape(QFrame.Shape.NoFrame)
+        self.list.setAllColumnsShowFocus(True)
+        self.list.header().setStretchLastSection(False)
+        self.list.header().setSectionResizeMode(_TEXT, QHeaderView.ResizeMode.Stretch)
+        self.list.header().setSectionResizeMode(_CAPTION, QHeaderView.ResizeMode.ResizeToContents)
+        self.setLayout(
+            column(row(self.heading, None, self.counts), self.note, self.list, margins=(12, 8, 12, 0), spacing=4)
+        )
+        self.setFocusProxy(self.list)
+        self._outlooks: Latest[_Outlook] = Latest(
+            document.lookup_lane, self._take, lambda it: self.note.setText(str(it))
+        )
+        self.list.currentItemChanged.connect(self._choose)
+        self.list.itemClicked.connect(self._choose)
+        self.list.itemActivated.connect(self._choose)
+        document.view.framed.connect(lambda _: self._request())
+        document.view.selected.connect(self._follow_selection)
+        document.labels.arrived.connect(self._fill)
+        theme.changed.connect(self._restyle)
+        self._restyle()
+
+    @classmethod
+    def suits(cls, document: Document) -> bool:
+        return document.session.format.has_outlook
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._request()
+
+    def _restyle(self) -> None:
+        colors = self.theme.colors
+        self.list.setStyleSheet(f"::item:selected {{ background: {colors.selected}; color: {colors.text}; }}")
+        self._fill()
+
+    def _request(self) -> None:
+        if (frame := self.document.view.frame) and self.isVisible():
+            self._outlooks.request(lambda _: _Outlook(frame, frame.snapshot.outlook(frame.moment)))
+
+    def _take(self, outlook: _Outlook) -> None:
+        self._outlook, self._lines = outlook, _lines(outlook.listings)
+        moment = outlook.frame.moment
+        when = "next start" if outlook.frame.lens.at is None else f"start on {date(moment.at)}"
+        self.heading.setText(f"What the agent sees at its {when}")
+        self.note.setText(" ".join(listing.note for listing in outlook.listings if listing.note))
+        if moment.is_replay:
+            self._lines = []
+        filled = (listing for listing in outlook.listings if len(listing.rows))
+        self.counts.setText(" · ".join(f"{len(it.rows):,} {it.title.lower()}" for it in filled))
+        # Lines are reused, so that the list holds still while the slider moves.
+        self.list.blockSignals(True)
+        while self.list.topLevelItemCount() > len(self._lines):
+            self.list.takeTopLevelItem(len(self._lines))
+        self.list.addTopLevelItems([QTreeWidgetItem() for _ in self._lines[self.list.topLevelItemCount() :]])
+        self._fill()
+        self.list.blockSignals(False)
+        self._follow_selection()
+
+    def _items(self) -> list[QTreeWidgetItem]:
+        root = self.list.invisibleRootItem()
+        return [root.child(place) for place in range(root.childCount())]
+
+    def _fill(self) -> None:
+        if self._outlook is None or not self.isVisible():
+            return
+        snapshot, size = self._outlook.frame.snapshot, QSize(1, self.fontMetrics().height() + 6)
+        for item, line in zip(self._items(), self._lines, strict=True):
+            is_entry, font = line.row is not None, self.font()
+            text = _heading(line.listing) if line.row is None else self.document.labels.text(snapshot, line.row)
+            font.setBold(not is_entry)
+            item.setFlags(
+                Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable if is_entry else Qt.ItemFlag.NoItemFlags
+            )
+            item.setFont(_TEXT, font)
+            item.setText(_TEXT, "   " * is_entry + text)
+            item.setForeground(_TEXT, QColor(self.theme.colors.text))
+            item.setToolTip(_TEXT, tooltip(text))
+            item.setData(
+                _TEXT,
+                Qt.ItemDataRole.AccessibleTextRole,
+                f"{line.listing.title}: {text}, {line.caption}" if is_entry else text,
+            )
+            item.setSizeHint(_TEXT, size)
+            item.setText(_CAPTION, line.caption)
+            item.setTextAlignment(_CAPTION, _RIGHT)
+            item.setForeground(_CAPTION, QColor(self.theme.colors.muted))
+
+    def _line_of(self, item: QTreeWidgetItem | None) -> _Line | None:
+        return None if item is None else self._lines[self.list.indexOfTopLevelItem(item)]
+
+    def _choose(self, item: QTreeWidgetItem | None) -> None:
+        view, line = self.document.view, self._line_of(item)
+        if line is None or line.row is None or self._outlook is None or view.frame is None:
+            return
+        keys = self._outlook.frame.snapshot.keys[np.array([line.row])]
+        rows = view.frame.snapshot.rows_of(keys)
+        if rows[0] >= 0 and view.frame.shown[rows[0]]:
+            view.select(rows)
+        else:
+            view.focus_on(self.document.labels.text(self._outlook.frame.snapshot, line.row), keys)
+
+    def _follow_selection(self) -> None:
+        view = self.document.view
+        if self._outlook is None or view.frame is None or view.frame.snapshot is not self._outlook.frame.snapshot:
+            return
+        marked = np.flatnonzero(view.marked).tolist()[:2]
+        matching = [item for item, line in zip(self._items(), self._lines, strict=True) if [line.row] == marked]
+        self.list.blockSignals(True)
+        if not matching:
+            self.list.clearSelection()
+        else:
+            self.list.setCurrentItem(self.list.currentItem() if self.list.currentItem() in matching else matching[0])
+        self.list.blockSignals(False)

@@ -41,4 +41,6 @@ def reword(draft: Draft, item: Rule | Orphan, text: str | None) -> Told:
     if wording == file.text:
         raise Unfit("It has that wording already.")
     draft.file(file.path, content)
-    return Told("The agent reads it from its next start. Its signals stay.", {"text": file.text}, {"text": wording})
+    return Told(
+        "The agent reads it from its next start. Its signals stay.", {"wording": file.text}, {"wording": wording}
+    )

@@ -1,9 +1,11 @@
 """What the host asks of a rule, besides its weight, before it promotes or demotes it."""
 
-from functools import lru_cache
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from ...wording import counted
 from .clusters import words
+from .events import Signal
 from .items import Rule
 from .rules import CANDIDATE, CONFIRMED, MANUAL_AXIS, PREFERENCE, REAL, Constants
 
@@ -45,16 +47,35 @@ def host_demotes(rule: Rule, constants: Constants = REAL) -> bool:
     return is_exposed(rule) and rule.contradictions >= constants.contradictions
 
 
-@lru_cache(8192)
-def _topic(text: str) -> frozenset[str]:
-    return frozenset(word.removesuffix("s")[:_STEM_LETTERS] for word in words(text) if word not in _FILLER)
+def _topic(text: str) -> set[str]:
+    return {word.removesuffix("s")[:_STEM_LETTERS] for word in words(text) if word not in _FILLER}
 
 
-def falls_to_other_topics(rule: Rule, constants: Constants = REAL) -> bool:
-    """The host demotes it, but would not if it counted only the signals that share its telling words."""
-    if not host_demotes(rule, constants):
-        return False
-    topic = frozenset().union(*(_topic(member.text) for member in rule.cluster.members))
-    others = (_topic(signal.text) for signal in rule.opposing)
-    unrelated = sum(len(topic & other) < max(1, _SHARED_SHARE * min(len(topic), len(other))) for other in others)
-    return rule.contradictions - unrelated < constants.contradictions
+class _Opposition:
+    """Signals by their telling words."""
+
+    def __init__(self, signals: list[Signal]) -> None:
+        self._topics = [_topic(signal.text) for signal in signals]
+        self._with_word: defaultdict[str, list[int]] = defaultdict(list)
+        for place, topic in enumerate(self._topics):
+            for word in topic:
+                self._with_word[word].append(place)
+
+    def count_unrelated(self, topic: set[str]) -> int:
+        shared = Counter(place for word in topic for place in self._with_word[word])
+        related = sum(count >= _SHARED_SHARE * min(len(topic), len(self._topics[it])) for it, count in shared.items())
+        return len(self._topics) - related
+
+
+def demoted_off_topic(rules: Iterable[Rule], constants: Constants = REAL) -> set[Rule]:
+    """Those that the host demotes, but would not if it counted only the signals that share their telling words."""
+    oppositions: dict[tuple[str, int], _Opposition] = {}
+    found = set()
+    for rule in rules:
+        if rule.opposing and host_demotes(rule, constants):
+            if (side := (rule.cluster.axis, rule.cluster.polarity)) not in oppositions:
+                oppositions[side] = _Opposition(rule.opposing)
+            unrelated = oppositions[side].count_unrelated(_topic(" ".join(rule.cluster.vocabulary)))
+            if rule.contradictions - unrelated < constants.contradictions:
+                found.add(rule)
+    return found

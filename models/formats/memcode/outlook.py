@@ -43,15 +43,15 @@ class Outlook:
         stall = self._assembly.stall
         return (
             _listing("prompt", "In the prompt", _RANKING, loaded),
-            _listing("promoted", "Promoted at that start", stall, list(self._promoted())),
-            _listing("demoted", "Demoted at that start", "", list(self._demoted())),
-            _listing("left_out", "Left out of the prompt", "", [*outside, *self._unloaded()]),
+            _listing("promoted", "Promoted", stall, list(self._promoted())),
+            _listing("demoted", "Demoted", "", list(self._demoted())),
+            _listing("left_out", "Left out", "", [*outside, *self._unloaded()]),
         )
 
     def _ranked(self, file: RuleFile, rank: int) -> Entry:
         row = self._row_of_file[file.path]
-        note = ", orphan" if isinstance(self._items[row], Orphan) else "" if file.content else ", new"
-        return row, f"{file.family.kind} {rank}, file weight {file.weight:.2f}{note}"
+        note = "orphan · " if isinstance(self._items[row], Orphan) else "" if file.content else "new · "
+        return row, f"{note}{file.family.kind} {rank} · file weight {file.weight:.2f}"
 
     def _unloaded(self) -> Iterator[Entry]:
         for file in self._start.files:
@@ -69,7 +69,8 @@ class Outlook:
             yield row, caption + ", for one session" * (rule.contradictions >= self._constants.contradictions)
 
     def _demoted(self) -> Iterator[Entry]:
+        off_topic = gates.demoted_off_topic(self._start.demoted, self._constants)
         for rule, deleted in self._start.demoted.items():
             caption = gates.against(rule)
-            caption += ", off its topic" * gates.falls_to_other_topics(rule, self._constants)
+            caption += ", from other topics" * (rule in off_topic)
             yield self._row_of_rule[rule], caption + ", but its file stays" * (len(deleted) < len(rule.own.files))

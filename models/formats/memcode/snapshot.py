@@ -67,7 +67,8 @@ class MemcodeSnapshot(Snapshot):
         return Outlook(self.assembly, self.items, moment, self.constants).listings()
 
     def risks(self, at: int) -> tuple[Risk, ...]:
-        wronged = _of_rules(self.items, lambda rule: gates.falls_to_other_topics(rule, self.constants), False)
+        off_topic = gates.demoted_off_topic(self.assembly.rules, self.constants)
+        wronged = _of_rules(self.items, off_topic.__contains__, False)
         return (
             *super().risks(at),
             Risk("in-force", "prune", "in force as a rule", _of_rules(self.items, lambda rule: rule.in_force, False)),

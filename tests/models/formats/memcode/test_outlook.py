@@ -66,7 +66,7 @@ def test_the_command_follows_the_clock(project, capsys):
     assert [it["id"] for it in found["prompt"]] == [kept, rising]
     assert [it["text"] for it in found["promoted"]] == ["run the tests"]
     later = run(capsys, "prompt", project.path, "--at", "+30d").out
-    assert "In the prompt (1)" in later and "Promoted at that start (0)" in later
+    assert "In the prompt (1)" in later and "Promoted (0)" in later
 
 
 def test_the_command_refuses_a_store_without_a_prompt(team, capsys):
