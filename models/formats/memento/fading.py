@@ -114,7 +114,7 @@ class Fading:
 
     @property
     def unprotected(self) -> Mask:
-        return self.critical & (self.factor < 1) & (self.clock != NO_TIME)
+        return self.critical & (self.factor < 1) & (self.clock > NO_TIME)
 
     def months(self, at: int | Ints) -> Ints:
         """For a column of instants, by instant and row. 0 without a clock."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -81,7 +82,7 @@ class Fading:
     @classmethod
     def joined(cls, parts: Sequence["Fading"]) -> "Fading":
         parts = parts or [cls.of_dates([], lenient=True, expires=False)]
-        columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS}
+        columns: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS}
         return cls(**columns, lenient=parts[0].lenient)
 
     def __getitem__(self, rows: Ints) -> "Fading":

@@ -77,3 +77,9 @@ def test_it_reads_and_searches_after_edits_and_after_undo(store, app, links):
     found, related = store.host(LOOK)
     assert (found, sorted(related)) == (["limit", "pool", "token"], sorted([link, 0.8] for link in links[:2]))
     store.sql("INSERT INTO nodes_fts (nodes_fts) VALUES ('integrity-check')")
+
+
+def test_a_pin_outlasts_both_its_decays(store, app, links):
+    app.do("pin", links[1])
+    _, related = store.host("await db.apply_confidence_decay(); await db.apply_confidence_decay('pool')" + LOOK)
+    assert (dict(related)[links[1]], dict(related)[links[0]] < 0.5) == (0.8, True)

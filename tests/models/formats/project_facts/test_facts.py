@@ -7,6 +7,7 @@ import pytest
 
 from ebbscope.models.errors import Conflict, EbbscopeError
 from ebbscope.models.facts.limits import ProjectFull, ValueTooLong
+from support import hooks
 from support.on_postgres import Facts
 from support.processes import run
 
@@ -112,3 +113,24 @@ def test_twenty_concurrent_writers_never_pass_the_cap(facts, drive, tmp_path, mo
     with ThreadPoolExecutor(20) as pool:
         assert sum(pool.map(write, writers)) == 5
     assert len(facts.values("p")) == 200
+
+
+def test_a_pinned_fact_is_left_out_and_plans_have_their_items_keys(facts, drive):
+    facts.fill("shop", 2)
+    app = drive(facts)
+    app.do("pin", "shop/k1")
+    assert hooks.ids_of(app, app.plan("prune", "shop/k1", "shop/k2").keys) == ["shop/k2"]
+    assert hooks.ids_of(app, app.plan("set", project="shop", key="k1", value="new").keys) == ["shop/k1"]
+
+
+def test_projects_and_values_at_their_caps_are_findings(facts, drive):
+    facts.fill("roomy", 199)
+    facts.add("exact", "k", "é" * 1000)
+    app = drive(facts)
+    assert hooks.found_ids(app) == {}
+    facts.fill("full", 200)
+    facts.fill("over", 202)
+    facts.add("long", "k", "é" * 1001)
+    counts = {code: len(ids) for code, ids in hooks.found_ids(app).items()}
+    assert counts == {"project-full": 200, "project-over-cap": 202, "value-over-cap": 1}
+    assert "Prune 3 facts" in hooks.findings(app)["project-over-cap"].why

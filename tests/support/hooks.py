@@ -1,0 +1,52 @@
+"""What a format offers the generic parts, by the ids of its items."""
+
+import numpy as np
+
+from ebbscope.models.instants import NEVER
+from ebbscope.models.progress import Progress
+
+from .times import DAY
+
+
+def ids_of(app, keys):
+    snapshot = app.snapshot()
+    return sorted(label.id for label in app.session.store.labels(snapshot, snapshot.rows_of(keys)))
+
+
+def texts(app, hook):
+    """Only the items that have any."""
+    store, snapshot, found = app.session.store, app.snapshot(), {}
+    for rows, page in getattr(store, hook)(snapshot):
+        for label, text in zip(store.labels(snapshot, rows), page, strict=True):
+            found[label.id] = f"{found.get(label.id, '')}\n{text}".strip()
+    return {item: text for item, text in found.items() if text}
+
+
+def findings(app):
+    snapshot = app.snapshot()
+    return {it.code: it for it in app.session.store.findings(snapshot, snapshot.moment(app.at), Progress())}
+
+
+def found_ids(app):
+    return {code: ids_of(app, finding.keys) for code, finding in findings(app).items()}
+
+
+def mend(app, code):
+    intents = findings(app)[code].mend.intents
+    return app.apply(app.session.plan_together(intents[0].action, app.at, intents, Progress()))
+
+
+def pinned(app):
+    return ids_of(app, app.snapshot().keys[app.snapshot().pinned])
+
+
+def flagged(app, action, *ids):
+    return {flag.title: ids_of(app, flag.keys) for flag in app.plan(action, *ids).flags}
+
+
+def what_if(app, item, **values):
+    """The item's strength now, and the days until something next happens to it."""
+    snapshot = app.snapshot().what_if({name.replace("_", "-"): value for name, value in values.items()})
+    moment, rows = snapshot.moment(app.at), np.array([app.row(item)])
+    when = int(snapshot.upcoming(moment, rows).when[0])
+    return float(moment.strength[rows[0]]), None if when == NEVER else (when - app.at) / DAY
