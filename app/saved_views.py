@@ -1,6 +1,7 @@
 """The searches that the user has saved for one store."""
 
 import json
+import re
 from collections.abc import Hashable
 
 from ..models.backends.base import fingerprint
@@ -95,5 +96,5 @@ class SavedViews:
 
 def search_with_views(session: Session, snapshot: Snapshot, moment: Moment, query: str, progress: Progress) -> Search:
     """Trouble with the saved views stops only a search that may use one."""
-    views = SavedViews(session).read() if "view" in as_name(query) else {}
+    views = SavedViews(session).read() if re.search(r"\bview\b", as_name(query)) else {}
     return prepare(session.store, snapshot, moment, query, progress, views)

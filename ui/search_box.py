@@ -39,10 +39,13 @@ class SearchBox(QLineEdit):
         self.setAccessibleName("Search the items")
         self.setToolTip(tooltip(_HELP))
         self.setMinimumWidth(130)
-        self.setMaximumWidth(340)
+        self.setMaximumWidth(460)
+        policy = self.sizePolicy()
+        policy.setHorizontalStretch(100)  # ahead of the toolbar's gap
+        self.setSizePolicy(policy)
         self._magnifier = QAction(self)
         self.addAction(self._magnifier, QLineEdit.ActionPosition.LeadingPosition)
-        self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MILLISECONDS)
+        self._typing = QTimer(self, singleShot=True)
         self._typing.timeout.connect(self.send_query)
         self._musing = QTimer(self, singleShot=True, interval=_REMARK_PAUSE_MILLISECONDS)
         self._musing.timeout.connect(self._show_remark)
@@ -65,7 +68,8 @@ class SearchBox(QLineEdit):
         self._magnifier.setIcon(theme.icon(name, color))
 
     def _wait_for_a_pause(self) -> None:
-        self._typing.start()
+        # The start of a field's name would be looked for as a word, and empty the table.
+        self._typing.start(_REMARK_PAUSE_MILLISECONDS if self._completion.offers else _TYPING_PAUSE_MILLISECONDS)
         self._musing.start()
         self._show_remark()
 
@@ -154,10 +158,13 @@ class SearchBox(QLineEdit):
         kind = event.type() if self._is_built else None
         if kind == QEvent.Type.KeyPress and self._take_key(cast(QKeyEvent, event).key()):
             return True
-        is_escape = kind == QEvent.Type.ShortcutOverride and cast(QKeyEvent, event).key() == Qt.Key.Key_Escape
-        if is_escape and self._completion.offers:  # or the window would take it to clear the selection
-            event.accept()
-            return True
+        if kind == QEvent.Type.ShortcutOverride:
+            pressed = cast(QKeyEvent, event)
+            if pressed.key() == Qt.Key.Key_Escape and self._completion.offers:  # or it would clear the selection
+                event.accept()
+                return True
+            if pressed.modifiers() & Qt.KeyboardModifier.ControlModifier:  # a command must see what has been typed
+                self.send_query()
         if kind in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
             self._stop_completing()
             self._show_remark()

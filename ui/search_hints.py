@@ -15,13 +15,14 @@ from PySide6.QtWidgets import (
 )
 
 from ..models.query import Mistake
-from ..models.query.completion import MOST_OFFERS, Offer
+from ..models.query.completion import Offer
 from ..models.wording import one_line, printable
 from .theme import Theme
 from .widgets import column, escaped, label
 
 _ABOUT = Qt.ItemDataRole.AccessibleDescriptionRole
 _WIDTH = 340
+_OFFERS_IN_SIGHT = 12
 _AROUND_A_MISTAKE = 16
 
 
@@ -85,7 +86,7 @@ class OfferList(_Floating):
             item = QListWidgetItem(offer.text, self.list)
             item.setData(_ABOUT, one_line(offer.about))
         if offers:
-            self.list.setFixedHeight(self.list.sizeHintForRow(0) * min(len(offers), MOST_OFFERS))
+            self.list.setFixedHeight(self.list.sizeHintForRow(0) * min(len(offers), _OFFERS_IN_SIGHT))
             self.place()
         self.setVisible(bool(offers))
 

@@ -11,7 +11,7 @@ from .folding import as_name
 from .syntax import FIELD, MOST_CHARACTERS, quoted, with_plain_signs
 from .vocabulary import Vocabulary
 
-MOST_OFFERS = 12
+_MOST_OFFERS = 40
 _MOST_SCANNED = 20_000
 _TERM = re.compile(r'(?:"[^"]*"?|[^\s()"])+')
 _REST_OF_WORD = re.compile(r"[^\s()]*")
@@ -75,6 +75,6 @@ def complete(query: str, cursor: int, vocabulary: Vocabulary, is_asked: bool = F
         offers = _values(field, as_name(typed[field.end() :].removeprefix('"')), vocabulary)
     elif is_asked or len(typed) >= 2:
         offers = _names(as_name(typed), vocabulary)
-    first = tuple(itertools.islice(offers, MOST_OFFERS * (3 if is_asked else 1)))
+    first = tuple(itertools.islice(offers, _MOST_OFFERS))
     is_finished = any(offer.is_whole and as_name(offer.text) == as_name(typed) for offer in first)
     return Completion(start, max(rest.end() if rest else 0, cursor), () if is_finished and not is_asked else first)

@@ -124,14 +124,11 @@ def _tokens(query: str, names: Container[str]) -> Iterator[_Token]:
     yield _Sign("", Span(len(query), len(query)))
 
 
-def _is_word(token: _Token, word: str) -> bool:
-    return isinstance(token, Text) and not token.is_quoted and searchable(token.text) == word
-
-
 class _Parser:
     def __init__(self, tokens: list[_Token]) -> None:
         self._tokens = tokens
         self._place = 0
+        self._has_fields = any(isinstance(token, Term) for token in tokens)
 
     def _is_at(self, *signs: str) -> bool:
         token = self._tokens[self._place]
@@ -166,8 +163,9 @@ class _Parser:
         if self._is_at("or", "and", ")", ""):
             raise self._missing()
         token = self._take()
-        if not isinstance(token, _Sign):
+        if isinstance(token, Text):
             self._refuse_lookalikes(token)
+        if not isinstance(token, _Sign):
             return token
         if token.sign == "-":
             return Not(self._one(depth))
@@ -179,12 +177,13 @@ class _Parser:
         self._take()
         return inner
 
-    def _refuse_lookalikes(self, token: Text | Term) -> None:
+    def _refuse_lookalikes(self, token: Text) -> None:
         """Words that would be looked for as text, where the user more likely meant to leave something out."""
+        word = "" if token.is_quoted else token.text.lower()
         is_before_field = isinstance(self._tokens[self._place], Term) or self._is_at("(")
-        if _is_word(token, "-") and (is_before_field or self._is_at("or", ")", "")):
+        if word == "-" and (self._has_fields or self._is_at("(", "or", ")", "")):
             raise Mistake("Expected what to leave out right after the dash, as in -draft.", token.span)
-        if _is_word(token, "not") and is_before_field:
+        if word == "not" and (is_before_field or (self._has_fields and token.text.isupper())):
             raise Mistake('Leave items out with a dash, as in -is:pinned. To find the word, write "not".', token.span)
 
     def _missing(self) -> Mistake:

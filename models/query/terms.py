@@ -55,7 +55,7 @@ def _absence(term: Term, labels: Sequence[str], is_left_out: bool) -> str:
         raise Mistake(f"{text}, so this would leave nothing out.{advice(term.value, known)}", term.span)
     if closest(term.value, known):
         raise Mistake(f"{text}.{advice(term.value, known)}", term.span)
-    return f"{text}.{advice(term.value, known)}"
+    return f"{text}.{advice(term.value, known)} To find the term as text, put it in quotes."
 
 
 class Terms:

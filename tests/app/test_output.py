@@ -66,3 +66,12 @@ def test_a_closed_pipe_is_quiet_and_a_full_disk_is_named(team):
     with Path("/dev/full").open("w") as full:
         done = subprocess.run(command("list", team.path), stdout=full, stderr=subprocess.PIPE, check=False)
     assert (done.returncode, done.stderr) == (1, b"ebbscope: Stopped: no space left on device.\n")
+
+
+def test_secrets_are_masked_in_json_and_csv_until_revealed(team, capsys):
+    key = "ghp_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0hJ2lX4"
+    note = team.knowledge(f"use {key}", content=key, workspace_id=key)
+    for words in (("list", "--json"), ("list", "--csv"), ("show", note, "--json"), ("prune", note, "--json")):
+        assert key in run(capsys, words[0], team.path, *words[1:], "--reveal").out
+        out = run(capsys, words[0], team.path, *words[1:]).out
+        assert (key in out, "masked" in out) == (False, True)

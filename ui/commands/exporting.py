@@ -89,7 +89,7 @@ def _export_plot(window: "MainWindow", document: Document, _: Frame) -> None:
     elif plots:
         dialog = _question(window, "Export a plot", "Which plot?", "Export…")
         dialog.setComboBoxItems(list(plots))
-        dialog.textValueSelected.connect(ask, Qt.ConnectionType.QueuedConnection)
+        dialog.textValueSelected.connect(ask)
         dialog.open()
 
 
@@ -112,7 +112,7 @@ def _save_view(window: "MainWindow", document: Document, frame: Frame) -> None:
         Errand(window, "Save the view", work, lambda: _show(window, document, saved_key(name), ""))
 
     dialog = _question(window, "Save the search as a view", "A name for it in the sidebar:", "Save")
-    dialog.setTextValue("")
+    dialog.setInputMode(QInputDialog.InputMode.TextInput)
     dialog.textValueSelected.connect(start)
     dialog.resize(360, dialog.sizeHint().height())
     dialog.open()
@@ -134,7 +134,8 @@ def _why_not_save(window: "MainWindow", document: Document, frame: Frame) -> str
         return _LOCKED
     if not document.view.lens.query.strip():
         return "Type a search first."
-    return "Mend the search first." if frame.searched.mistake else frame.searched.views_fault
+    is_wrong = frame.searched.mistake and frame.lens.query == document.view.lens.query
+    return "Mend the search first." if is_wrong else frame.searched.views_fault
 
 
 def _why_not_remove(window: "MainWindow", document: Document, frame: Frame) -> str:

@@ -1,0 +1,144 @@
+"""The search box, saved views, exports and backups, by keys and clicks."""
+
+import csv
+import json
+import threading
+from xml.etree import ElementTree
+
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QLineEdit, QMessageBox
+
+from ebbscope.ui.errand import Errand
+from support.database import HostDatabase
+from support.processes import run
+from support.user import CTRL
+
+Key = Qt.Key
+
+
+def shown(user, kind):
+    def visible():
+        return [it for it in user.window.findChildren(kind) if it.isVisible()]
+
+    user.wait_for(visible)
+    return visible()[0]
+
+
+def answer(user, kind, text):
+    field = shown(user, kind).findChild(QLineEdit)
+    field.selectAll()
+    user.qtbot.keyClicks(field, str(text))
+    user.qtbot.keyClick(field, Key.Key_Return)
+
+
+def offers(user):
+    popup = user.window.bars.search.offers
+    return [popup.list.item(row).text() for row in range(popup.list.count())] if popup.isVisible() else []
+
+
+def test_a_mistake_is_explained_while_the_last_result_stays(user, notes):
+    user.open(notes.path).search("faded")
+    box = user.window.bars.search
+    user.search("<b>faded age>90")
+    user.wait_for(box.remark.isVisible)
+    assert ("such as 30d" in box.remark.text.text(), "&lt;b&gt;" in box.remark.where.text()) == (True, True)
+    assert (len(user.column()), user.condition(), user.window.bars.named["save-view"].isEnabled()) == (2, "", False)
+    user.search("is:pruned")
+    assert (box.remark.isVisible(), user.column()) == (False, ["Archived note"])
+
+
+def test_a_search_is_completed_by_keyboard(user, notes):
+    notes.knowledge("Tagged 🍵", tags='["green tea"]')
+    user.open(notes.path).press(Key.Key_F, CTRL)
+    box = user.window.bars.search
+    user.press(Key.Key_Down)
+    assert {"kind:", "workspace:"} <= set(offers(user))
+    user.press(Key.Key_Escape)
+    assert (offers(user), box.hasFocus()) == ([], True)
+    box.insert("🍵 ")
+    user.qtbot.keyClicks(box, "ta")
+    user.press(Key.Key_Tab)
+    user.wait_for(lambda: offers(user) == ['tag:"green tea"'])
+    for key in (Key.Key_Down, Key.Key_Return, Key.Key_Return):
+        user.press(key)
+    assert (box.text(), user.column(), user.page.table.hasFocus()) == ('🍵 tag:"green tea" ', ["Tagged 🍵"], True)
+
+
+def test_a_saved_view_is_counted_outlives_a_restart_and_can_be_removed(launch, notes):
+    user = launch().open(notes.path)
+    user.search("note age>90d")
+    user.press(Key.Key_S, CTRL)
+    answer(user, QInputDialog, "Stale")
+    user.wait_for(lambda: user.views().get("Stale") == "2")
+    assert (user.window.bars.search.text(), len(user.column())) == ("", 2)
+    user.window.close()
+    user = launch().open(notes.path)
+    user.view("Stale")
+    user.search("south")
+    assert (user.views()["Stale"], user.column()) == ("1", ["Faded south note"])
+    user.command("remove-view")
+    user.wait_for(lambda: "Stale" not in user.views())
+    assert user.window.bars.search.text() == "note age>90d"
+
+
+def test_the_view_is_exported_in_its_order_as_the_command_line_lists_it(user, notes, tmp_path, capsys):
+    notes.knowledge("=cmd() café note")
+    user.open(notes.path).search("note")
+    user.sort_by("Text")
+    for name in ("view.csv", "view.json"):
+        user.command("export-view")
+        answer(user, QFileDialog, tmp_path / name)
+        user.wait_for(lambda: name in user.notice())  # noqa: B023
+    with (tmp_path / "view.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert [row["text"] for row in csv.DictReader(file)] == ["'=cmd() café note", *user.column()[1:]]
+    exported = json.loads((tmp_path / "view.json").read_text())
+    listed = run(capsys, "list", notes.path, "--query", "note", "--at", exported["at"], "--json").json
+    assert sorted(exported.pop("items"), key=str) == sorted(listed.pop("items"), key=str)
+    assert exported == listed
+
+
+def test_a_backup_asks_before_it_replaces_a_file_and_never_replaces_an_open_store(user, notes, project, tmp_path):
+    copy = tmp_path / "copy.db"
+    copy.write_text("mine")
+    user.open(notes.path).open(project.path)
+    for path, words in ((tmp_path / "copy", "rule files"), (notes.path, "over the store")):
+        user.command("backup")
+        answer(user, QFileDialog, path)
+        user.click(next(it for it in shown(user, QMessageBox).buttons() if it.text() == "&Replace"))
+        user.wait_for(lambda: words in user.notice())  # noqa: B023
+    assert HostDatabase(copy).table("events") == project.table("events") != []
+
+
+def test_a_long_export_can_be_cancelled(user, notes, tmp_path):
+    user.open(notes.path)
+    store, go_on = user.document.session.store, threading.Event()
+    labels = store.labels
+
+    def slow_labels(*arguments):
+        if "errand" in threading.current_thread().name:
+            go_on.wait(20)
+        return labels(*arguments)
+
+    store.labels = slow_labels
+    user.command("export-view")
+    answer(user, QFileDialog, tmp_path / "view.csv")
+    user.click(shown(user, Errand).cancel)
+    go_on.set()
+    user.wait_for(lambda: "Cancelled" in user.notice())
+    assert [*tmp_path.glob("*.csv"), *tmp_path.glob(".ebbscope*")] == []
+
+
+def test_a_plot_in_sight_is_saved_with_its_title_and_legend(user, project, tmp_path):
+    user.open(project.path).select("run the linter first")
+    for name in ("curves.png", "curves.svg"):
+        user.command("export-plot")
+        assert shown(user, QInputDialog).comboBoxItems()[0] == "Forgetting curves"
+        user.press(Key.Key_Return)
+        answer(user, QFileDialog, tmp_path / name)
+        user.wait_for((tmp_path / name).exists)
+    with Image.open(tmp_path / "curves.png") as picture:
+        assert picture.width == 2 * user.page.curves.plot.viewport().width()
+        assert len(picture.getcolors(10**6)) > 100
+    words = {it.text for it in ElementTree.parse(tmp_path / "curves.svg").findall(".//{*}text")}
+    assert {"Forgetting curves", "run the linter first", "Weight", "now"} <= words
