@@ -9,6 +9,7 @@ from ...models.lab import landmarks
 from ...models.lab.catalogue import CURVES, SAVINGS, Curve
 from ...models.lab.knobs import duration
 from ...models.lab.setup import Setup
+from ...models.wording import NOTHING
 from ...resources import load_toml
 from .chart import Chart, Line, Look, Mark, Row, Sheet, even_axis, sampled_days, time_axis
 
@@ -22,7 +23,11 @@ LOOKS = {
     "salience": Look("muted"),
     "savings": Look("text", "rings"),
 }
-SAVINGS_NAME = "Measured in 1885"
+_LOOKS_OF_PARTS = {
+    "hybrid": (LOOKS["exponential"], LOOKS["power"]),
+    "monthly": (Look(3, "dashed"), Look(3, "dotted"), Look(3, "mixed")),
+}
+SAVINGS_NAME = "Ebbinghaus’s data, 1885"
 CREDIT = "Rings: the work saved on relearning nonsense syllables. Hermann Ebbinghaus, Über das Gedächtnis, 1885."
 NEVER = f"not in {landmarks.HORIZON_DAYS / 365:g} years"
 _NOTED_RISE = 0.03
@@ -35,14 +40,15 @@ def used_by() -> dict[str, str]:
     return users
 
 
-def _drawn(setup: Setup) -> Iterator[tuple[Curve, Look]]:
+def _drawn(setup: Setup) -> Iterator[tuple[Curve, Look, str]]:
+    """Each with the program that uses it, if any."""
     for name, curve_of in CURVES.items():
         if setup[name]:
             curve = curve_of(setup)
-            yield curve, LOOKS[name]
+            yield curve, LOOKS[name], used_by().get(name, "")
             if curve.parts and setup[f"{name}_parts"]:
-                for part, pattern in zip(curve.parts, ("dashed", "dotted", "mixed"), strict=False):
-                    yield part, LOOKS[name]._replace(pattern=pattern, is_thin=True)  # type: ignore[arg-type]
+                for part, look in zip(curve.parts, _LOOKS_OF_PARTS[name], strict=True):
+                    yield part, look._replace(is_thin=True), ""
 
 
 def _crossings_in_words(days: list[float]) -> str:
@@ -63,17 +69,26 @@ def _turn_marks(curve: Curve, look: Look, top: float) -> Iterator[Mark]:
 def sheet(setup: Setup) -> Sheet:
     axis, threshold = time_axis(setup["days"], bool(setup["log_time"])), setup["threshold"]
     lines, marks, rows = [], [], []
-    for curve, look in _drawn(setup):
+    for curve, look, program in _drawn(setup):
         days = sampled_days(axis, curve.corners)
         crossings, half = landmarks.crossings(curve, threshold), landmarks.half_life(curve)
-        lines.append(Line(curve.title, days, curve.at(days), look))
-        marks += [Mark(day, threshold, look) for day in crossings if day]
+        name = f"{curve.title} ({program})" if program and setup["programs"] else curve.title
+        lines.append(Line(name, days, curve.at(days), look))
+        marks += [Mark(day, threshold, look) for day in crossings if day and not look.is_thin]
         marks += _turn_marks(curve, look, setup["top"])
         halved = NEVER if half is None else duration(half)
-        rows.append(Row(look, (curve.title, halved, _crossings_in_words(crossings), curve.formula)))
+        if half and setup["half_lives"]:
+            marks.append(Mark(half, curve.at(np.array([half * (1 + 1e-6)]))[0], look, halved))
+        below = _crossings_in_words(crossings) if threshold else NOTHING
+        rows.append(Row(look, (curve.title, halved, below, curve.formula)))
     if setup["savings"]:
         lines.append(Line(SAVINGS_NAME, np.array(list(SAVINGS)), np.array(list(SAVINGS.values())), LOOKS["savings"]))
     hint = "" if lines else "Tick a curve on the left."
-    chart = Chart("Strength", axis, even_axis(setup["top"]), tuple(lines), tuple(marks), threshold, hint)
-    headings = ("Curve", "Half-life", f"Below {threshold:g} after", "Formula (h hours, d days)")
+    chart = Chart("Strength", axis, even_axis(setup["top"]), tuple(lines), tuple(marks), threshold or None, hint)
+    headings = (
+        "Curve",
+        "Half-life",
+        f"Below {threshold:g} after" if threshold else "No threshold",
+        "Formula (after h hours, or d days)",
+    )
     return Sheet(setup, (chart,), headings, tuple(rows), CREDIT if setup["savings"] else "")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...models.arrays import Floats, Ints
 from ...models.curves import reinforcement
 from ...models.lab import world
 from ...models.lab.consolidation import TOP, WINDOW_DAYS, Outcome, Policy, Pruning, simulate
@@ -12,6 +13,7 @@ from .chart import Chart, Line, Look, Row, Sheet, even_axis
 
 CHOSEN, PLAIN, NEWEST = Look(0), Look(1, "dashed"), Look("muted", "dotted")
 NO_UPKEEP, NEWEST_FIRST = "No upkeep", "Newest first"
+_PLOTTED_EVERY = 5
 
 
 def assumptions_of(setup: Setup) -> Assumptions:
@@ -25,15 +27,20 @@ def _name(policy: Policy) -> str:
 
 
 def _note(given: Assumptions, pruning: Pruning) -> str:
+    """One assumption a line."""
     return (
-        f"A simulation, not a measurement (seed {given.seed}). An agent makes"
-        f" {world.TOPICS * world.MEMORIES_A_MONTH} memories a month on {world.TOPICS} topics, each linked to the"
-        f" {world.LINKS_EACH} before it. Half go stale within {duration(given.useful_days)}; importance foretells"
-        f" which with a correlation of {given.foresight:g}. It searches {world.SEARCHES_A_DAY} topics a day, matches"
-        f" {world.MATCHING:.0%} of their memories and reads the {TOP} strongest. It recalls the useful ones,"
-        f" {given.mistakes:.0%} of the stale ones, and links between those. A daily pass replays memories of importance"
-        f" {reinforcement.REPLAY_IMPORTANCE:g} or more for {reinforcement.REPLAY_FOR_DAYS:g} days, and prunes below"
-        f" {pruning.below:g}: links at once, memories after {duration(pruning.age_days)}. Decay is the hybrid curve."
+        f"This is a simulation (seed {given.seed}), not a measurement.\n"
+        f"An agent makes {world.TOPICS * world.MEMORIES_A_MONTH} memories a month on {world.TOPICS} topics, and links"
+        f" each to the last {world.LINKS_EACH} of its topic.\n"
+        f"Half go stale within {duration(given.useful_days)}. Importance foretells which, with a correlation of"
+        f" {given.foresight:g}.\n"
+        f"Each of {world.SEARCHES_A_DAY} daily searches matches {world.MATCHING:.0%} of a topic and takes the {TOP}"
+        f" strongest. The agent recalls the useful ones, {given.mistakes:.0%} of the stale ones,"
+        " and links among those.\n"
+        f"Decay is the hybrid curve. A daily pass replays importance {reinforcement.REPLAY_IMPORTANCE:g} and up for"
+        f" {reinforcement.REPLAY_FOR_DAYS:g} days, and prunes below {pruning.below:g}: links at once, memories after"
+        f" {duration(pruning.age_days)}.\n"
+        f"With no upkeep, only recalls change strength. “{NEWEST_FIRST}” ignores strength."
     )
 
 
@@ -50,15 +57,17 @@ def sheet(setup: Setup) -> Sheet:
     listed = (plain, newest, Policy(True), Policy(True, True), Policy(True, True, pruning), chosen)
     outcomes = {policy: simulate(given, policy) for policy in listed}
     everything, outcome = outcomes[plain], outcomes[chosen]
-    months = np.arange(1, len(outcome.memories) + 1) / 30
-    axis = even_axis(given.months, title="Months", most=8)
-    kept = [Line("Memories", months, outcome.memories * 1.0, CHOSEN)]
-    kept.append(Line("Links", months, outcome.links * 1.0, Look(2, "long")))
+    months, axis = np.arange(1, len(outcome.memories) + 1) / 30, even_axis(given.months, title="Months", most=8)
+
+    def line(name: str, daily: Floats | Ints, look: Look, first_day: int = _PLOTTED_EVERY) -> Line:
+        days = slice(first_day - 1, None, _PLOTTED_EVERY)
+        return Line(name, months[days], daily[days].astype(np.float64), look)
+
+    kept = [line("Memories kept", outcome.memories, CHOSEN), line("Links kept", outcome.links, Look(2, "long"))]
     if chosen.pruning:
-        kept.append(Line("Memories, unpruned", months, everything.memories * 1.0, PLAIN._replace(is_thin=True)))
-        kept.append(Line("Links, unpruned", months, everything.links * 1.0, Look(2, "dotted", True)))
-    full = slice(WINDOW_DAYS - 1, None)
-    shares = (Line(_name(it), months[full], outcomes[it].recent_share[full], look) for it, look in looks.items())
+        kept.append(line("Memories made", everything.memories, PLAIN._replace(is_thin=True)))
+        kept.append(line("Links made", everything.links, Look(2, "dotted", True)))
+    shares = (line(_name(it), outcomes[it].recent_share, look, WINDOW_DAYS) for it, look in looks.items())
     charts = (
         Chart("What is kept", axis, even_axis(float(everything.links[-1])), tuple(kept)),
         Chart("Top results that are still useful", axis, even_axis(1, "{:.0%}".format), tuple(shares)),

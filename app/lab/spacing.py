@@ -11,9 +11,13 @@ from ...models.lab.spacing import Life
 from ...models.wording import number
 from .chart import Axis, Chart, Line, Look, Mark, Row, Sheet, even_axis, sampled_days, time_axis
 
-LOOKS = {"no_review": Look("muted", "dotted"), "cramming": Look(1, "dashed"), "spaced": Look(0), "yours": Look(2)}
+LOOKS = {
+    "no_review": Look("muted", "dotted"),
+    "cramming": Look(1, "dashed"),
+    "spaced": Look(0),
+    "yours": Look(2, "long"),
+}
 YOURS = "Your recalls"
-NOTE = "In this model a recall restarts the clock and raises the starting strength. It does not slow the fading."
 
 
 def _schedules(setup: Setup) -> Iterator[tuple[str, Look, Sequence[float]]]:
@@ -43,7 +47,13 @@ def _interval_chart(lives: list[tuple[str, Look, Life]], axis: Axis, first: floa
     levels = first * 2.0 ** np.arange(0, doublings + 1, 1 + doublings // 7)
     ticks = tuple((level, duration(level)) for level in levels.tolist())
     upright = Axis(first / 1.6, first * 2**doublings * 1.3, ticks, is_log=True)
-    return Chart("Optimal interval: a longer gap doubles it", axis, upright, tuple(lines), tuple(marks))
+    return Chart("Optimal interval", axis, upright, tuple(lines), tuple(marks))
+
+
+def _note(setup: Setup) -> str:
+    halving = f"exponentially, by half in {duration(setup['spacing_half_life'])}"
+    fading = "along the hybrid curve" if setup["spacing_hybrid"] else halving
+    return f"The memory fades {fading}. A recall restarts that from a higher strength; it does not slow the fading."
 
 
 def sheet(setup: Setup) -> Sheet:
@@ -74,5 +84,9 @@ def sheet(setup: Setup) -> Sheet:
         f"After {duration(until)}",
     )
     return Sheet(
-        setup, (strengths, _interval_chart(lives, axis, setup["first_interval"] / 24)), headings, tuple(rows), NOTE
+        setup,
+        (strengths, _interval_chart(lives, axis, setup["first_interval"] / 24)),
+        headings,
+        tuple(rows),
+        _note(setup),
     )

@@ -23,6 +23,7 @@ _FACTORS = (tiers.TEMPORARY_FACTOR, tiers.USUAL_FACTOR, tiers.slowed_factor(IMPO
 class Curve:
     title: str
     formula: str
+    """An exponent is written ^[so]."""
     at: Strengths
     corners: Floats = field(default_factory=lambda: np.empty(0))
     """Days at which it steps or bends, which a drawing must not cut."""
@@ -32,10 +33,10 @@ class Curve:
 
 def _hybrid(setup: Setup) -> Curve:
     constant, blend, exponent = (setup[f"hybrid_{name}"] for name in ("time_constant", "blend", "exponent"))
-    early, late = f"e^(−h/{constant:g})", f"(1 + h)^(−{exponent:g})"
+    early, late = f"e^[−h/{constant:g}]", f"(1 + h)^[−{exponent:g}]"
     return Curve(
         SWITCHES["hybrid"].title,
-        f"(1 − b)·{early} + b·{late},  b = min(h/{blend:g}, 1)",
+        f"(1 − b)·{early} + b·{late} where b = min(h/{blend:g}, 1)",
         lambda days: hybrid.retention(days * 24, constant, blend, exponent),
         np.array([blend / 24]),
         (
@@ -52,7 +53,7 @@ def _ebbinghaus(setup: Setup) -> Curve:
     lift, damping = f"1 + {ebbinghaus.RECALL_BONUS}·{recalls:g}", f"1 − {ebbinghaus.IMPORTANCE_DAMPING}·{importance:g}"
     return Curve(
         SWITCHES["ebbinghaus"].title,
-        f"min(1, {importance:g}·({lift})·e^(−{base:g}·({damping})·d))",
+        f"min(1, {importance:g}·({lift})·e^[−{base:g}·({damping})·d])",
         lambda days: ebbinghaus.strength(peak, rate, days),
     )
 
@@ -61,7 +62,7 @@ def _halving(setup: Setup) -> Curve:
     length = setup["halving_half_life"]
     return Curve(
         SWITCHES["halving"].title,
-        f"2^(−n)·(1 − f/2),  n + f = d/{length:g}, n whole",
+        f"2^[−n]·(1 − f/2) where d/{length:g} = n + f and n is whole",
         lambda days: half_life.piecewise_linear(days, length),
         length * np.arange(1.0, 16),
     )
@@ -73,7 +74,7 @@ def _tier(title: str, start: float, factor: float, parts: tuple[Curve, ...] = ()
         return np.maximum(staircase.value(np.array(start), np.array(factor), months), tiers.FLOOR)
 
     month = tiers.MONTH / DAY
-    formula = f"max({tiers.FLOOR}, {start:g}·{factor:g}^(m)),  m = whole months of {month:g} days"
+    formula = f"max({tiers.FLOOR}, {start:g}·{factor:g}^[m]) after m whole months of {month:g} days"
     return Curve(title, formula, at, month * np.arange(1.0, 123), parts)
 
 
@@ -85,7 +86,7 @@ def _monthly(setup: Setup) -> Curve:
 
 def _exponential(setup: Setup) -> Curve:
     length = setup["exponential_half_life"]
-    return Curve(SWITCHES["exponential"].title, f"2^(−d/{length:g})", lambda days: half_life.exponential(days, length))
+    return Curve(SWITCHES["exponential"].title, f"2^[−d/{length:g}]", lambda days: half_life.exponential(days, length))
 
 
 def _power(setup: Setup) -> Curve:
@@ -93,17 +94,18 @@ def _power(setup: Setup) -> Curve:
     hours = "h" if scale == 1 else f"h/{scale:g}" if scale > 1 else f"{1 / scale:.4g}·h"
     return Curve(
         SWITCHES["power"].title,
-        f"(1 + {hours})^(−{exponent:g})",
+        f"(1 + {hours})^[−{exponent:g}]",
         lambda days: hybrid.power_law_part(days * 24 / scale, exponent),
     )
 
 
 def _salience(setup: Setup) -> Curve:
     importance, accesses = np.array([setup["salience_importance"]]), np.array([setup["salience_accesses"]])
+    levels = ", ".join(f"{level:g}" for level in salience.RECENCY_LEVELS)
     terms = f"{salience.IMPORTANCE_WEIGHT}·{importance[0]:g} + {salience.access_lift(accesses)[0]:.2g}"
     return Curve(
         SWITCHES["salience"].title,
-        f"min(1, {salience.RECENCY_WEIGHT}·r + {terms}),  r = {', '.join(map('{:g}'.format, salience.RECENCY_LEVELS))}",
+        f"min(1, {salience.RECENCY_WEIGHT}·r + {terms}) where r steps through {levels}",
         lambda days: salience.salience(days.astype(np.int64), importance, accesses),
         np.array(salience.STEP_DAYS, np.float64),
     )

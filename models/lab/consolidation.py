@@ -108,6 +108,8 @@ class Simulation:
             self._replay_at[due] = reinforcement.next_replay(born, replayed_at, is_replayed, _EVERY, _LASTING)
         if policy.pruning:
             memories.prune(at, at - memories.born > policy.pruning.age_days * DAY, policy.pruning.below)
+            is_new, has_target = self.links.born == at, memories.kept[:, self._world.link_targets]
+            self.links.kept &= has_target | ~is_new
             self.links.prune(at, self.links.born <= at, policy.pruning.below)
 
     def search(self, day: int, at: int) -> tuple[Mask, Mask]:

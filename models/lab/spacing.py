@@ -50,9 +50,9 @@ def live(setup: Setup, recalls: Iterable[float]) -> Life:
         intervals.append(interval)
 
     def retention(ages: Floats) -> Floats:
-        if setup["spacing_exponential"]:
-            return half_life.exponential(ages, setup["spacing_half_life"])
-        return hybrid.retention(ages * 24)
+        if setup["spacing_hybrid"]:
+            return hybrid.retention(ages * 24)
+        return half_life.exponential(ages, setup["spacing_half_life"])
 
     return Life(np.array(days), np.array(bases), np.array(intervals) / DAY, retention)
 

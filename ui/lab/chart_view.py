@@ -1,5 +1,6 @@
 """Draws a chart, at the size of a window or of a room."""
 
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from .lettering import Lettering
 from .looks import color_of, sized_font, styled, width_of
 
 _WIDEST_TICK = "0,000"
+_OVERHANG = 200
+"""How far a tick's text may reach past the end of its axis before it is left out."""
 
 
 def _ticks(axis: Axis) -> list[tuple[float, str]]:
@@ -27,6 +30,8 @@ class ChartView(QWidget):
         super().__init__()
         self._theme = theme
         self.chart: Chart | None = None
+        self.foot = 0.0
+        """Room to keep free under the lowest value, as a share of the range."""
         self._zoom, self._widest_tick, self._names_x = 1.0, _WIDEST_TICK, True
         self.title = label(role="title")
         self.plot = make_plot("Chart")
@@ -77,10 +82,9 @@ class ChartView(QWidget):
         colors, font = self._theme.colors, sized_font(self._letter)
         metrics = QFontMetrics(font)
         style_plot(self.plot, colors)
-        for side, axis in (("bottom", chart.x), ("left", chart.y)):
+        for side in ("bottom", "left"):
             item = self.plot.getAxis(side)
-            item.setStyle(tickFont=font, tickTextOffset=round(5 * self._zoom), hideOverlappingLabels=False)
-            item.setTicks([_ticks(axis)])
+            item.setStyle(tickFont=font, tickTextOffset=round(5 * self._zoom), hideOverlappingLabels=_OVERHANG)
         below = self.plot.getAxis("bottom")
         self.plot.getAxis("left").setPen(None)
         self.plot.getAxis("left").setWidth(metrics.horizontalAdvance(self._widest_tick) + 10 * self._zoom)
@@ -90,7 +94,11 @@ class ChartView(QWidget):
         self.plot.getPlotItem().setContentsMargins(0, metrics.height() / 3, metrics.horizontalAdvance("years"), 0)
         (left, right), (bottom, top) = (it.placed(np.array([it.low, it.high])) for it in (chart.x, chart.y))
         room = (top - bottom) * 0.025  # for the thickness of a line that runs along an edge
-        self.box.setRange(xRange=(left, right + (right - left) * 0.004), yRange=(bottom - room, top + room), padding=0)
+        self.box.setRange(
+            xRange=(left, right + (right - left) * 0.004),
+            yRange=(bottom - room - (top - bottom) * self.foot, top + room),
+            padding=0,
+        )
         levels = [level for level, _ in _ticks(chart.y)]
         faint = pen(blended(colors.border, colors.surface, 0.55))
         self._grid.setData(np.tile([left, right], len(levels)), np.repeat(levels, 2), pen=faint)
@@ -117,9 +125,26 @@ class ChartView(QWidget):
             ]
         )
 
+    def _legible_ticks(self, axis: Axis, pixels: float, is_upright: bool) -> list[tuple[float, str]]:
+        """Every second or third one, where all would touch."""
+        ticks, metrics = _ticks(axis), QFontMetrics(sized_font(self._letter))
+        scale = pixels / float(axis.placed(axis.high) - axis.placed(axis.low))
+
+        def fit(first: tuple[float, str], second: tuple[float, str]) -> bool:
+            needed = self._letter if is_upright else metrics.horizontalAdvance(f"{first[1]}  {second[1]}") / 2
+            return (second[0] - first[0]) * scale >= needed
+
+        choices = (ticks[::every] for every in range(1, len(ticks) + 1))
+        return next(chosen for chosen in choices if all(starmap(fit, pairwise(chosen))))
+
     def _arrange_labels(self) -> None:
         if self.chart and self.isVisible():
-            self.lettering.arrange(self.chart, self._theme.colors, self._letter)
+            for side, axis, room in (
+                ("left", self.chart.y, self.box.height() / 1.15),
+                ("bottom", self.chart.x, self.box.width()),
+            ):
+                self.plot.getAxis(side).setTicks([self._legible_ticks(axis, room, side == "left")])
+            self.lettering.arrange(self.chart, self._theme.colors, self._letter, self.foot)
 
     def showEvent(self, event: object) -> None:
         self._arrange_labels()

@@ -12,11 +12,12 @@ _SHARES = {COMPARE: (1,), SPACING: (5, 3), CONSOLIDATION: (1, 1)}
 
 
 class Charts(QWidget):
-    def __init__(self, tab: str, theme: Theme) -> None:
+    def __init__(self, tab: str, theme: Theme, is_wide: bool = False) -> None:
+        """Charts of one time axis are stacked, unless the type is too large for that."""
         super().__init__()
-        self._is_stacked = tab == SPACING
+        self._is_stacked = tab == SPACING and not is_wide
         self.views = [ChartView(theme) for _ in _SHARES[tab]]
-        layout = column(spacing=2) if self._is_stacked else row(spacing=12)
+        layout = column(spacing=6) if self._is_stacked else row(spacing=12)
         for view, share in zip(self.views, _SHARES[tab], strict=True):
             layout.addWidget(view, share)
         self.setLayout(layout)

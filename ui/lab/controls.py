@@ -23,7 +23,7 @@ QSlider::handle:disabled { border-color: $disabled; }
 QCheckBox[role="title"] { font-weight: 600; }
 QTabBar::tab { padding: 9px 14px; }
 QTabBar::tab:selected:focus { background: $selected; }
-QPushButton::menu-indicator { image: none; }
+QPushButton::menu-indicator { image: none; width: 0; }
 """
 
 
@@ -44,7 +44,7 @@ class KnobSlider(QWidget):
         self.slider = _Slider(Qt.Orientation.Horizontal, maximum=len(self._knob.stops) - 1)
         self.slider.setPageStep(max(len(self._knob.stops) // 10, 1))
         self.slider.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.slider.setMinimumWidth(60)
+        self.slider.setMinimumWidth(36)
         self.slider.setAccessibleName(f"{group}: {self._knob.title}" if group else self._knob.title)
         self.reading = label()
         self.reading.setFixedWidth(self.fontMetrics().horizontalAdvance("30 seconds") + 4)

@@ -1,16 +1,19 @@
 """The table under the charts, with a row for each line."""
 
+import re
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QPixmap
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QHeaderView, QLabel, QTableWidget, QTableWidgetItem
 
 from ...app.lab.chart import Sheet
 from ..theme import Theme
-from ..widgets import tooltip
+from ..widgets import escaped, label
 from .looks import SAMPLE_SIZE, sample_of
 
 _MOST_IN_SIGHT = 7
 _COLUMN_STEP = 24
+_EXPONENT = re.compile(r"\^\[(.*?)]")
 
 
 class Figures(QTableWidget):
@@ -41,6 +44,18 @@ class Figures(QTableWidget):
         self._sheet = sheet
         self._fill()
 
+    def _typeset(self, item: QTableWidgetItem) -> None:
+        """An item cannot raise an exponent, so a label takes its place."""
+        formula = self.cellWidget(item.row(), item.column())
+        if not isinstance(formula, QLabel):
+            self.setCellWidget(item.row(), item.column(), formula := label())
+            formula.setTextFormat(Qt.TextFormat.RichText)
+            formula.setIndent(3)
+        formula.setText(_EXPONENT.sub(r"<sup><big>\1</big></sup>", escaped(item.text())))
+        formula.setToolTip(f"<qt>{formula.text()}</qt>")
+        item.setData(Qt.ItemDataRole.AccessibleTextRole, item.text())
+        item.setText("")
+
     def _fill(self) -> None:
         if not (sheet := self._sheet):
             return
@@ -53,8 +68,9 @@ class Figures(QTableWidget):
             items = [QTableWidgetItem(cell) for cell in cells]
             items[0].setIcon(QIcon(sample_of(look, self._theme.colors) if look else blank))
             for section, item in enumerate(items):
-                item.setToolTip(tooltip(item.text()))
                 self.setItem(place, section, item)
+                if "^[" in item.text() or self.cellWidget(place, section):
+                    self._typeset(item)
         for section, texts in enumerate(zip(sheet.headings, *(row.cells for row in sheet.rows), strict=True)):
             width = max(map(self.fontMetrics().horizontalAdvance, texts)) + (0 if section else SAMPLE_SIZE.width() + 4)
             self.setColumnWidth(section, (width // _COLUMN_STEP + 2) * _COLUMN_STEP - 8)  # steady under a slider

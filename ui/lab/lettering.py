@@ -39,26 +39,24 @@ class Lettering(QGraphicsItem):
         points = np.column_stack([across * self._area.width(), down * self._area.height()])
         return points[np.isfinite(points).all(axis=1)]
 
-    def arrange(self, chart: Chart, colors: Colors, letter: float) -> None:
-        """`letter` is the height of the type, in pixels."""
+    def arrange(self, chart: Chart, colors: Colors, letter: float, foot: float) -> None:
+        """`letter` is the height of the type, in pixels. No label goes into the `foot`."""
         self.prepareGeometryChange()
         self._area, self._ground, self.labels = self._box.rect(), translucent(colors.surface, 0.75), []
         bold, plain = sized_font(letter, is_bold=True), sized_font(letter)
         names = [(line.name, bold, ink_of(line.look, colors)) for line in chart.lines]
         traces = [self._pixels(chart, line.x, line.y) for line in chart.lines]
         for place, line in enumerate(chart.lines):
-            if line.look.pattern != "rings" and len(traces[place]):
-                traces[place] = along(traces[place], letter * 0.6)
-            elif line.look.pattern == "rings":  # their rims, so that a name keeps its distance
-                rims = traces[place][:, None] + np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]) * letter * 0.45
-                traces[place] = rims.reshape(-1, 2)
+            if len(points := traces[place]):
+                traces[place] = _rims(points, letter) if line.look.pattern == "rings" else along(points, letter * 0.6)
         if chart.threshold is not None and chart.lines:
             names.append((f"threshold {chart.threshold:g}", plain, QColor(colors.muted)))
             traces.append(along(self._pixels(chart, [chart.x.low, chart.x.high], [chart.threshold] * 2), letter * 0.6))
-        placer = Placer(np.array([self._area.width(), self._area.height()]), traces, letter * 0.4)
+        traces.append(_rims(self._pixels(chart, [it.x for it in chart.marks], [it.y for it in chart.marks]), letter))
+        placer = Placer(np.array([self._area.width(), self._area.height() / (1 + foot)]), traces, letter * 0.4)
         for mark in (mark for mark in chart.marks if mark.text):
             centre = placer.beside_point(self._pixels(chart, mark.x, mark.y)[0], _size(mark.text, plain))
-            self._put(mark.text, plain, QColor(colors.text), centre)
+            self._put(mark.text, plain, ink_of(mark.look, colors), centre)
         for place, (name, font, color) in enumerate(names):
             self._put(name, font, color, placer.beside_trace(place, _size(name, font)))
         if chart.hint:
@@ -80,6 +78,10 @@ class Lettering(QGraphicsItem):
             painter.setFont(font)
             painter.setPen(color)
             painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
+
+
+def _rims(dots: Floats, letter: float) -> Floats:
+    return (dots[:, None] + np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]) * letter * 0.45).reshape(-1, 2)
 
 
 def _size(text: str, font: QFont) -> Floats:

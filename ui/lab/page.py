@@ -33,10 +33,11 @@ class Page(QWidget):
             self.presets.menu().addAction(preset.name, partial(bench.open, None, preset.setup))
         self.reset.setToolTip("Put this tab back to its defaults")
         self.reset.clicked.connect(bench.reset)
-        self._controls = column(row(self.presets, self.reset, None), margins=(14, 10, 8, 10), spacing=2)
+        self.status = label(role="muted")
+        self._controls = column(row(self.presets, self.reset, None, self.status), margins=(14, 10, 8, 10), spacing=2)
         side = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame, focusPolicy=Qt.FocusPolicy.NoFocus)
         side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 44)
+        side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 47)
         content = QWidget()
         content.setLayout(column(self._controls, None))
         side.setWidget(content)
@@ -66,9 +67,12 @@ class Page(QWidget):
         if sheet.setup.tab == self.tab:
             self.sheet = sheet
             self.figures.show_sheet(sheet)
-            self.note.setText(sheet.note)
-            self.note.setVisible(bool(sheet.note))
+            self.show_note(sheet.note)
             self._draw_charts()
+
+    def show_note(self, note: str) -> None:
+        self.note.setText(note)
+        self.note.setVisible(bool(note))
 
     def _draw_charts(self) -> None:
         if self.sheet:

@@ -1,5 +1,6 @@
 """The controls of each tab."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from ...app.lab import comparing, spacing
@@ -8,7 +9,7 @@ from ...models.curves.reinforcement import SPACED_FACTOR
 from ...models.lab.catalogue import CURVES
 from ...models.lab.knobs import COMPARE, CONSOLIDATION, KNOBS, SPACING, SWITCHES
 from ..theme import Theme
-from ..widgets import label, row, tooltip
+from ..widgets import escaped, label, row, tooltip
 from .page import INDENT, Page
 from .recall_editor import RecallEditor
 
@@ -30,6 +31,7 @@ class ComparePage(Page):
             self._controls_of[name] = controls
             user = label(comparing.used_by().get(name, ""), "muted", scale=0.9)
             self.add_group(row(box, None, user, spacing=0), *controls, indent=INDENT)
+        self.add_group(label("On the plot", "title"), self.switch("half_lives"), self.switch("programs"))
         axes = row(
             self.slider("days"), self.switch("log_time"), self.slider("top"), self.slider("threshold"), spacing=16
         )
@@ -65,13 +67,13 @@ class SpacingPage(Page):
             self.slider("boost"),
             self.slider("first_interval"),
         )
-        self.add_group(label("Fading", "title"), self.switch("spacing_exponential"), self.slider("spacing_half_life"))
+        self.add_group(label("Fading", "title"), self.slider("spacing_half_life"), self.switch("spacing_hybrid"))
         self.editor = RecallEditor(self.charts.views[0], bench, theme)
         self.body.insertLayout(0, self.editor.bar)
         bench.changed.connect(self._enable)
 
     def _enable(self) -> None:
-        why_not = "" if self._bench.setup["spacing_exponential"] else "Only the exponential has a half-life to set."
+        why_not = "The hybrid curve has no half-life to set." if self._bench.setup["spacing_hybrid"] else ""
         _allow(self.sliders["spacing_half_life"], why_not)
 
 
@@ -94,10 +96,12 @@ class ConsolidationPage(Page):
             self.slider("months"),
             self.slider("seed", about="Another seed draws other memories and searches"),
         )
+        self.note.setTextFormat(Qt.TextFormat.RichText)
         self.add_group(label("Assumptions", "title"), self.note)
-        self.status = label(role="muted")
-        self.add_group(self.status)
         bench.changed.connect(self._enable)
+
+    def show_note(self, note: str) -> None:
+        self.note.setText("".join(f'<p style="margin: 0 0 4px">{escaped(line)}</p>' for line in note.splitlines()))
 
     def _enable(self) -> None:
         self.status.setText("" if self._bench.is_settled else "Simulating…")

@@ -21,6 +21,7 @@ BY_MOUSE = "Click the plot to add a recall of your own. Drag one to move it; rig
 BY_KEYS = "←→ move, Shift by the hour · ↑↓ choose · Enter adds · Delete removes"
 FULL = f"There are {MOST_RECALLS} recalls already. Remove one first."
 _REACH_PIXELS = 8
+_FOOT = 0.07
 _STEPS = {Key.Key_Left: -1, Key.Key_Right: 1}
 _CHOICES = {Key.Key_Down: -1, Key.Key_Up: 1}
 
@@ -32,6 +33,7 @@ class RecallEditor(QObject):
         self._chosen: float | None = None
         self._is_dragging = False
         self._handles = add(view.plot, pg.ScatterPlotItem(symbol="t1", useCache=False), 60)
+        view.foot = _FOOT
         self.hint = label(role="muted", wrap=True)
         self.add, self.remove, self.clear = button("Add a recall"), button("Remove"), button("Clear")
         self.bar = row(self.hint, self.add, self.remove, self.clear)
@@ -60,7 +62,8 @@ class RecallEditor(QObject):
             self._chosen = min(days, key=lambda day: abs(day - (self._chosen or 0)), default=None)
         rims = [pen(colors.text, 2) if day == self._chosen else pen(colors.surface) for day in days]
         sizes = [18 if day == self._chosen and has_focus else 14 for day in days]
-        self._handles.setData(days, [0.02] * len(days), size=sizes, pen=rims, brush=color_of(LOOKS["yours"], colors))
+        level = self._view.box.viewRange()[1][0] / 2
+        self._handles.setData(days, [level] * len(days), size=sizes, pen=rims, brush=color_of(LOOKS["yours"], colors))
         is_full = len(self._bench.setup.recalls) >= MOST_RECALLS
         where = "" if self._chosen is None else f"Recall after {duration(self._chosen)} · "
         self.hint.setText(FULL if is_full else where + BY_KEYS if has_focus else BY_MOUSE)

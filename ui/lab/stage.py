@@ -41,7 +41,7 @@ class Stage(Pane):
         self.progress.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.note.setAlignment(Qt.AlignmentFlag.AlignBottom)
-        self.charts = {tab: Charts(tab, theme) for tab in TABS}
+        self.charts = {tab: Charts(tab, theme, is_wide=True) for tab in TABS}
         self._stack = QStackedWidget()
         self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._stack.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
@@ -65,6 +65,7 @@ class Stage(Pane):
         self.title.setText(scene.name)
         self.sentence.setText(scene.sentence)
         self.progress.setText(f"{place + 1} of {count}\n← → step · Esc leaves")
+        self._fit()
         self.bench.open_scene(scene)
         if self._sheet is None:
             self.note.clear()
@@ -77,7 +78,7 @@ class Stage(Pane):
     def _take(self, sheet: Sheet) -> None:
         if sheet.setup == self.bench.setup:  # or it is the simulation of a scene that has been left
             self._sheet = sheet
-            self.note.setText(sheet.note)
+            self.note.setText(sheet.note.replace("\n", " "))
             self._fit()
             self._stack.setCurrentWidget(self.charts[sheet.setup.tab])
 
@@ -89,6 +90,7 @@ class Stage(Pane):
         self.title.setFont(sized_font(40 * unit, is_bold=True))
         self.sentence.setFont(sized_font(23 * unit))
         self.sentence.setMinimumHeight(round(self.sentence.fontMetrics().lineSpacing() * 2.4))
+        self._balance_sentence(self.width() - round(100 * unit))
         for small in (self.note, self.progress):
             small.setFont(sized_font(13 * unit))
         self._layout.setContentsMargins(*(round(margin * unit) for margin in (56, 30, 44, 18)))
@@ -96,6 +98,11 @@ class Stage(Pane):
         if self._sheet:
             zoom = _CHART_LETTER * unit / self.fontInfo().pixelSize()
             self.charts[self.bench.setup.tab].show_sheet(self._sheet, zoom)
+
+    def _balance_sentence(self, room: int) -> None:
+        """Two lines of about one length, instead of a full one and a stray word."""
+        length = self.sentence.fontMetrics().horizontalAdvance(self.sentence.text())
+        self.sentence.setContentsMargins(0, 0, max(room - round(length * 0.58), 0) if length > room else 0, 0)
 
     def resizeEvent(self, event: object) -> None:
         self._fit()

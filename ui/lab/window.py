@@ -6,7 +6,7 @@ from functools import partial
 from string import Template
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QAction, QCloseEvent, QKeySequence, QShortcut
+from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
 
 from ...app.lab.bench import Bench
@@ -43,6 +43,7 @@ class LabWindow(QWidget):
         for tab, page in self.pages.items():
             self.tabs.addTab(TABS[tab])
             self._stack.addWidget(page)
+        self._scene_choice = QActionGroup(self)
         self.caption = NoticeBar(theme, {})
         self.toast = Toast(self, theme, {"undo": QAction("Undo", self)})
         header = row(self.tabs, None, self.scenes, self.export, self.present, margins=(4, 2, 14, 2))
@@ -116,6 +117,7 @@ class LabWindow(QWidget):
             for scene in scenes:
                 action = menu.addAction(menu_text(scene.name), partial(self.bench.open_scene, scene))
                 action.setCheckable(True)
+                action.setActionGroup(self._scene_choice)
                 action.setChecked(current is not None and scene.is_named(current.name))
             menu.addSeparator()
         menu.addAction("Save as a scene…\tCtrl+S", self.ask_to_save)

@@ -1,0 +1,53 @@
+"""Uses the decay lab with clicks and keys."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from ebbscope.ui.application import wait_until
+from ebbscope.ui.lab.scene_dialog import SceneDialog
+from support.user import User
+
+
+class LabUser(User):
+    def settle(self):
+        wait_until(lambda: self.window.is_settled)
+
+    @property
+    def chart(self):
+        return self.page.charts.views[0]
+
+    def turn_to(self, title):
+        tabs = self.window.tabs
+        self.click(tabs, tabs.tabRect([tabs.tabText(it) for it in range(tabs.count())].index(title)).center())
+
+    def toggle(self, name):
+        self.qtbot.keyClick(self.page.switches[name], Qt.Key.Key_Space)
+        self.settle()
+
+    def turn(self, name, key):
+        """Gives what the slider then reads."""
+        self.qtbot.keyClick(self.page.sliders[name].slider, key)
+        self.settle()
+        return self.page.sliders[name].reading.text()
+
+    def choose(self, opener, title):
+        opener.menu().aboutToShow.emit()
+        (action,) = (it for it in opener.menu().actions() if it.text().startswith(title))
+        assert action.isEnabled()
+        action.trigger()
+        self.settle()
+
+    def figures(self):
+        table = self.page.figures
+        rows = [[table.item(row, it).text() for it in range(table.columnCount())] for row in range(table.rowCount())]
+        return {cells[0]: cells[1:] for cells in rows}
+
+    def save_scene(self, name, sentence=""):
+        self.choose(self.window.scenes, "Save as")
+        dialog = QApplication.activeModalWidget()
+        assert isinstance(dialog, SceneDialog)
+        for field, text in ((dialog.name, name), (dialog.sentence, sentence)):
+            field.clear()
+            self.qtbot.keyClicks(field, text)
+        self.press(Qt.Key.Key_Return)
+        return dialog

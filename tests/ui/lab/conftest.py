@@ -1,0 +1,17 @@
+import pytest
+
+from ebbscope.app.opening import LabRequest
+from ebbscope.ui.lab.alone import open_lab
+from support.lab import LabUser
+
+
+@pytest.fixture
+def lab(qtbot, launch):
+    """Within `launch`, which fails a test on a Qt warning or a thread left running."""
+    with open_lab(LabRequest()) as window:
+        window.resize(1280, 720)
+        window.show()
+        user = LabUser(qtbot, window)
+        user.settle()
+        yield user
+    window.deleteLater()

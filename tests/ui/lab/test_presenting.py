@@ -1,0 +1,120 @@
+"""Scenes, the full screen, and the ways in and out of the lab."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from ebbscope.app.lab import scene_file
+from ebbscope.app.lab.scenes import Scene, tour
+from ebbscope.models.lab.setup import Setup
+from ebbscope.ui.lab.window import LabWindow
+from support.processes import command, run
+
+Key = Qt.Key
+
+
+def saved():
+    return [scene.name for scene in scene_file.load()]
+
+
+def test_the_tour_is_stepped_through_in_large_type_and_leaves_the_lab_as_it_was(lab):
+    lab.turn("threshold", Key.Key_Right)
+    before = lab.window.bench.setup
+    lab.press(Key.Key_F5)
+    stage, titles = lab.window.stage, []
+    assert stage.isFullScreen()
+    assert stage.title.font().pixelSize() > 1.5 * lab.window.fontInfo().pixelSize()
+    for key in (Key.Key_Left, Key.Key_Right, Key.Key_Space, Key.Key_End, Key.Key_Right, Key.Key_Left):
+        lab.qtbot.keyClick(stage, key)
+        titles.append(stage.title.text())
+    assert titles == [tour()[place].name for place in (0, 1, 2, 5, 5, 4)]
+    lab.settle()
+    assert stage.sentence.text() == tour()[4].sentence
+    assert [tab for tab, charts in stage.charts.items() if charts.isVisible()] == ["spacing"]
+    lab.qtbot.keyClick(stage, Key.Key_Escape)
+    assert not stage.isVisible() and lab.window.isVisible()
+    assert lab.window.bench.setup == before
+
+
+def test_scenes_are_saved_ordered_presented_deleted_and_put_back(lab):
+    lab.turn("halving_half_life", Key.Key_End)
+    lab.save_scene("<b>Slow</b>", "A year.")
+    scene_file.change(lambda scenes: [*scenes, Scene("From another lab", "", Setup())])
+    lab.turn_to("Spacing")
+    lab.click(lab.page.editor.add)
+    lab.save_scene("Once")
+    lab.choose(lab.window.scenes, "Move the scene earlier")
+    assert saved() == ["<b>Slow</b>", "Once", "From another lab"]
+    lab.click(lab.page.reset)
+    lab.choose(lab.window.scenes, "Once")
+    assert lab.window.bench.setup.recalls == (20,)
+    lab.click(lab.window.present)
+    stage = lab.window.stage
+    lab.qtbot.keyClick(stage, Key.Key_Left)
+    assert (stage.title.text(), stage.title.textFormat()) == ("<b>Slow</b>", Qt.TextFormat.PlainText)
+    assert stage.charts["compare"].views[0].plotted("Linear halving")[1][-1] == pytest.approx(0.5)
+    lab.qtbot.keyClick(stage, Key.Key_Escape)
+    lab.choose(lab.window.scenes, "Delete")
+    assert saved() == ["<b>Slow</b>", "From another lab"]
+    lab.click(lab.window.toast.offer)
+    assert saved() == ["<b>Slow</b>", "Once", "From another lab"]
+    lab.save_scene("ONCE", "Again.")
+    assert saved() == ["<b>Slow</b>", "ONCE", "From another lab"]
+    lab.click(lab.window.toast.offer)
+    assert scene_file.load()[1].sentence == ""
+
+
+def test_a_save_that_is_refused_says_why_and_keeps_what_was_typed(lab):
+    scene_file.path().write_text('{"version": 2}')
+    for name, reason in (("Mine", "newer Ebbscope"), (tour()[0].name, "has this name")):
+        dialog = lab.save_scene(name)
+        assert dialog.isVisible() and dialog.name.text() == name and reason in dialog.remark.text()
+        dialog.reject()
+    assert scene_file.path().read_text() == '{"version": 2}'
+
+
+def test_a_plot_is_exported(lab, tmp_path):
+    lab.choose(lab.window.export, "Strength")
+    dialog = lab.window.findChild(QFileDialog)
+    dialog.fileSelected.emit(str(tmp_path / "plot.svg"))
+    dialog.reject()
+    assert "Linear halving" in (tmp_path / "plot.svg").read_text(encoding="utf-8")
+
+
+def test_the_main_window_has_one_lab_that_follows_its_theme_and_closes_with_it(user):
+    scene_file.path().write_text("{")
+    for _ in range(2):
+        user.command("lab")
+    (window,) = (it for it in QApplication.topLevelWidgets() if isinstance(it, LabWindow))
+    user.wait_for(window.toast.isVisible)
+    assert "is damaged" in window.toast.text.text()
+    scene_file.path().unlink()
+    user.command("theme-dark")
+    assert window.page.charts.views[0].plot.backgroundBrush().color().name() == user.window.theme.colors.surface
+    window.close()
+    user.command("lab")
+    assert window.isVisible()
+    window.shelf.save(Scene("At the last moment", "", Setup()))
+    user.window.close()
+    assert not window.isVisible()
+    assert saved() == ["At the last moment"]
+
+
+def test_the_command_saves_a_picture_of_a_scene_and_writes_nothing_else(launch, capsys, tmp_path, home):
+    result = run(capsys, "lab", "--scene", "CRAMMING", "--present", "--screenshot", tmp_path / "slide.png")
+    assert (result.status, result.err) == (0, "")
+    assert QImage(str(tmp_path / "slide.png")).size().toTuple() == (1920, 1080)
+    assert list(home.iterdir()) == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only X11 and Wayland can be missing")
+def test_without_a_display_the_command_explains_itself():
+    bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and name != "QT_QPA_PLATFORM"}
+    done = subprocess.run(command("lab"), env=bare, capture_output=True, text=True, timeout=120, check=False)
+    assert done.returncode == 1
+    assert "There is no display" in done.stderr and "Traceback" not in done.stderr
