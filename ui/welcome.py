@@ -1,18 +1,53 @@
 """What the window shows when no store is open."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QIcon, QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from ..app.window.desk import Desk
+from ..models.discovery import Discovery
 from ..models.formats.registry import FORMATS
-from ..models.wording import one_line
+from ..models.wording import counted, one_line
 from ..resources import resource_path
-from .widgets import button, column, label, row
+from .widgets import button, column, label, row, tooltip
 
 _WIDTH = 560
+_ROWS_IN_SIGHT = 5
+_SPACING = 3
+
+
+class _StoreList(QListWidget):
+    """Hidden, with its title, while it is empty."""
+
+    def __init__(self, title: str, name: str, chosen: Callable[[str], object]) -> None:
+        super().__init__()
+        self.title = label(title, "title")
+        self._addresses: list[str] = []
+        self._chosen = chosen
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setSpacing(_SPACING)
+        self.setObjectName("recent")
+        self.setAccessibleName(name)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.itemClicked.connect(self._choose)
+        self.itemActivated.connect(self._choose)
+
+    def _choose(self, item: QListWidgetItem) -> None:
+        self._chosen(self._addresses[self.row(item)])
+
+    def show_stores(self, texts: Mapping[str, str]) -> None:
+        """By address."""
+        self._addresses = list(texts)
+        self.clear()
+        for address, text in texts.items():
+            self.addItem(item := QListWidgetItem(one_line(text, 1000)))
+            item.setToolTip(tooltip(address))
+        in_sight = len(texts) if len(texts) <= _ROWS_IN_SIGHT else _ROWS_IN_SIGHT + 0.5
+        self.setFixedHeight(round(in_sight * (self.sizeHintForRow(0) + 2 * _SPACING)) + 2 * _SPACING)
+        for widget in (self.title, self):
+            widget.setVisible(bool(texts))
 
 
 class WelcomePage(QWidget):
@@ -25,37 +60,39 @@ class WelcomePage(QWidget):
             label("Ebbscope", "title", scale=2),
             label("See what your agent is about to forget, and why something became a rule.", "muted"),
         )
-        self.buttons = {name: button(commands[name].text()) for name in ("open-folder", "open-file", "connect", "demo")}
+        names = "open-folder", "open-file", "connect", "demo", "lab"
+        self.buttons = {name: button(commands[name].text()) for name in names}
         self.buttons["open-folder"].setProperty("role", "primary")
         for command, widget in self.buttons.items():
             widget.clicked.connect(commands[command].trigger)
         formats = ", ".join(known.name for known in FORMATS)
-        hint = f"Or drop a folder or a file here. Nothing is changed without a preview.\nFormats: {formats}."
-        self._recent_title = label("Recent", "title")
-        self.recent = QListWidget()
-        self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.recent.setSpacing(3)
-        self.recent.setObjectName("recent")
-        self.recent.setAccessibleName("Recent stores")
-        self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.recent.itemClicked.connect(self._open_recent)
-        self.recent.itemActivated.connect(self._open_recent)
+        hint = (
+            "Or drop a folder or a file here. Nothing is changed without a preview.\n"
+            f"Formats: {formats}, and any other SQLite file."
+        )
+        self.found = _StoreList("On this computer", "Stores found on this computer", desk.open)
+        self.recent = _StoreList("Recent", "Recent stores", desk.open)
+        self.unread = label(role="muted")
+        lists = (
+            column(self.recent.title, self.recent, spacing=6),
+            column(self.found.title, self.found, self.unread, spacing=6),
+        )
         middle = QWidget()
         middle.setMinimumWidth(_WIDTH)
         parts = row(logo, name, None, spacing=16), row(*self.buttons.values()), label(hint, "muted", wrap=True)
-        middle.setLayout(column(None, *parts, column(self._recent_title, self.recent, spacing=6), None, spacing=18))
+        middle.setLayout(column(None, *parts, *lists, None, spacing=18))
         self.setLayout(row(None, middle, None, margins=(16, 16, 16, 48)))
+        desk.discovered.connect(self._show_found)
+        self._show_found(Discovery())
 
-    def _open_recent(self, item: QListWidgetItem) -> None:
-        self._desk.open(self._locations[self.recent.row(item)])
+    def _show_found(self, discovery: Discovery) -> None:
+        self.found.show_stores({str(it.path): f"{it.format} · {it.path}" for it in discovery.stores})
+        self.unread.setVisible(bool(discovery.problems))
+        self.unread.setText(f"{counted(len(discovery.problems), 'place')} could not be read. `ebbscope find` says why.")
+        self.unread.setToolTip(tooltip("\n".join(discovery.problems)))
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._locations = self._desk.settings.recent
-        self.recent.clear()
-        self.recent.addItems([one_line(location, 1000) for location in self._locations])
-        self.recent.setFixedHeight(
-            len(self._locations) * (self.recent.sizeHintForRow(0) + 6) + 6 if self._locations else 0
-        )
-        for widget in (self._recent_title, self.recent):
-            widget.setVisible(bool(self._locations))
+        self.recent.show_stores({address: address for address in self._desk.settings.recent})
+        if not event.spontaneous():
+            self._desk.discover()
         super().showEvent(event)

@@ -5,24 +5,33 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...models.backends.addresses import is_server
+from ...models.discovery import Discovery, discover
 from ...models.errors import EbbscopeError
 from ...models.formats.base import Format
+from ...models.formats.registry import all_formats
 from ...models.progress import Progress
 from .. import demo
 from ..session import Session
-from ..settings import Settings
+from ..settings import Settings, home
 from .document import Document
 from .events import Event
-from .lanes import Lane, Post
+from .lanes import Lane, Latest, Post
 from .notices import Notice
+
+if TYPE_CHECKING:
+    from .describing import Describing
 
 
 class Desk:
     def __init__(self, post: Post, settings: Settings, read_only: bool = False) -> None:
         self._post = post
         self._lane = Lane("open", post)
+        self._side_lane = Lane("describe", post)
+        self._finding_lane = Lane("find", post)  # apart, since a dead mount holds it up for seconds
+        self._lanes = self._lane, self._side_lane, self._finding_lane
         self._read_only = read_only
         self.settings = settings
         self._opening: set[str] = set()
@@ -33,10 +42,12 @@ class Desk:
         self.raised: Event[[Document]] = Event()
         self.connection_failed: Event[[str, EbbscopeError]] = Event()
         self.noticed: Event[[Notice]] = Event()
+        self.discovered: Event[[Discovery]] = Event()
+        self._discoveries = Latest(self._finding_lane, self.discovered.fire, self._report)
 
     @property
     def is_settled(self) -> bool:
-        return self._lane.is_idle and all(document.is_settled for document in self.documents)
+        return all(lane.is_idle for lane in self._lanes) and all(document.is_settled for document in self.documents)
 
     def _report(self, error: EbbscopeError) -> None:
         self.noticed.fire(Notice(str(error), "error"))
@@ -46,12 +57,15 @@ class Desk:
         find: Callable[[Progress], list[str]],
         failed: Callable[[EbbscopeError], object] | None = None,
         opened: Callable[[], object] = lambda: None,
+        profile: Path | None = None,
+        adopted: Callable[[], object] = lambda: None,
     ) -> Progress:
         """After a cancel, neither `opened` nor `failed` is called."""
 
         def work(progress: Progress) -> list[Session]:
             with ExitStack() as unless_opened:
-                sessions = [unless_opened.enter_context(closing(Session(it, self._read_only))) for it in find(progress)]
+                opening = (Session(it, self._read_only, profile) for it in find(progress))
+                sessions = [unless_opened.enter_context(closing(it)) for it in opening]
                 progress.check()
                 unless_opened.pop_all()
             return sessions
@@ -63,6 +77,7 @@ class Desk:
             else:
                 opened()
                 self.adopt(sessions)
+                adopted()
 
         job = self._lane.run(work, take, lambda error: job.cancelled or (failed or self._report)(error))
         return job
@@ -79,6 +94,24 @@ class Desk:
             if is_server(address):
                 self.noticed.fire(Notice("Connecting…"))
             self._open_all(lambda _: [address], failed, lambda: self._opening.discard(address))
+
+    def discover(self) -> None:
+        self._discoveries.request(partial(discover, lambda: all_formats(home())))
+
+    def describe(self, address: str) -> "Describing":
+        from .describing import Describing  # few need it, so the first paint does not wait for it
+
+        return Describing(address, self._side_lane)
+
+    def reopen(self, address: str, profile: Path, close_front: Callable[[], object], said: str) -> None:
+        """Through a profile. The store's tab, if it has one, gives way only once that has worked."""
+
+        def give_way() -> None:
+            for document in [it for it in self.documents if it.session.address == address]:
+                self.raised.fire(document)
+                close_front()
+
+        self._open_all(lambda _: [address], None, give_way, profile, lambda: self.noticed.fire(Notice(said, "done")))
 
     def _create(self, known: Format, address: str) -> None:
         if self._read_only:
@@ -132,18 +165,22 @@ class Desk:
         if tabs:
             self.raised.fire(tabs[0])
 
-    def close_document(self, document: Document) -> None:
+    def close_document(self, document: Document) -> threading.Thread:
+        """The thread ends once the store has been let go."""
         self.documents.remove(document)
-        self._closing.append(document.close())
+        self._closing.append(thread := document.close())
         self.closed.fire()
+        return thread
 
     def close(self) -> None:
-        self._lane.close()
+        for lane in self._lanes:
+            lane.close()
         for document in tuple(self.documents):
             self.close_document(document)
 
     def wait_for_workers(self) -> None:
         """After `close`, once there is no window left to keep alive."""
-        self._lane.join()
+        for lane in self._lanes:
+            lane.join()
         for thread in self._closing:
             thread.join()

@@ -60,8 +60,8 @@ def _pruning(mapping: TableMapping) -> Offer:
 
 def _adjusting(importance: Choice | None) -> Offer:
     title = "Promote and demote"
-    if importance is None or importance.words:
-        return Offer(title, "This needs an importance that is a number.")
+    if importance is None or importance.words or importance.is_spelled_out:
+        return Offer(title, "This needs an importance that is stored as a number.")
     source, most = importance.sources[0], int(importance.reading)
     cell, column = sql.value(source), sql.name(source.column)
     step = most / 10 if most in (1, 2) else max(most // 10, 1)

@@ -4,8 +4,8 @@ import math
 from contextlib import closing
 from pathlib import Path
 
-from ..backends.sqlite import SqliteBackend
 from ..errors import EbbscopeError
+from ..profiles.guarding import GuardedDatabase
 from ..wording import one_line
 from . import roles, sampling
 from .mapping import CONVINCING, TableMapping
@@ -16,30 +16,38 @@ _MOST_TABLES = 40
 _WORTH = {"created": 1.0, "seen": 0.7, "importance": 1.2, "count": 0.7, "tags": 0.7, "deleted": 0.3}
 
 
-def guess(path: Path) -> tuple[TableMapping, ...]:
-    """A mapping for each table that can be shown, the likeliest first."""
-    with closing(SqliteBackend(path)) as database:
+def guess(path: Path, table: str | None = None) -> tuple[TableMapping, ...]:
+    """A mapping for each table that can be shown, the likeliest first, or else for the one `table`."""
+    with closing(GuardedDatabase(path)) as database:
         names = sampling.table_names(database)
+        if table is not None:
+            names = _only(table, names)
         judged, failures = [], []
         for name in sorted(names, key=lambda name: -table_weight(name))[:_MOST_TABLES]:
             try:
                 sample = sampling.sample(database, name, names[name])
-            except EbbscopeError as error:  # such as a collation that only its own program has
+            except EbbscopeError as error:  # such as a function that only its own program has
                 database.tables()  # raises if the whole file is out of reach
                 failures.append(error)
                 continue
             if found := _judged(sample):
                 judged.append(found)
         if not judged:
-            raise failures[0] if failures else _unusable(path, database.tables())
+            raise failures[0] if failures else _unusable(path, database.tables() if table is None else set(names))
     return tuple(mapping for _, mapping in sorted(judged, key=lambda it: -it[0]))
+
+
+def _only(table: str, names: dict[str, bool]) -> dict[str, bool]:
+    if named := {name: is_index for name, is_index in names.items() if name.lower() == table.lower()}:
+        return named
+    raise EbbscopeError(f"There is no table “{table}” to guess from. The tables are {one_line(', '.join(names), 200)}.")
 
 
 def _unusable(path: Path, tables: set[str]) -> EbbscopeError:
     if not tables:
         return EbbscopeError(f"{path} is not a store: it is empty.")
     listed = one_line(", ".join(sorted(tables)), 200)
-    return EbbscopeError(f"{path} has no table with text that Ebbscope can read: its tables are {listed}.")
+    return EbbscopeError(f"{path} is not a store that Ebbscope can read: it found no text in {listed}.")
 
 
 def _judged(sample: Sample) -> tuple[float, TableMapping] | None:

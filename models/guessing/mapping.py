@@ -23,17 +23,18 @@ TIMES = ("created", "seen")
 
 class Curve(NamedTuple):
     title: str
+    about: str
     parameter: str = ""
     """The one that the wizard offers, in days."""
-    parameter_title: str = ""
 
 
 CURVES = {
-    "half-life": Curve("Half-life", "half_life", "Halves every"),
-    "power-law": Curve("Power law", "stability", "Loses a tenth in the first"),
-    "staircase": Curve("Staircase", "period", "Drops by 5% every"),
-    "ebbinghaus": Curve("Ebbinghaus, by importance and use"),
+    "half-life": Curve("Half-life", "halves every {days} days", "half_life"),
+    "power-law": Curve("Power law", "loses a tenth in {days} days, then fades ever more slowly", "stability"),
+    "staircase": Curve("Staircase", "drops by 5% every {days} days", "period"),
+    "ebbinghaus": Curve("Ebbinghaus", "fades within weeks; importance and use hold it up"),
 }
+MOST_DAYS = 3650
 _TIME_UNITS = {
     "time": "text, or any epoch",
     "seconds": "seconds",
@@ -60,11 +61,13 @@ class Choice:
     sources: tuple[Source, ...]
     """The parts of an id, or else alternatives, of which the first with a value counts."""
     reading: str = ""
-    """One of the role's `READINGS`. Also `hex` for an id, and `set`, `true`, `false` or `words` for deleted."""
+    """One of the role's `READINGS`. For deleted: `set`, `true`, `false` or `words`."""
     words: tuple[str, ...] = ()
     """Where the values are words: the levels of importance from the lowest, or those that mean deleted."""
     marks: tuple[str, str] | None = None
     """SQL for what a deleted row holds there, and for what the others hold."""
+    is_spelled_out: bool = False
+    """Its numbers are stored as text."""
 
     @property
     def label(self) -> str:
@@ -94,7 +97,7 @@ class TableMapping:
     """By role, the likeliest first."""
     curve: str = "half-life"
     """One of `CURVES`, or empty for none. It is only ever an estimate."""
-    days: float = 30
+    days: int = 30
     actions: frozenset[str] = frozenset()
 
     @property

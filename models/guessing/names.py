@@ -55,7 +55,8 @@ _ROLES: Mapping[str, Mapping[str, float]] = {
     "count": _weights(
         (3, f"{_USES} rep repetition review reinforcement reinforced mention visit"),
         (1.5, "frequency freq duplicate relevance"),
-        (1, "count cnt n num times"),
+        (1, "count cnt"),
+        (0.5, "n num times"),
         (-9, "token word char byte retry error failure line chunk dim size length version id at last is"),
     ),
     "tags": _weights(

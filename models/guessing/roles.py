@@ -24,7 +24,7 @@ def ids(sample: Sample) -> Iterable[Fit]:
     """What the table itself keeps unique comes first: a sample cannot show that there are no twins."""
     is_counter = any((it.source.column,) == sample.key and it.declared == "INTEGER" for it in sample.cells)
     for cells in sample.cells:
-        named, is_binary = role_weight("id", cells.source), any(isinstance(it, bytes) for it in cells.values)
+        named = role_weight("id", cells.source)
         if cells.values and (None in cells.values or values.variety(cells.values) < 1):
             score = UNFIT
         elif not cells.source.keys and sample.key == (cells.source.column,):
@@ -34,7 +34,7 @@ def ids(sample: Sample) -> Iterable[Fit]:
         else:
             is_own = len(words_of(cells.source.label)) == 1 or values.are_tokens(cells.values)
             score = named + 0.5 if is_own and not cells.source.keys else named / 2
-        yield _fit(score, cells, "hex" if is_binary else "")
+        yield _fit(score, cells)
     if len(sample.key) > 1:
         yield Fit(6, Choice(tuple(map(Source, sample.key))))
     if sample.rowid:
@@ -100,7 +100,8 @@ def _importance(cells: Cells) -> Fit:
         return _fit(UNFIT, cells, "1")
     are_whole = all(it.is_integer() for it in found) and max(found) > 1
     scale = next(most for most in SCALES if most >= max(found) and not (are_whole and most < 5))
-    return _fit(named * (1 if len(set(found)) > 1 else 0.6) + 0.1, cells, str(scale))
+    choice = Choice((cells.source,), str(scale), is_spelled_out=all(isinstance(it, str) for it in cells.present))
+    return Fit(named * (1 if len(set(found)) > 1 else 0.6) + 0.1, choice)
 
 
 def _count(cells: Cells) -> Fit:

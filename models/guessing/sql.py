@@ -41,7 +41,7 @@ def value(source: Source, reader: str = "json_at") -> str:
 def of_choice(role: str, choice: Choice) -> str:
     first = value(choice.sources[0])
     if role == "id":
-        return f"lower(hex({first}))" if choice.reading == "hex" else " || '/' || ".join(map(value, choice.sources))
+        return " || '/' || ".join(map(value, choice.sources))
     if role == "text":
         texts = [value(source, "json_text") for source in choice.sources]
         return f"coalesce({', '.join(texts)})" if len(texts) > 1 else first

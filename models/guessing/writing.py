@@ -6,13 +6,14 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Table
 
-from ..wording import one_line
+from ..wording import one_line, printable
 from . import sql
 from .actions import offers
-from .mapping import CURVES, READINGS, ROLES, SEPARATORS, TIMES, TableMapping
+from .mapping import CURVES, READINGS, ROLES, SEPARATORS, TIMES, Choice, TableMapping
 
+VERSION = 1
 GUESSED = "guessed"
-_KEYS = {"deleted": "pruned", "count": "recalls"}
+KEYS = {"deleted": "pruned", "count": "recalls"}
 _FIELDS = ("importance", "count")
 
 
@@ -29,13 +30,13 @@ def profile_text(mapping: TableMapping, name: str = "", places: Sequence[str] = 
     """Without a `name`, it goes by that of its file."""
     document = tomlkit.document()
     document.add(tomlkit.comment("A profile for Ebbscope. Each value under [item] and [fields] is SQL over one row."))
-    top = {"version": 1, "name": name, "table": mapping.table, "places": list(places)}
+    top = {"version": VERSION, "name": name, "table": mapping.table, "places": list(places)}
     document.update({key: value for key, value in top.items() if value})
     if name == GUESSED:
         document["about"] = described(mapping)
     document["detect"] = _table("It fits any file that has these columns.", {mapping.table: list(mapping.columns)})
-    document["item"] = _table("", _values(mapping, [role for role in ROLES if role not in _FIELDS]))
-    if fields := _values(mapping, _FIELDS):
+    document["item"] = _table("", values_of({role: it for role, it in mapping.chosen.items() if role not in _FIELDS}))
+    if fields := values_of({role: it for role, it in mapping.chosen.items() if role in _FIELDS}):
         document["fields"] = _table("Add any others that you want to see and search. Importance is 0 to 1.", fields)
     if mapping.curve and mapping.has_time:
         note = "Ebbscope's own estimate. If your program has this very curve, take `estimate` away."
@@ -46,7 +47,8 @@ def profile_text(mapping: TableMapping, name: str = "", places: Sequence[str] = 
     else:
         document.add(tomlkit.nl())
         document.add(tomlkit.comment("There are no [actions], so Ebbscope never writes to the store."))
-    return tomlkit.dumps(document)
+    # Such characters can only come from a name, which is inside a string. Printed, they could steer a terminal.
+    return "".join(it if printable(it) == it else f"\\u{ord(it):04x}" for it in tomlkit.dumps(document))
 
 
 def _table(note: str, entries: Mapping[str, Any]) -> Table:
@@ -62,10 +64,10 @@ def _table(note: str, entries: Mapping[str, Any]) -> Table:
     return table
 
 
-def _values(mapping: TableMapping, roles: Sequence[str]) -> dict[str, Any]:
+def values_of(chosen: Mapping[str, Choice]) -> dict[str, Any]:
     found: dict[str, Any] = {}
-    for role in roles:
-        if choice := mapping.chosen.get(role):
+    for role in ROLES:
+        if choice := chosen.get(role):
             more = {}
             if role in TIMES and choice.reading != "time":
                 more["as"] = choice.reading
@@ -74,14 +76,14 @@ def _values(mapping: TableMapping, roles: Sequence[str]) -> dict[str, Any]:
             elif role == "tags" and choice.reading in SEPARATORS and choice.reading != "commas":
                 more["split"] = SEPARATORS[choice.reading]
             expression = sql.of_choice(role, choice)
-            found[_KEYS.get(role, role)] = {"sql": expression, **more} if more else expression
+            found[KEYS.get(role, role)] = {"sql": expression, **more} if more else expression
     return found
 
 
 def _curve(mapping: TableMapping) -> dict[str, Any]:
     curve: dict[str, Any] = {"name": mapping.curve}
     if parameter := CURVES[mapping.curve].parameter:
-        curve[parameter] = int(mapping.days) if mapping.days == int(mapping.days) else mapping.days
+        curve[parameter] = mapping.days
         if "importance" in mapping.chosen:
             curve["start"] = "first(importance, 0.5)"
     return curve | {"estimate": True}

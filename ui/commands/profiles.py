@@ -1,5 +1,47 @@
 """Profiles and their wizard."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...app.window.document import Document
+from ...models.formats.registry import FORMATS
 from .command import Command
 
-COMMANDS: tuple[Command, ...] = ()
+if TYPE_CHECKING:
+    from ..main_window import MainWindow
+
+
+def _described(window: "MainWindow") -> Document | None:
+    """The store in front, unless it is of a built-in format, which no profile would improve on."""
+    document = window.document
+    return document if document and document.session.format not in FORMATS else None
+
+
+def _show_wizard(window: "MainWindow", address: str) -> None:
+    from ..wizard.dialog import WizardDialog  # brings pyqtgraph, which the first paint should not wait for
+
+    def reopen(profile: Path, kept: Path | None) -> None:
+        said = f"The profile is saved as {profile}." + (f" The one before it is kept as {kept.name}." if kept else "")
+        window.desk.reopen(str(state.path), profile, window.close_tab, said)
+
+    state = window.desk.describe(address)
+    WizardDialog(window, state, window.theme).open()
+    state.saved.connect(reopen)
+
+
+def _describe(window: "MainWindow") -> None:
+    if document := _described(window):
+        _show_wizard(window, document.session.address)
+    else:
+        window.ask_for_file(lambda path: _show_wizard(window, path))
+
+
+COMMANDS = (
+    Command(
+        "describe",
+        "Describe a table…",
+        "&Tools",
+        _describe,
+        about=lambda _: "Say which columns of a SQLite file mean what, and save that as a profile.",
+    ),
+)

@@ -1,0 +1,46 @@
+"""The command that writes a first profile for a SQLite file."""
+
+from argparse import ArgumentParser, Namespace
+
+from ...models.errors import EbbscopeError
+from ...models.formats.registry import profiles_folder
+from ...models.guessing import saving
+from ...models.guessing.choosing import guess
+from ...models.wording import one_line
+from ..settings import home
+from .command import Command, ShowWindow
+from .printing import say, warn
+
+
+def _declare(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a SQLite database")
+    parser.add_argument("--table", help="the table that holds the items (default: the likeliest)")
+    parser.add_argument("--save", action="store_true", help="save it among your profiles, and print where")
+    parser.add_argument("--name", help="what to save it as (default: after the file)")
+    parser.add_argument("--replace", action="store_true", help="save over a profile of that name, keeping a copy")
+
+
+def _why_wrong(arguments: Namespace) -> str:
+    needs_save = arguments.name is not None or arguments.replace
+    return "--name and --replace need --save" if needs_save and not arguments.save else ""
+
+
+def _profile(arguments: Namespace, _: ShowWindow) -> None:
+    path = saving.database_at(arguments.file)
+    mappings = guess(path, arguments.table)
+    text = saving.text_for(path, mappings[0])
+    if others := one_line(", ".join(it.table for it in mappings[1:]), 200):
+        warn(f"The likeliest table is {one_line(mappings[0].table, 80)}. For another, give --table: {others}.")
+    if not arguments.save:
+        print(text, end="")
+        return
+    folder = profiles_folder(home())
+    file = saving.file_named(saving.name_for(path, folder) if arguments.name is None else arguments.name, folder)
+    if file.exists() and not arguments.replace:
+        raise EbbscopeError(f"{file} is there already. Edit it, or give --replace or another --name.")
+    if kept := saving.save(file, text, arguments.replace):
+        warn(f"The profile before it is kept as {kept}")
+    say(str(file))
+
+
+COMMANDS = {"profile": Command(_declare, _profile, _why_wrong)}

@@ -1,0 +1,1 @@
+"""The wizard that describes a SQLite file of any shape."""

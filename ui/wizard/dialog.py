@@ -1,0 +1,73 @@
+"""One dialog: correct the guess on the left, see what comes of it on the right, and save."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFrame, QLineEdit, QScrollArea, QWidget
+
+from ...app.window.describing import Describing
+from ...models.wording import one_line
+from ..notice_bar import NoticeBar
+from ..theme import Theme
+from ..widgets import button, column, label, row, tooltip
+from .form import MappingForm
+from .sample import SamplePane
+
+_FORM_WIDTH = 430
+
+
+class WizardDialog(QDialog):
+    def __init__(self, parent: QWidget, state: Describing, theme: Theme) -> None:
+        super().__init__(parent)
+        self._state = state
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(f"Describe {one_line(state.path.name, 60)}".replace("[*]", "[*][*]"))
+        self.form = MappingForm(state)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroll.setFixedWidth(_FORM_WIDTH)
+        self._scroll.setWidget(self.form)
+        self.sample = SamplePane(theme)
+        self.problem = NoticeBar(theme, {})
+        self.name = QLineEdit()
+        self.name.setAccessibleName("Name of the profile")
+        self.name.setFixedWidth(200)
+        self.note = label(role="muted", wrap=True)
+        self.cancel, self.save = button("Cancel"), button("Save and open", "primary")
+        footer = row(label("Save as"), self.name, self.note, self.cancel, self.save)
+        footer.setStretchFactor(self.note, 1)
+        hint = label("Correct what was guessed wrongly, until the rows look right. Saving leaves the store as it is.")
+        middle = row(self._scroll, column(self.problem, self.sample, spacing=8), spacing=12)
+        self.setLayout(column(hint, middle, footer, margins=(18, 14, 18, 14), spacing=12))
+        self.resize(min(1320, parent.width() - 40), min(700, parent.height() - 50))
+        self.name.textEdited.connect(state.rename)
+        self.cancel.clicked.connect(self.reject)
+        self.save.clicked.connect(state.save)
+        self.finished.connect(state.close)
+        state.changed.connect(self._draw)
+        state.saved.connect(lambda *_: self.accept())
+        self._draw()
+
+    def _draw(self) -> None:
+        state = self._state
+        if state.mapping:
+            self.form.show_mapping(state.mapping)
+        if state.mapping and self.form.isHidden():
+            self.form.show()
+            self.form.table.setFocus()
+            self.name.setText(state.name)
+        self.form.setVisible(state.mapping is not None)
+        self.name.setEnabled(state.mapping is not None)
+        self.sample.show_trial(state.trial)
+        if state.notice and not state.trial:
+            self.sample.title.setText("There are no rows to show")
+        self.problem.show_notice(state.notice)
+        self.cancel.setEnabled(not state.is_saving)
+        self.save.setEnabled(not state.why_not_save)
+        self.save.setText("Replace and open" if state.replaces else "Save and open")
+        self.save.setToolTip(tooltip(state.why_not_save or f"In {state.folder}"))
+        replaced = "You have a profile of this name. It will be replaced, and a copy kept." * state.replaces
+        self.note.setText((state.why_not_save or replaced) if state.trial else "")
+
+    def reject(self) -> None:
+        if not self._state.is_saving:
+            super().reject()

@@ -1,0 +1,98 @@
+"""The wizard's live sample: the first rows as the profile reads them, and their curves."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+
+from ...app.window.trying import MOST_ROWS, Trial
+from ...models.guessing.mapping import ROLES
+from ...models.instants import SECOND
+from ..date_axis import DateAxis
+from ..plot_parts import Guide, add, make_plot, pen, style_plot
+from ..theme import Theme, translucent
+from ..widgets import column, label, tooltip
+
+_WIDEST, _LEAST_FOR_TEXT = 96, 150
+
+
+class SamplePane(QWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._colors = theme.colors
+        self._trial: Trial | None = None
+        self.title = label("Reading the file…", "title")
+        self.rows = QTableWidget(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        self.rows.setObjectName("changes")
+        self.rows.setAccessibleName("Sample rows")
+        self.rows.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.rows.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        self.rows.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.rows.setHorizontalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)
+        self.rows.verticalHeader().hide()
+        self.rows.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self.rows.horizontalHeader().setHighlightSections(False)
+        self.plot = make_plot("Estimated curves of the sample", axisItems={"bottom": DateAxis()})
+        self.plot.setMouseEnabled(False, False)
+        self.plot.setFixedHeight(190)
+        style_plot(self.plot, self._colors)
+        faint = pen(translucent(self._colors.muted, 0.45))
+        self.curves = add(self.plot, pg.PlotCurveItem(pen=faint, connect="finite"), 10)
+        self.current = add(self.plot, pg.PlotCurveItem(pen=pen(self._colors.accent, 2), connect="finite"), 20)
+        self._now = Guide(self.plot, 90, "now", (0, 0))
+        self._now.style(self._colors.muted, self._colors)
+        self._plot_title = label("Their estimated strength, since each was last used", "title")
+        self.setLayout(column(self.title, self.rows, self._plot_title, self.plot, spacing=6))
+        self.rows.itemSelectionChanged.connect(self._draw_current)
+        self._draw_curves()
+
+    def show_trial(self, trial: Trial | None) -> None:
+        if trial is self._trial:
+            return
+        self._trial, current = trial, max(self.rows.currentRow(), 0)
+        columns = trial.columns if trial else {}
+        count = len(columns.get(ROLES["id"], ()))
+        self.title.setText(
+            f"The first {count} rows" if count == MOST_ROWS else "The rows" if count else "There are no rows to show"
+        )
+        self.rows.setColumnCount(len(columns))
+        self.rows.setRowCount(count)
+        self.rows.setHorizontalHeaderLabels(list(columns))
+        for place, cells in enumerate(columns.values()):
+            for row, text in enumerate(cells):
+                self.rows.setItem(row, place, item := QTableWidgetItem(text))
+                item.setToolTip(tooltip(text))
+        self._fit_columns()
+        self.rows.selectRow(min(current, count - 1))
+        self._draw_curves()
+
+    def _fit_columns(self) -> None:
+        """The text, which is second, takes what the others leave."""
+        header = self.rows.horizontalHeader()
+        header.resizeSections(QHeaderView.ResizeMode.ResizeToContents)
+        for place in range(header.count()):
+            header.resizeSection(place, min(header.sectionSize(place), _WIDEST))
+        if header.count():
+            others = header.length() - header.sectionSize(1) + self.rows.verticalScrollBar().sizeHint().width()
+            header.resizeSection(1, max(self.rows.width() - others - 4, _LEAST_FOR_TEXT))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_columns()
+
+    def _draw_curves(self) -> None:
+        trial = self._trial
+        for widget in (self._plot_title, self.plot):
+            widget.setVisible(bool(trial and trial.curves is not None and len(trial.curves)))
+        if trial and trial.curves is not None:
+            seconds = trial.times / SECOND
+            apart = np.pad(trial.curves, ((0, 0), (0, 1)), constant_values=np.nan)
+            self.curves.setData(np.tile(np.append(seconds, seconds[-1]), len(apart)), apart.ravel())
+            self._now.line.setValue(trial.now / SECOND)
+            top = apart[np.isfinite(apart)].max(initial=1)
+            self.plot.setRange(xRange=(seconds[0], seconds[-1]), yRange=(0, top * 1.05), padding=0)
+            self._draw_current()
+
+    def _draw_current(self) -> None:
+        trial, row = self._trial, self.rows.currentRow()
+        if trial and trial.curves is not None and 0 <= row < len(trial.curves):
+            self.current.setData(trial.times / SECOND, trial.curves[row])
