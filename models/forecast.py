@@ -62,6 +62,10 @@ class Forecast:
         table = cells.reshape(len(outcomes), periods)[:, :-1]
         return {outcome: counts for outcome, counts in zip(outcomes, table, strict=True) if counts.any()}
 
+    @property
+    def due_now(self) -> int:
+        return sum(int(counts[NOW]) for counts in self.counts.values())
+
     def total(self, outcome: str) -> int:
         return int(self.counts[outcome].sum()) if outcome in self.counts else 0
 
@@ -140,31 +144,34 @@ class Comparison(NamedTuple):
 
     @property
     def summary(self) -> str:
-        real, what_if = self.real, self.what_if
+        real, what_if, now = self.real, self.what_if, self.real.due_now
         within = "within a year" if real.weeks == YEAR_WEEKS else f"within {counted(real.weeks, 'week')}"
         if what_if is None:
             if not real.counts:
                 return f"Nothing becomes due {within}."
-            totals = _listed([(real.total(outcome), "", outcome) for outcome in real.counts])
-            now = sum(real.count(outcome, NOW) for outcome in real.counts)
-            return f"If nothing new happens, {totals} {within}; {f'{now:,}' if now else 'none'} {_be(now)} due now."
-        changes = [(what_if.total(outcome) - real.total(outcome), outcome) for outcome in self.outcomes]
-        parts = [(abs(by), " more" if by > 0 else " fewer", outcome) for by, outcome in changes if by]
-        if parts:
-            return f"Under these values {_listed(parts)} {within}."
+            totals = _listed([f"{_are(real.total(outcome))} {done(outcome)}" for outcome in real.counts])
+            return f"If nothing new happens, {totals} {within}; {_are(now)} due now."
+        changes = {outcome: what_if.total(outcome) - real.total(outcome) for outcome in self.outcomes}
+        at_once = f"; {_more_are(what_if.due_now - now)} due now" if what_if.due_now != now else ""
+        if parts := [f"{_more_are(by)} {done(outcome)}" for outcome, by in changes.items() if by]:
+            return f"Under these values {_listed(parts)} {within}{at_once}."
         if count := len(self.differing):
-            return (
-                f"Under these values the totals {within} stay, but the forecast differs for {counted(count, 'item')}."
-            )
+            differ = counted(count, "item differs", "items differ")
+            return f"Under these values the totals {within} stay, but {differ}{at_once}."
         return f"These values change nothing {within}."
 
 
-def _be(count: int) -> str:
-    return "are" if count > 1 else "is"
+def _are(count: int) -> str:
+    return counted(count, "is", "are") if count else "none is"
 
 
-def _listed(parts: list[tuple[int, str, str]]) -> str:
-    *most, last = (f"{count:,}{change} {_be(count)} {done(outcome)}" for count, change, outcome in parts)
+def _more_are(change: int) -> str:
+    way = "more" if change > 0 else "fewer"
+    return counted(abs(change), f"{way} is", f"{way} are")
+
+
+def _listed(parts: list[str]) -> str:
+    *most, last = parts
     return f"{', '.join(most)} and {last}" if most else last
 
 

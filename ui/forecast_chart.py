@@ -29,7 +29,7 @@ def mark_of(outcome: str, theme: Theme) -> tuple[str, str]:
 
 def _round_top(count: int) -> int:
     """An even number, so that its half is whole too."""
-    size = 10 ** int(math.log10(max(count, 1)))
+    size: int = 10 ** int(math.log10(max(count, 1)))
     return next(step * size for step in (1, 2, 4, 6, 8, 10) if step * size >= max(count, 2))
 
 

@@ -30,9 +30,12 @@ class KnobRow(QWidget):
         self._is_logarithmic = knob.is_logarithmic and self._least > 0
         self._steps = round(self._most - self._least) if is_whole(knob) else _STEPS
         name = one_line(knob.label, 60)
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=self._steps, pageStep=max(1, self._steps // 10))
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(self._steps)
+        self.slider.setPageStep(max(1, self._steps // 10))
         self.slider.setFixedHeight(14)
-        self.box = _NumberBox(keyboardTracking=False, decimals=0 if is_whole(knob) else 6)
+        self.box = _NumberBox(decimals=0 if is_whole(knob) else 6)
+        self.box.setKeyboardTracking(False)
         self.box.setRange(self._least, self._most)
         self.box.setCorrectionMode(QAbstractSpinBox.CorrectionMode.CorrectToNearestValue)
         if not is_whole(knob):

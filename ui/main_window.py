@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from .store_page import StorePage
 
 _CLOCK_MILLISECONDS = 60_000
+_PLAYING_REFRESH_MILLISECONDS = 250
 _DATABASES = "SQLite databases (*.db *.sqlite *.sqlite3);;All files (*)"
 
 
@@ -69,7 +70,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._pages)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
-        self.tabs.currentChanged.connect(self._show_tab)
+        self.tabs.currentChanged.connect(self.show_tab)
         self.theme.changed.connect(self._draw_close_buttons)
         self.demo.changed.connect(self._refresh)
         self.desk.added.connect(self._add_tab)
@@ -77,11 +78,13 @@ class MainWindow(QMainWindow):
         self.desk.raised.connect(lambda _: self.toast.hide())
         self.desk.noticed.connect(self.toast.show_notice)
         self.desk.connection_failed.connect(self.ask_for_server)
+        self._refreshing = QTimer(self, singleShot=True, interval=_PLAYING_REFRESH_MILLISECONDS)
+        self._refreshing.timeout.connect(self._refresh)
         clock = QTimer(self, interval=_CLOCK_MILLISECONDS)
         clock.timeout.connect(self._move_clock)
         clock.start()
         self._restore_geometry()
-        self._show_tab()
+        self.show_tab()
         if expects_stores:
             self._pages.setCurrentWidget(self.tabs)
 
@@ -91,7 +94,7 @@ class MainWindow(QMainWindow):
             room = self.screen().availableSize()
             self.resize(min(1440, room.width()), min(900, room.height() - 30))
 
-    def _store_pages(self) -> list["StorePage"]:
+    def store_pages(self) -> list["StorePage"]:
         return [cast("StorePage", self.tabs.widget(index)) for index in range(self.tabs.count())]
 
     @property
@@ -109,7 +112,7 @@ class MainWindow(QMainWindow):
         if self._remember:
             page.restore_layout(self.page.layout_state() if self.page else self.desk.settings.text("layout"))
         title = document.session.title
-        if any(other.document.session.title == title for other in self._store_pages()):
+        if any(other.document.session.title == title for other in self.store_pages()):
             title = "/".join(PurePath(document.session.address).parts[-2 - title.count("/") :])
         index = self.tabs.addTab(page, menu_text(title))
         self.tabs.setTabToolTip(index, tooltip(document.session.address))
@@ -120,7 +123,7 @@ class MainWindow(QMainWindow):
         close.clicked.connect(lambda: self.close_tab(page))
         self.tabs.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, close)
         self._draw_close_buttons()
-        document.changed.connect(self._refresh)
+        document.changed.connect(self._follow)
         page.slider.playback.changed.connect(self._refresh)
         document.actions.previewed.connect(lambda _: self._raise_tab(document))
         document.actions.noticed.connect(lambda notice: self._notify(document, notice))
@@ -136,12 +139,12 @@ class MainWindow(QMainWindow):
         self.toast.show_notice(notice)
 
     def _raise_tab(self, document: Document) -> None:
-        self.tabs.setCurrentWidget(self._page_of(document))
+        self.tabs.setCurrentWidget(self.page_of(document))
 
-    def _page_of(self, document: Document) -> "StorePage":
-        return next(page for page in self._store_pages() if page.document is document)
+    def page_of(self, document: Document) -> "StorePage":
+        return next(page for page in self.store_pages() if page.document is document)
 
-    def _show_tab(self) -> None:
+    def show_tab(self) -> None:
         self._pages.setCurrentWidget(self.tabs if self.page or self.demo.is_resetting else self.welcome)
         title = self.document.session.title.replace("[*]", "[*][*]") if self.document else ""  # Qt's own placeholder
         self.setWindowTitle(f"{title} – Ebbscope" if title else "Ebbscope")
@@ -150,6 +153,13 @@ class MainWindow(QMainWindow):
         self._refresh()
         if self.page:
             self.page.table.setFocus()
+
+    def _follow(self) -> None:
+        """While time plays, the menus and the status bar need not keep up with each frame."""
+        if self.page is None or self.page.slider.playback.mode == "paused":
+            self._refresh()
+        elif not self._refreshing.isActive():
+            self._refreshing.start()
 
     def _refresh(self) -> None:
         self.bars.refresh()
@@ -161,7 +171,7 @@ class MainWindow(QMainWindow):
         for document in self.desk.documents:
             document.view.look()
 
-    def _may_close(self, page: "StorePage") -> bool:
+    def may_close(self, page: "StorePage") -> bool:
         actions = page.document.actions
         if self._must_close or not actions.is_writing:
             return True
@@ -175,36 +185,17 @@ class MainWindow(QMainWindow):
         self.close()
 
     def close_tab(self, page: "StorePage | None" = None) -> None:
-        if (page := page or self.page) and self._may_close(page):
-            self._remove_tab(page.document)
+        if (page := page or self.page) and self.may_close(page):
+            self.remove_tab(page.document)
 
-    def _remove_tab(self, document: Document) -> threading.Thread:
-        page = self._page_of(document)
+    def remove_tab(self, document: Document) -> threading.Thread:
+        page = self.page_of(document)
         if self._remember and page is self.page:
             self.desk.settings.update(layout=page.layout_state())
         closing = self.desk.close_document(document)
         self.tabs.removeTab(self.tabs.indexOf(page))
         page.dispose()
         return closing
-
-    def reset_demo(self) -> None:
-        """The tabs come back in their order, with the same one in front."""
-        front = self.document
-        if front is None or not all(self._may_close(self._page_of(it)) for it in self.demo.together_with(front)):
-            return
-        order = [page.document.session.address for page in self._store_pages()]
-
-        def rearrange() -> None:
-            pages = {page.document.session.address: page for page in self._store_pages()}
-            for place, address in enumerate(it for it in order if it in pages):
-                self.tabs.tabBar().moveTab(self.tabs.indexOf(pages[address]), place)
-            if page := pages.get(front.session.address):
-                self.tabs.setCurrentWidget(page)
-                page.document.view.choose_view(front.view.lens.view)
-                page.document.view.show_panel(front.view.panel)
-            self._show_tab()
-
-        self.demo.reset(front, self._remove_tab, rearrange)
 
     def _ask(
         self, title: str, mode: QFileDialog.FileMode, chosen: Callable[[str], object], filters: str = ""
@@ -218,8 +209,10 @@ class MainWindow(QMainWindow):
     def ask_for_folder(self) -> None:
         self._ask("Open a project folder", QFileDialog.FileMode.Directory, self.desk.open).open()
 
-    def ask_for_file(self) -> None:
-        self._ask("Open a database file", QFileDialog.FileMode.ExistingFile, self.desk.open, _DATABASES).open()
+    def ask_for_file(self, chosen: Callable[[str], object] | None = None) -> None:
+        self._ask(
+            "Open a database file", QFileDialog.FileMode.ExistingFile, chosen or self.desk.open, _DATABASES
+        ).open()
 
     def ask_for_new(self, known: Format) -> None:
         dialog = self._ask(
@@ -274,12 +267,12 @@ class MainWindow(QMainWindow):
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not all(map(self._may_close, self._store_pages())):
+        if not all(map(self.may_close, self.store_pages())):
             event.ignore()
             return
         if self._remember and self.isVisible():
             self.desk.settings.update(window=bytes(self.saveGeometry().toBase64().data()).decode())
-        for page in sorted(self._store_pages(), key=lambda page: page is self.page):
+        for page in sorted(self.store_pages(), key=lambda page: page is self.page):
             self.close_tab(page)
         self.desk.close()
         self.hide()

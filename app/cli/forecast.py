@@ -9,6 +9,7 @@ import numpy as np
 from ...models import instants
 from ...models.arrays import Ints, in_pages
 from ...models.backends.base import PAGE_ROWS
+from ...models.errors import EbbscopeError
 from ...models.forecast import NOW, WEEK, YEAR_WEEKS, Comparison, Forecast, can_become_due, compare, done, forecast
 from ...models.forecast_knobs import bounds, changed_values, range_of, read_values, with_unit
 from ...models.progress import Progress
@@ -29,6 +30,8 @@ _SIGNS = "#+-*"
 
 def show_forecast(session: Session, arguments: Namespace, progress: Progress) -> None:
     at = clock_of(arguments)
+    if at + arguments.weeks * WEEK > instants.LATEST:
+        raise EbbscopeError("The forecast would end after the year 9999. Give an earlier time, or fewer weeks.")
     snapshot = read_with_warnings(session, at, progress)
     values = changed_values(snapshot.knobs(), read_values(snapshot.knobs(), arguments.set))
     chosen = (

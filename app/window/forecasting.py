@@ -16,6 +16,7 @@ from ...models.snapshot import Knob, Snapshot
 from ..session import Session
 from .action_runner import ActionRunner
 from .events import Event
+from .frame import Focus
 from .lanes import Lane, Latest
 from .live_store import LiveStore
 from .view_state import ViewState
@@ -66,7 +67,7 @@ class Forecasting:
             query = frame.lens.query.strip()
             if old is None or old[:2] != (frame.snapshot, query) or frame.now - old.start >= MINUTE:
                 self._subject, self.knobs = Subject(frame.snapshot, query, frame.now), frame.snapshot.knobs()
-                self._request(self.values)
+                self._request(self.values, interrupt=old is not None and old.query != query)
 
     def set_value(self, name: str, value: float) -> None:
         self._request(self.values | {name: value})
@@ -74,10 +75,10 @@ class Forecasting:
     def reset(self) -> None:
         self._request({})
 
-    def _request(self, wanted: Mapping[str, float]) -> None:
+    def _request(self, wanted: Mapping[str, float], interrupt: bool = False) -> None:
         values = self.values = changed_values(self.knobs, wanted)
         if subject := self._subject:
-            self._results.request(lambda progress: self._compute(subject, values, progress))
+            self._results.request(lambda progress: self._compute(subject, values, progress), interrupt)
         self.changed.fire()
 
     def _compute(self, subject: Subject, values: Mapping[str, float], progress: Progress) -> Result:
@@ -102,7 +103,11 @@ class Forecasting:
         if self.result and bar:
             (snapshot, *_), _, comparison = self.result
             rows = comparison.sides[bar.side].rows(bar.period, bar.outcome)
-            self._view.focus_on(comparison.describe(bar), snapshot.keys[rows])
+            if self._view.frame and self._view.frame.snapshot is snapshot:  # no need to look up a million keys here
+                self._view.look(focus=Focus(comparison.describe(bar), snapshot.keys[rows]))
+                self._view.select(rows)
+            else:
+                self._view.focus_on(comparison.describe(bar), snapshot.keys[rows])
         elif self._view.lens.focus:
             self._view.look(focus=None)
             self._view.select_none()
@@ -113,6 +118,6 @@ class Forecasting:
             return
         (snapshot, *_), _, comparison = self.result
         if not (focus := self._view.lens.focus) or focus.title != _DIFFERING:
-            self._view.focus_on(_DIFFERING, snapshot.keys[comparison.differing], select=False)
+            self._view.look(focus=Focus(_DIFFERING, snapshot.keys[comparison.differing]))
         if row is not None and frame.snapshot is snapshot:
             self._view.select(np.array([row]))

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from ..demo_controls import reset_demo
 from ..play_controls import CONTROLS, Control
 from .command import NO_STORE, Command
 
@@ -54,7 +55,7 @@ COMMANDS = (
         "reset-demo",
         "Reset the demo",
         "&Tools",
-        lambda it: it.reset_demo(),
+        reset_demo,
         why_not=lambda it: it.demo.why_not(it.document),
         about=lambda _: "Write the demo's stores afresh, without what you or the simulated agent did to them.",
         is_shown=lambda it: it.demo.is_demo(it.document),

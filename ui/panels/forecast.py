@@ -14,7 +14,7 @@ from ..forecast_differences import DifferenceTable
 from ..knob_row import KnobRow
 from ..plot_parts import Caption
 from ..theme import Theme, blended
-from ..widgets import Pane, button, column, label, row
+from ..widgets import Pane, button, column, label, row, tooltip
 from .panel import Panel
 
 
@@ -41,7 +41,8 @@ class ForecastPanel(Panel):
 
     def _build(self) -> None:
         self.reset = button("Reset", "link")
-        self._scroll = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._what_if = Pane(
@@ -97,6 +98,7 @@ class ForecastPanel(Panel):
         self.summary.setText(
             printable(forecasting.fault or (result.comparison.summary if result else "Working it out…"))
         )
+        self.summary.setToolTip(tooltip(self.summary.text()))
         if result is not self._result:
             earlier, self._result = self._result, result
             self.chart.show_comparison(result.comparison if result else None)

@@ -1,0 +1,80 @@
+"""The forecast, against asking each format day by day what is due."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from ebbscope.app.session import Session
+from ebbscope.models import forecast as forecasting
+from ebbscope.models import instants
+from ebbscope.models.forecast import NOW, WEEK, can_become_due, compare, forecast
+from ebbscope.models.forecast_knobs import bounds, is_whole
+from ebbscope.models.formats.registry import FORMATS
+from ebbscope.models.instants import DAY, SECOND
+from ebbscope.models.progress import Progress
+from support.driving import Driver
+from support.wayneblacktea import Wayneblacktea
+
+
+def anything_due(snapshot, at):
+    return np.logical_or.reduce(list(snapshot.moment(at).due.values()))
+
+
+def check_against_brute_force(snapshot, start, step):
+    found = forecast(snapshot, start, 52, None, Progress())
+    for at in range(start, found.end + 1, step):
+        assert (found.when[anything_due(snapshot, at)] <= at + SECOND).all()
+    for row in np.flatnonzero(found.is_due):
+        when = int(found.when[row])
+        due = {action for action, rows in snapshot.moment(when).due.items() if rows[row]}
+        assert found.what[row] in due or due == {"consolidate"}
+        assert when == start or not anything_due(snapshot, when - 2 * SECOND)[row]
+    for week in range(53):
+        assert sum(counts[week] for counts in found.counts.values()) == len(found.rows(week))
+        assert (found.when[found.rows(week)] <= start + week * WEEK).all()
+        assert (found.when[found.rows(week)] > start + (week - 1) * WEEK).all()
+    return found
+
+
+@pytest.mark.parametrize("known", [it for it in FORMATS if it.write_demo], ids=lambda it: it.name)
+def test_each_date_is_the_first_at_which_the_item_is_due(known, tmp_path, monkeypatch):
+    monkeypatch.setattr(forecasting, "_PAGE_ROWS", 16)
+    now = instants.now()
+    with closing(Session(str(known.write_demo(tmp_path, now)))) as session:
+        snapshot = session.snapshot(Progress(), now)
+    real = check_against_brute_force(snapshot, now, DAY)
+    assert can_become_due(known) and 0 < len(real.rows(NOW)) < real.is_due.sum()
+    check_against_brute_force(snapshot, now + 40 * DAY, WEEK)
+    differing = 0
+    for knob in snapshot.knobs():
+        for value in (bounds(knob)[0], min(knob.value + 1 if is_whole(knob) else knob.value * 2, knob.most)):
+            what_if = check_against_brute_force(snapshot.what_if({knob.name: value}), now, 2 * WEEK)
+            differing += len(compare(real, what_if).differing)
+    assert differing
+
+
+def test_a_pin_counts_as_the_host_would_treat_it(tmp_path):
+    store = Wayneblacktea(tmp_path / "notes.db")
+    atom, note = store.atom(age=80), store.knowledge(age=80)
+    with closing(Driver(store)) as app:
+        app.do("pin", atom, note)
+        found = forecast(app.snapshot(), app.at, 52, None, Progress())
+        assert app.snapshot().pinned.all()
+        assert (app.due("prune", 364), found.rows(2).tolist(), found.total("prune")) == ([atom], [app.row(atom)], 1)
+
+
+def test_differences_list_changed_outcomes_before_changed_dates(tmp_path):
+    store = Wayneblacktea(tmp_path / "notes.db")
+    later, spared = store.knowledge(age=80), store.knowledge(age=0)
+    store.knowledge(age=500)
+    with closing(Driver(store)) as app:
+        real, what_if = (
+            forecast(snapshot, app.at, 52, None, Progress())
+            for snapshot in (app.snapshot(), app.snapshot().what_if({"minimum-age": 400}))
+        )
+        comparison = compare(real, what_if)
+        assert comparison.differing.tolist() == [app.row(spared), app.row(later)]
+    assert comparison.summary == "Under these values 1 fewer is pruned within a year."
+    assert compare(real, None).summary == "If nothing new happens, 3 are pruned within a year; 1 is due now."
+    assert compare(real, real).summary == "These values change nothing within a year."

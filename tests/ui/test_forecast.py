@@ -1,0 +1,52 @@
+from PySide6.QtCore import Qt
+
+from ebbscope.models.forecast import NOW
+
+Key = Qt.Key
+
+
+def click_bar(user, chart, bar):
+    user.click(chart, chart.lay_out().rects[bar].center().toPoint())
+
+
+def test_a_bar_selects_its_items_by_mouse_and_by_key(user, notes):
+    assert user.open(notes.path).document.forecasting.result is None
+    panel = user.panel("Forecast")
+    assert panel.summary.text() == "If nothing new happens, 6 are pruned within a year; 3 are due now."
+    assert [(bar.period, bar.size) for bar in panel.chart.bars] == [(NOW, 3), (10, 1), (13, 1), (15, 1)]
+    click_bar(user, panel.chart, panel.chart.bars[0])
+    assert sorted(user.selected()) == ["Faded north note", "Faded south note", "Old atom"]
+    user.press(Key.Key_Right)
+    assert user.selected() == user.column() == ["Middling note"]
+    assert "1 to be pruned in the week from" in panel.chart.accessibleDescription()
+    user.search("north")
+    assert "“north”" in panel.heading.text()
+    assert [(bar.period, bar.size) for bar in panel.chart.bars] == [(NOW, 1)]
+    notes.knowledge("Another north note", age=80)
+    user.wait_for(lambda: [bar.period for bar in panel.chart.bars] == [NOW, 2])
+
+
+def test_a_what_if_stands_beside_the_real_forecast_and_writes_nothing(user, project):
+    before = project.state()
+    panel = user.open(project.path).panel("Forecast")
+    bar = panel.rows["promotion-bar"]
+    bar.box.setFocus()
+    bar.box.selectAll()
+    user.qtbot.keyClicks(bar.box, "5")
+    user.press(Key.Key_Return)
+    assert panel.summary.text().startswith("Under these values 1 more is pruned and 1 fewer is promoted within a year;")
+    assert (bar.real.text(), user.views()["Promote due"]) == ("real 2", "1")
+    click_bar(user, panel.chart, panel.chart.bars[-1])
+    assert (panel.chart.current.side, user.selected()) == (1, ["run the linter first"])
+    user.click(panel.switch)
+    model = panel.differences.items
+    user.click(panel.differences.viewport(), panel.differences.visualRect(model.index(0, 1)).center())
+    text, real, what_if = (model.index(0, column).data() for column in range(3))
+    assert (model.rowCount(), [text], real, what_if.split()[0]) == (1, user.selected(), "promote now", "prune")
+    user.click(panel.reset)
+    assert (bar.box.value(), bar.real.text(), panel.chart.isVisible(), len(user.column())) == (2, "", True, 3)
+    panel.rows["signals"].slider.setFocus()
+    user.press(Key.Key_Right)
+    assert user.document.forecasting.values == {"signals": 4}
+    user.press(Key.Key_Left)
+    assert (user.document.forecasting.values, panel.reset.isEnabled(), project.state()) == ({}, False, before)

@@ -1,0 +1,101 @@
+"""The tests stop the timer and say how much time passes, except where they wait for an end."""
+
+import math
+
+import pytest
+from PySide6.QtCore import Qt
+
+from ebbscope.app.window import playback
+from ebbscope.app.window.view_state import days_until
+from support.user import SHIFT
+
+Key = Qt.Key
+
+
+def start(user, name):
+    controls = user.page.slider.controls
+    controls.timer.blockSignals(True)
+    user.click(controls.buttons[name])
+
+
+def let_pass(user, seconds):
+    user.page.slider.playback.advance(seconds)
+    user.settle()
+    return days_until(user.document.view.lens.at)
+
+
+def bars(user):
+    return [(name.toPlainText()[:8], value.toPlainText()) for name, value in user.page.strengths.texts]
+
+
+def test_bars_shrink_and_become_due_but_hold_their_order_until_the_pause(user, notes):
+    notes.knowledge("Lasting note", importance=0.3, base_lambda=0.001)
+    order = user.open(notes.path).column()
+    start(user, "play")
+    assert let_pass(user, 2) == 14
+    assert user.page.strengths.bars.opts["width"][0] == pytest.approx(0.9 * math.exp(-0.028 * 15), rel=1e-3)
+    assert bars(user)[2] == ("Middling", "0.065")
+    user.press(Key.Key_Up, Qt.KeyboardModifier.AltModifier)
+    assert (user.page.slider.controls.speed.currentText(), let_pass(user, 2)) == ("1 month/s", 74)
+    assert [name for name, _ in bars(user)[:2]] == ["Fresh ca", "Lasting "]
+    assert (bars(user)[2], user.column()) == (("Middling", "prune · 0.002"), order)
+    user.press(Key.Key_F8)
+    assert (let_pass(user, 1), bars(user)[0][0], user.column()[0]) == (74, "Lasting ", "Lasting note")
+
+
+def test_it_stops_at_the_ends_and_at_now_and_drops_slow_frames(user, notes):
+    slider, frames = user.open(notes.path).page.slider, []
+    start(user, "play")
+    user.document.view.framed.connect(frames.append)
+    for _ in range(5):
+        slider.playback.advance(1)
+    user.settle()
+    assert (len(frames), let_pass(user, 0)) == (1, 35)
+    assert (let_pass(user, 100), slider.playback.mode) == (365, "paused")
+    user.press(Key.Key_F8, SHIFT)
+    assert (let_pass(user, 100), user.document.view.lens.at, slider.playback.mode) == (0, None, "paused")
+    start(user, "play-backward")
+    assert (let_pass(user, 100), slider.playback.mode) == (slider.slider.minimum(), "paused")
+    slider.controls.timer.blockSignals(False)
+    slider.playback.advance(0)
+    user.document.view.look(at=notes.now - 86_400_000_000)
+    slider.slider.setFocus()
+    user.press(Key.Key_Space)
+    user.wait_for(lambda: user.document.view.lens.at is None)
+    assert not (slider.controls.timer.isActive() or user.document.view.lens.scrubbing)
+
+
+def test_the_slider_now_and_another_tab_each_stop_it(user, notes, project):
+    slider = user.open(notes.path).page.slider
+    for interrupt in (lambda: user.slide_to(100), lambda: user.click(slider.now), lambda: user.open(project.path)):
+        start(user, "play")
+        let_pass(user, 1)
+        assert slider.controls.timer.isActive()
+        interrupt()
+        assert (slider.playback.mode, slider.controls.timer.isActive()) == ("paused", False)
+    start(user, "play")
+    timer = user.page.slider.controls.timer
+    user.window.close_tab()
+    assert not timer.isActive()
+
+
+def test_a_rule_is_learned_again_signal_by_signal(user, project):
+    view, slider = user.open(project.path).document.view, user.page.slider
+    assert "Select an item first." in slider.controls.buttons["replay"].toolTip()
+    user.select("keep commits small")
+    start(user, "replay")
+    assert "keep commits small" not in user.column()
+    let_pass(user, 100)
+    for event, days in enumerate((-60, -45, -30)):
+        assert (let_pass(user, 100), view.marked_event) == (days, event)  # however slow the frames
+        assert f"Signals ({event + 1})" in user.inspector()
+        assert len(user.page.curves.ring.points()) == 1
+        assert let_pass(user, playback.DWELL_SECONDS) == days
+    assert (let_pass(user, 100), slider.playback.mode, user.selected()) == (0, "paused", ["keep commits small"])
+    steps = []
+    for name in ("previous-event",) * 3 + ("next-event",):
+        user.command(name)
+        steps.append(
+            (days_until(view.lens.at), view.marked_event, slider.controls.buttons["previous-event"].isEnabled())
+        )
+    assert steps == [(-30, 2, True), (-45, 1, True), (-60, 0, False), (-45, 1, True)]
