@@ -49,7 +49,7 @@ class Errand(QDialog):
         self._lane = Lane("errand", Bridge(self).post)
         self._job = job = self._lane.run(work, self._succeed, self._fail, self._advance)
         document, desk = window.document, window.desk
-        desk.closed.connect(lambda: document in desk.documents or job.cancel())
+        desk.closed.connect(lambda: None if document in desk.documents else job.cancel())
 
     def reject(self) -> None:
         """The dialog stays until the work has cleared up after itself."""

@@ -1,5 +1,6 @@
 """Saves a plot as PNG or SVG, under its title and its legend."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,13 +8,14 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPalette
+from PySide6.QtGui import QColor, QFont, QImage, QPaintDevice, QPainter, QPalette
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QGraphicsItem, QMessageBox, QWidget
 
 from ..models.backends.files import write_atomically
 from ..models.errors import EbbscopeError, os_cause
 from ..models.wording import one_line, printable
+from .flat_canvas import FlatCanvas
 from .plot_parts import Caption
 from .save_dialog import ask_where_to_save
 
@@ -106,10 +108,16 @@ class _Picture:
             yield QRect(left, top, width, self._line), sign, color, text
             left += width + _MARGIN
 
+    def _paint_on(self, file: QPaintDevice) -> None:
+        with QPainter(file) as page:
+            page.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
+            canvas = FlatCanvas(page, self._size, self._plot)
+            with QPainter(canvas) as painter:
+                self._paint(painter)
+
     def _paint(self, painter: QPainter) -> None:
         plot, middle = self._plot, Qt.AlignmentFlag.AlignVCenter
         ink, metrics, bold = plot.palette().color(QPalette.ColorRole.Text), plot.fontMetrics(), QFont(plot.font())
-        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
         painter.fillRect(QRect(0, 0, self._size.width(), self._size.height()), plot.backgroundBrush())
         bold.setBold(True)
         painter.setFont(bold)
@@ -122,17 +130,16 @@ class _Picture:
             painter.drawText(area, middle, sign)
             painter.setPen(ink)
             painter.drawText(words, middle, metrics.elidedText(text, Qt.TextElideMode.ElideRight, words.width()))
-        area = QRectF(plot.viewport().rect())
-        in_scene = plot.viewportTransform().inverted()[0].mapRect(area)
+        view = QRectF(plot.viewport().rect())
+        in_scene = plot.viewportTransform().inverted()[0].mapRect(view)
         with _drawn_afresh(plot):
             plot.scene().prepareForPaint()
-            plot.scene().render(painter, area.translated(0, self._top), in_scene)
+            plot.scene().render(painter, view.translated(0, self._top), in_scene)
 
     def png(self) -> bytes:
         image, file = QImage(self._size * _PNG_SCALE, QImage.Format.Format_RGB32), QBuffer()
         image.setDevicePixelRatio(_PNG_SCALE)
-        with QPainter(image) as painter:
-            self._paint(painter)
+        self._paint_on(image)
         image.save(file, "PNG")  # type: ignore[call-overload]
         return bytes(file.data().data())
 
@@ -144,6 +151,5 @@ class _Picture:
         drawing.setViewBox(QRect(0, 0, self._size.width(), self._size.height()))
         drawing.setTitle(self._title)
         drawing.setDescription(", ".join(text for *_, text in self._entries) or self._title)
-        with QPainter(drawing) as painter:
-            self._paint(painter)
-        return bytes(file.data().data())
+        self._paint_on(drawing)
+        return re.sub(rb'(font-family="[^"]*)"', rb'\1, sans-serif"', bytes(file.data().data()))

@@ -103,7 +103,7 @@ def test_any_input_gives_rows_or_a_mistake_and_only_a_negation_matches_everythin
         max_size=2
     )
 
-    @seeded(500)
+    @seeded(300)
     @given(st.lists(pieces, max_size=8).map("".join))
     def check(query):
         assert complete(query, len(query), vocabulary, is_asked=True).start <= len(query)

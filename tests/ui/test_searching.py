@@ -140,5 +140,9 @@ def test_a_plot_in_sight_is_saved_with_its_title_and_legend(user, project, tmp_p
     with Image.open(tmp_path / "curves.png") as picture:
         assert picture.width == 2 * user.page.curves.plot.viewport().width()
         assert len(picture.getcolors(10**6)) > 100
-    words = {it.text for it in ElementTree.parse(tmp_path / "curves.svg").findall(".//{*}text")}
+    drawing = ElementTree.parse(tmp_path / "curves.svg")
+    words = {it.text.strip() for it in drawing.findall(".//{*}text")}
     assert {"Forgetting curves", "run the linter first", "Weight", "now"} <= words
+    outlines = [it.get("d") for it in drawing.findall(".//{*}path") if it.get("vector-effect") == "none"]
+    assert len(outlines) == len(drawing.findall(".//{*}path")) > 5
+    assert "e+" not in "".join(outlines)  # in pixels, not in seconds since 1970
