@@ -81,8 +81,10 @@ class Planter:
 
     def variant(self):
         origin, choose = self.fact(), self.chance.choice
-        title, synonyms = origin.title, self.words["reworded"]
-        old = choose([word for word in title.split() if word in synonyms])
+        synonyms = self.words["reworded"]
+        while not (known := [word for word in origin.title.split()[1:-1] if word in synonyms]):
+            origin = self.fact()
+        title, old = origin.title, choose(known)
         ways = {
             "framing words or punctuation": choose(self.words["framed"]).format(text=title[0].lower() + title[1:]),
             "articles dropped": title.replace(" the ", " "),

@@ -79,7 +79,8 @@ def clean_up(path):
         def press(name, key, modifier=Qt.KeyboardModifier.NoModifier):
             front = QApplication.activeModalWidget() or window
             front.activateWindow()
-            QTest.qWaitForWindowActive(front)
+            while QApplication.activeWindow() is not front:
+                QApplication.processEvents()
             QTest.keyClick(front.focusWidget() or front, key, modifier)
             pressed.append(name)
             application.wait_until_settled(window)
@@ -91,13 +92,13 @@ def clean_up(path):
 
         application.wait_until_settled(window)
         print(f"Found: {findings()}")
-        started, control = time.perf_counter(), Qt.KeyboardModifier.ControlModifier
+        started, control = time.process_time(), Qt.KeyboardModifier.ControlModifier
         press("Ctrl+1", Qt.Key.Key_1, control)
         press("E", Qt.Key.Key_E)
         press("Enter", Qt.Key.Key_Return)
         changed = sum(old != new for old, new in zip(before, rows_of(path), strict=True))
-        seconds = time.perf_counter() - started
-        print(f"{len(pressed)} keystrokes ({', '.join(pressed)}) changed {changed:,} items in {seconds:.1f} s.")
+        seconds = time.process_time() - started
+        print(f"{len(pressed)} keystrokes ({', '.join(pressed)}) changed {changed:,} items in {seconds:.1f} s of CPU.")
         print(f"Left: {findings()}")
         press("Ctrl+Z", Qt.Key.Key_Z, control)
         print(f"After one undo, every row is as it was: {rows_of(path) == before}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import secrets
 from ..backends.base import fingerprint
-from ..edits import load_exactly
+from ..edits import RowEdit, load_exactly
 from ..item_marks import Name
 from ..marks import TARGET
 from ..plan import Change, Shown
@@ -54,6 +54,8 @@ def _strings(value: Any) -> Iterator[str]:
             yield f"{value['key']}: {value['value']}"
         for inner in value.values():
             yield from _strings(inner)
+    elif isinstance(value, RowEdit):
+        yield from _strings([value.key | (row or {}) for row in (value.old, value.new, value.guard, value.watched)])
     elif isinstance(value, list | tuple):
         for inner in value:
             yield from _strings(inner)

@@ -49,7 +49,7 @@ class _Lines(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.lines)
 
     def columnCount(self, parent: _Index = _ROOT) -> int:
-        return 0 if parent.isValid() else 3
+        return 0 if parent.isValid() else 2
 
     def is_unfolded(self, sort: Sort) -> bool:
         return self.unfolded.setdefault(sort.code, len(sort.entries) <= _UNFOLDED_UP_TO)
@@ -62,7 +62,7 @@ class _Lines(QAbstractTableModel):
     def _heading(self, sort: Sort, column: int, role: int) -> Any:
         colors, (icon, severity), is_unfolded = self._theme.colors, _SEVERITIES[sort.severity], self.is_unfolded(sort)
         if role == _Role.DisplayRole:
-            return (None, sort.title, f"{len(sort.entries):,}")[column]
+            return f"{sort.title} ({len(sort.entries):,})" if column else None
         if role == _Role.AccessibleTextRole:
             return f"{severity}: {sort.title}, {len(sort.entries):,}, {'unfolded' if is_unfolded else 'folded'}"
         if role == _Role.DecorationRole and column == 0:
@@ -73,11 +73,7 @@ class _Lines(QAbstractTableModel):
             font = QFont()
             font.setBold(True)
             return font
-        return (
-            Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-            if (role, column) == (_Role.TextAlignmentRole, 2)
-            else None
-        )
+        return None
 
     def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
         (sort, entry), colors = self.lines[index.row()], self._theme.colors
@@ -113,7 +109,6 @@ class FindingList(RowTable):
         header.setMinimumSectionSize(10)
         header.resizeSection(0, 24)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-        header.resizeSection(2, self.fontMetrics().horizontalAdvance("00,000") + 12)
 
     @property
     def empty_message(self) -> str:

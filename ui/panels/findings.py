@@ -60,17 +60,18 @@ class FindingsPanel(Panel):
         for widget in (self.list, self.about):
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             widget.setMinimumHeight(60)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self.setFocusProxy(self.list)
         self._wake.timeout.connect(findings.catch_up)
         self.with_dismissed.toggled.connect(self._list)
         self.list.chosen.connect(self._choose)
         self.again.clicked.connect(lambda: findings.stop() if findings.is_checking else findings.check())
+        for offer in (self.mend, self.mend_sort, self.mend_all, self.dismiss):
+            offer.clicked.connect(lambda: self.list.setFocus())  # or the focus would wander off when it is disabled
         self.mend_all.clicked.connect(lambda: findings.mend("Mend everything", _mendable(self._entries)))
         self.mend.clicked.connect(lambda: self._mend(self.list.line))
         self.mend_sort.clicked.connect(lambda: self._mend(self.list.line and Line(self.list.line.sort)))
         self.dismiss.clicked.connect(self._dismiss)
-        for widget_ in (self.mend, self.mend_sort, self.mend_all, self.dismiss):
-            widget_.pressed.connect(self.list.setFocus)  # or the focus would wander off when it is disabled
         findings.postponed.connect(lambda seconds: self._wake.start(int(seconds * 1000) + 20))
         findings.surveyed.connect(self._take_survey)
         findings.purge_previewed.connect(self._show_purge)
@@ -144,7 +145,11 @@ class FindingsPanel(Panel):
         self.status.setText(status)
         self.status.setToolTip(tooltip(status))
         self.list.message = (
-            status if findings.survey is None else "Every finding is dismissed." if dismissed else _CLEAN
+            "Findings appear here once the store is checked."
+            if findings.survey is None
+            else "Every finding is dismissed."
+            if dismissed
+            else _CLEAN
         )
         self.list.viewport().update()
         self.with_dismissed.setText(f"Show {dismissed:,} dismissed")

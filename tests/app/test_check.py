@@ -1,0 +1,100 @@
+import pytest
+
+from ebbscope.models import secrets
+from ebbscope.models.secrets import MASK
+from support.keys import token
+from support.memcode import Memcode
+from support.own import Own
+from support.processes import run, run_apart
+from support.wayneblacktea import Wayneblacktea
+
+
+@pytest.fixture(autouse=True)
+def masked_again():
+    yield
+    secrets.reveal(False)
+
+
+@pytest.fixture
+def notes(tmp_path):
+    store = Wayneblacktea(tmp_path / "notes.db")
+    store.copies = [store.knowledge("Use uv", age=age) for age in (1, 2)]
+    store.leak = store.knowledge(f"Deploy with {token()}")
+    return store
+
+
+def codes(capsys, store, *flags):
+    return [finding["code"] for finding in run(capsys, "check", store.path, "--json", *flags).json["findings"]]
+
+
+def test_findings_come_most_severe_first_and_looking_writes_nothing(capsys, notes, home):
+    secret, duplicate = run(capsys, "check", notes.path, "--json").json["findings"]
+    assert (secret["code"], secret["ids"], duplicate["ids"]) == ("secret", [notes.leak], notes.copies)
+    assert secret["message"] == f"GitHub token in “Deploy with ghp_{MASK}”"
+    assert "Mend: Prune 1 copy" in run(capsys, "check", notes.path).out
+    assert list(home.rglob("*.db")) == []
+
+
+def test_a_mend_is_previewed_then_applied_and_undone_as_one_step(capsys, notes):
+    before = notes.state()
+    preview = run(capsys, "check", notes.path, "--mend", "all")
+    assert "A copy of “Use uv”, which stays." in preview.out
+    assert ("does not erase a secret" in preview.err, notes.state()) == (True, before)
+    assert len(run(capsys, "check", notes.path, "--mend", "all", "--apply", "--json").json["changes"]) == 2
+    assert codes(capsys, notes) == ["secret-in-journal", "secret-in-pruned"]
+    run(capsys, "undo", notes.path)
+    assert notes.state() == before
+
+
+def test_a_dismissal_outlasts_the_process_and_lapses_with_a_new_item(capsys, notes):
+    third = notes.knowledge("Use uv", age=3)
+    assert run_apart("check", notes.path, "--dismiss", "duplicate", "--apply").status == 0
+    assert (codes(capsys, notes), codes(capsys, notes, "--all")) == (["secret"], ["secret", "duplicate"])
+    assert run(capsys, "check", notes.path, "--mend", "duplicate", "--json").json["changes"] == []
+    notes.sql("DELETE FROM knowledge_items WHERE id = ?", third)
+    assert codes(capsys, notes) == ["secret"]
+    run(capsys, "check", notes.path, "--reopen", "all", "--apply")
+    assert "duplicate" in codes(capsys, notes)
+    run(capsys, "undo", notes.path)
+    assert codes(capsys, notes) == ["secret"]
+    notes.knowledge("Use uv")
+    assert "duplicate" in codes(capsys, notes)
+
+
+def test_a_finding_is_chosen_by_its_id_and_a_wrong_name_is_refused(capsys, notes):
+    finding_id = run(capsys, "check", notes.path, "--json").json["findings"][1]["id"]
+    changes = run(capsys, "check", notes.path, "--mend", finding_id[:6], "--json").json["changes"]
+    assert [change["id"] for change in changes] == notes.copies[1:]
+    refused = run(capsys, "check", notes.path, "--mend", "typo")
+    assert (refused.status, "secret, duplicate" in refused.err) == (1, True)
+    assert run(capsys, "check", notes.path, "--apply").status == 2
+
+
+@pytest.mark.parametrize("words", ["list", "list --json", "list --csv", "show ID", "show ID --json", "prune ID --json"])
+def test_output_is_masked_and_says_so_once(capsys, notes, words):
+    command, *rest = words.replace("ID", notes.leak).split()
+    hidden, shown = (run(capsys, command, notes.path, *rest, *flag) for flag in ((), ("--reveal",)))
+    assert (token()[4:12] in hidden.out, hidden.err.count("--reveal")) == (False, 1)
+    assert (token() in shown.out, "--reveal" in shown.err) == (True, False)
+
+
+def test_a_secret_in_evidence_is_found_and_no_mask_reaches_a_rule_file(capsys, tmp_path):
+    project = Memcode(tmp_path / "shop")
+    rule = project.preference(f"deploy with {token()} only")
+    assert "secret" in codes(capsys, project)
+    for action in ("promote", "prune", "restore"):
+        assert run(capsys, action, project.path, rule, "--apply").status == 0
+    (content,) = (path.read_text("utf-8") for path in tmp_path.rglob("prefs/*.md"))
+    assert (token() in content, MASK in content, MASK in project.row(rule)["text"]) == (True, False, False)
+
+
+def test_a_masked_fact_cannot_be_written_back(capsys, tmp_path):
+    store = Own(tmp_path / "own.db")
+    store.close()
+    run(capsys, "facts", store.path, "set", "shop", "deploy", token(), "--apply")
+    copied = run(capsys, "facts", store.path, "get", "shop", "deploy").out.strip()
+    refused = run(capsys, "facts", store.path, "set", "shop", "deploy", copied, "--apply")
+    assert (copied, refused.status) == (f"ghp_{MASK}", 1)
+    run(capsys, "facts", store.path, "delete", "shop", "deploy", "--apply")
+    run(capsys, "undo", store.path)
+    assert [row["value"] for row in store.sql("SELECT value FROM ebbscope_facts")] == [token()]

@@ -1,0 +1,37 @@
+import pytest
+
+from ebbscope.app.mending import plan_mends, surveyor_of
+from ebbscope.models.findings.dismissals import names_of
+from ebbscope.models.progress import Progress
+from support.driving import Driver
+from support.wayneblacktea import Wayneblacktea
+
+
+class Checker(Driver):
+    def findings(self, *codes):
+        entries = surveyor_of(self.session).survey(self.snapshot(), self.at, Progress()).entries
+        return [entry.finding for entry in entries if entry.finding.code in codes]
+
+    def found(self, *codes):
+        """The ids of each finding."""
+        names = names_of(self.session.store, self.snapshot(), self.findings(*codes))
+        return [[item_id for _, item_id in named] for named in names]
+
+    def plan_mends(self, findings):
+        return plan_mends(self.session, findings, self.at, Progress())
+
+    def mend(self, *codes):
+        return sorted(change.id for change in self.apply(self.plan_mends(self.findings(*codes))).changes())
+
+
+@pytest.fixture
+def check():
+    opened = []
+    yield lambda built: opened.append(Checker(built)) or opened[-1]
+    for checker in opened:
+        checker.close()
+
+
+@pytest.fixture
+def notes(tmp_path):
+    return Wayneblacktea(tmp_path / "notes.db")

@@ -1,0 +1,106 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton
+
+from ebbscope.app.window import findings
+from ebbscope.models import secrets
+from ebbscope.models.secrets import MASK
+from support.keys import token
+from support.user import SHIFT
+from support.wayneblacktea import Wayneblacktea
+
+Key = Qt.Key
+
+
+@pytest.fixture
+def junk(tmp_path):
+    store = Wayneblacktea(tmp_path / "junk.db")
+    for text in ("Use uv", "Use uv", "Use uv", "Tag <b>releases</b>", "Tag <b>releases</b>"):
+        store.knowledge(text)
+    store.atom(f"Deploy with {token()}")
+    yield store
+    secrets.reveal(False)
+
+
+def lines(user, panel):
+    user.wait_for(lambda: user.document.findings.survey and not user.document.findings.is_outdated)
+    model = panel.list.model()
+    return [model.index(row, 1).data() for row in range(model.rowCount())]
+
+
+def opened(user, store):
+    panel = user.open(store.path).panel("Findings")
+    panel.setFocus()
+    return panel
+
+
+def test_a_finding_shows_its_items_and_a_whole_sort_is_mended_by_keys(user, junk):
+    panel, before = opened(user, junk), junk.state()
+    assert (panel.badge, lines(user, panel)[2:]) == (
+        "3",
+        ["Duplicates (2)", "3 copies of “Use uv”", "2 copies of “Tag <b>releases</b>”"],
+    )
+    user.press(Key.Key_End)
+    assert user.selected() == user.column() == ["Tag <b>releases</b>"] * 2
+    assert "Tag <b>releases</b>" in panel.about.toPlainText()
+    user.press(Key.Key_Return, SHIFT)
+    assert user.page.preview.apply.text() == "Mend 3 items"
+    user.press(Key.Key_Return)
+    assert lines(user, panel) == ["Secrets (1)", f"GitHub token in “Deploy with ghp_{MASK}”"]
+    user.use("undo")
+    assert (junk.state(), len(lines(user, panel))) == (before, 5)
+
+
+def test_a_dismissed_finding_can_be_shown_and_reopened(user, junk):
+    panel = opened(user, junk)
+    user.press(Key.Key_End)
+    user.press(Key.Key_D)
+    assert (lines(user, panel)[-1], panel.badge, user.column()) == ("3 copies of “Use uv”", "2", ["Use uv"] * 3)
+    panel.with_dismissed.click()
+    user.press(Key.Key_End)
+    assert (lines(user, panel)[-1].startswith("Dismissed"), panel.mend.isEnabled()) == (True, False)
+    user.click(panel.dismiss)
+    user.wait_for(lambda: panel.badge == "3")
+
+
+def test_mending_everything_leads_on_to_a_purge(user, junk):
+    panel = opened(user, junk)
+    user.press(Key.Key_E)
+    assert "does not erase a secret" in user.page.preview.notes.toPlainText()
+    user.apply()
+    assert lines(user, panel)[0] == "Secrets in Ebbscope's journal (1)"
+    user.press(Key.Key_Home)
+    user.press(Key.Key_Return)
+    assert "Its undo is given up" in user.dialog().text.toPlainText()
+    user.click(next(it for it in user.dialog().findChildren(QPushButton) if "Erase" in it.text()))
+    user.wait_for(lambda: not panel.list.lines)
+    assert panel.list.empty_message.startswith("Nothing was found")
+
+
+def test_secrets_are_masked_until_revealed_and_again_after(user, junk):
+    user.open(junk.path).select(hidden := f"Deploy with ghp_{MASK}")
+    for shown in (f"Deploy with {token()}", hidden):
+        user.command("reveal")
+        assert (user.selected(), user.inspector().partition("\n")[0]) == ([shown], shown)
+
+
+def test_a_large_store_is_checked_only_while_the_panel_is_open(user, junk, monkeypatch):
+    monkeypatch.setattr(findings, "MOST_UNASKED", 3)
+    assert user.open(junk.path).document.findings.survey is None
+    panel = user.panel("Findings")
+    junk.knowledge("Never use uv")
+    user.wait_for(lambda: panel.badge == "4")
+    user.view("All")
+    junk.atom(token(5))
+    user.wait_for(lambda: user.document.findings.is_outdated)
+    assert panel.badge == "4"
+
+
+def test_a_busy_host_does_not_start_a_check_with_each_change(user, junk, monkeypatch):
+    monkeypatch.setattr(findings, "REST_IN_SIGHT", 100_000)
+    panel = opened(user, junk)
+    junk.atom(token(5))
+    user.wait_for(lambda: user.document.findings.is_outdated)
+    assert panel.status.text() == "3 findings, before the store last changed."
+    user.click(panel.again)
+    assert panel.status.text() == "4 findings."
