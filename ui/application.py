@@ -16,6 +16,7 @@ from ..app.opening import WindowRequest
 from ..models.errors import EbbscopeError
 from ..resources import resource_path
 from . import display
+from .error_reports import reporting_errors
 from .main_window import MainWindow
 
 PICTURE_SIZE = (1440, 860)
@@ -93,7 +94,8 @@ def run(request: WindowRequest) -> None:
         window.desk.closed.connect(_free_closed_tabs)
         stop_on_signals(window.shut_down)
         if window.isVisible():
-            QApplication.exec()
+            with reporting_errors(window, window.theme):
+                QApplication.exec()
 
 
 def wait_until(is_settled: Callable[[], bool]) -> None:

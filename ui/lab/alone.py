@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 from ...app.opening import LabRequest
 from ...app.settings import Settings
 from .. import application
+from ..error_reports import reporting_errors
 from ..theme import Theme
 from .window import LabWindow
 
@@ -29,6 +30,7 @@ def open_lab(request: LabRequest) -> Iterator[LabWindow]:
             yield lab
         finally:
             lab.shut_down()
+            lab.deleteLater()
 
 
 def run(request: LabRequest) -> None:
@@ -39,7 +41,8 @@ def run(request: LabRequest) -> None:
             application.wait_until(lambda: lab.shelf.is_settled)
             lab.start_presenting()
         if lab.isVisible():
-            QApplication.exec()
+            with reporting_errors(lab, lab.theme):
+                QApplication.exec()
 
 
 def save_picture(request: LabRequest, path: Path) -> None:

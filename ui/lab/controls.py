@@ -1,5 +1,7 @@
 """A slider for each knob and a box for each switch. They send intents to the bench, and show its state."""
 
+from bisect import bisect_left
+
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QIcon, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
@@ -56,7 +58,7 @@ class KnobSlider(QWidget):
     def _show(self) -> None:
         value, stops = self._bench.setup[self._name], self._knob.stops
         with QSignalBlocker(self.slider):
-            self.slider.setValue(min(range(len(stops)), key=lambda place: abs(stops[place] - value)))
+            self.slider.setValue(bisect_left(stops, value))
         self.reading.setText(self._knob.worded(value))
         self.slider.setAccessibleDescription(self.reading.text())
 

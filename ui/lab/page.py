@@ -1,9 +1,10 @@
 """What the tabs share: controls on the left; charts, figures and a note on the right."""
 
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QLayout, QMenu, QScrollArea, QWidget
 
 from ...app.lab.bench import Bench
 from ...app.lab.chart import Look, Sheet
@@ -18,6 +19,15 @@ INDENT = 21
 """To the text of a box."""
 _ROOMY_HEIGHT = 700
 _LARGEST_ZOOM = 1.35
+_BY_TAB = Qt.FocusPolicy.TabFocus
+
+
+def _widgets_of(layout: QLayout | None) -> list[QWidget]:
+    found: list[QWidget] = []
+    for item in filter(None, map(layout.itemAt, range(layout.count())) if layout else ()):
+        widget = item.widget()
+        found += [widget, *_widgets_of(widget.layout())] if widget else _widgets_of(item.layout())
+    return found
 
 
 class Page(QWidget):
@@ -62,6 +72,12 @@ class Page(QWidget):
                 control.title.setFixedWidth(self.fontMetrics().horizontalAdvance("Time constant") + 4)
         self._controls.addSpacing(8)
         self._controls.addLayout(column(heading, column(*controls, margins=(indent, 0, 0, 0), spacing=2), spacing=3))
+
+    def order_tab_stops(self) -> None:
+        """As laid out, once every control has been added."""
+        stops = [it for it in _widgets_of(self._controls) + _widgets_of(self.body) if it.focusPolicy() & _BY_TAB]
+        for first, second in pairwise(stops):
+            self.setTabOrder(first, second)
 
     def _take(self, sheet: Sheet) -> None:
         if sheet.setup.tab == self.tab:

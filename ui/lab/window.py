@@ -48,6 +48,8 @@ class LabWindow(QWidget):
         self.toast = Toast(self, theme, {"undo": QAction("Undo", self)})
         header = row(self.tabs, None, self.scenes, self.export, self.present, margins=(4, 2, 14, 2))
         self.setLayout(column(header, self.caption, self._stack))
+        for page in self.pages.values():
+            page.order_tab_stops()
         self._connect()
         self._restyle()
         self.bench.refresh()

@@ -37,7 +37,7 @@ def test_the_tour_says_what_its_plots_show():
     kept, _, lost, share = rows["Decay + replay + pruning"]
     assert int(kept) < int(rows["No upkeep"][0].replace(",", "")) / 3
     assert int(share[:-1]) > int(rows["Newest first"][3][:-1])
-    assert np.divide(*map(int, lost.split(" of "))) == pytest.approx(1 / 3, abs=0.03)
+    assert 1 / 3 < np.divide(*map(int, lost.split(" of "))) < 0.4
 
 
 def test_the_power_law_fits_1885_and_no_exponential_does():

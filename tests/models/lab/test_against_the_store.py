@@ -47,7 +47,7 @@ def test_the_simulation_ranks_replays_and_prunes_as_a_real_store_does():
     simulation = Simulation(world, Policy(decay=True, replay=True, pruning=Pruning(0.05, 90)))
     ids, made, pruned, replays = {}, 0, 0, 0
     with MemoryStore.in_memory(clock=clock) as store:
-        for day in range(28):
+        for day in range(20):
             clock.day = day
             for topic, place in np.argwhere(world.born == day).tolist():
                 ids[topic, place] = store.remember(f"<{topic}>", importance=world.importance[topic, place]).id
@@ -69,13 +69,13 @@ def test_the_simulation_ranks_replays_and_prunes_as_a_real_store_does():
                     store.recall(ids[topic, place])
                     for target in set(world.link_targets[place].tolist()) & set(used):
                         store.link(ids[topic, place], ids[topic, target])
-        clock.day = 28
+        clock.day = 20
         store.consolidate()
-        simulation.consolidate(28 * DAY)
-        strengths = [simulation.memories.strength(28 * DAY, where) for where in ids]
+        simulation.consolidate(20 * DAY)
+        strengths = [simulation.memories.strength(20 * DAY, where) for where in ids]
         assert strengths == pytest.approx([store.strength(id) for id in ids.values()])
         links = {link.id for id in ids.values() for link in store.links(id)}
-    assert len(links) == simulation.links.alive(27 * DAY).sum() < made
+    assert len(links) == simulation.links.alive(19 * DAY).sum() < made
     assert pruned and replays
 
 

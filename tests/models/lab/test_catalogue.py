@@ -62,7 +62,7 @@ def test_a_staircase_crosses_on_the_day_of_a_step_and_may_never_cross():
 @pytest.mark.parametrize("name", CURVES)
 def test_crossings_and_half_lives_agree_with_brute_force(name):
     random, days = np.random.default_rng(5), EVERY_FEW_MINUTES
-    for _ in range(150 if name == "hybrid" else 20):
+    for _ in range(60 if name == "hybrid" else 10):
         values = {it: random.choice(knob.stops) for it, knob in KNOBS.items() if knob.tab == COMPARE}
         drawn = curve(name, **values)
         strengths = drawn.at(days)

@@ -14,4 +14,3 @@ def lab(qtbot, launch):
         user = LabUser(qtbot, window)
         user.settle()
         yield user
-    window.deleteLater()

@@ -67,6 +67,25 @@ def test_a_drag_redraws_before_the_release_and_reset_takes_it_back(lab):
     assert lab.figures() == before
 
 
+def test_the_tab_key_reaches_every_control_in_reading_order(lab):
+    window, page = lab.window, lab.page
+    window.tabs.setFocus()
+    reached = []
+    while window.focusNextChild() and window.focusWidget() is not window.tabs:
+        reached.append(window.focusWidget())
+    assert reached[:6] == [
+        window.scenes,
+        window.export,
+        window.present,
+        page.presets,
+        page.reset,
+        page.switches["hybrid"],
+    ]
+    controls = {*page.switches.values(), *(it.slider for it in page.sliders.values())}
+    assert {it for it in controls if it.isVisible()} < set(reached)
+    assert reached[-2:] == [page.sliders["threshold"].slider, page.figures]
+
+
 def test_every_line_is_named_and_no_two_names_overlap(lab):
     for preset in ("", "Each program", "The four monthly tiers", "The hybrid and its parts"):
         if preset:
