@@ -31,7 +31,10 @@ def _complete(action: Action, given: Mapping[str, OptionValue]) -> dict[str, Opt
     known = {option.name: option for option in action.options}
     for name, value in given.items():
         if name not in known:
-            raise EbbscopeError(f"The {action.name} of this store has no option --{name}.")
+            others = f" It has: {', '.join(known)}." if known else ""
+            raise EbbscopeError(f"The {action.name} of this store has no option --{name}.{others}")
+        if isinstance(value, float) and isinstance(known[name].default, bool | str):
+            raise EbbscopeError(f"--{name} takes no number.")
         if isinstance(value, str):
             require_unmasked(value)
         if isinstance(value, float) and not 0 <= value <= known[name].most:

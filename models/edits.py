@@ -52,6 +52,8 @@ class LinksEdit(NamedTuple):
     dangling: list[Value]
     """Other ends that were missing already. Their links come back as they were."""
     remove: bool
+    id_column: str = "id"
+    """The column of `item_table` that the ends refer to."""
 
     def inverse(self) -> "LinksEdit":
         return self._replace(remove=not self.remove)

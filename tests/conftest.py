@@ -44,6 +44,8 @@ def home(tmp_path_factory, monkeypatch):
     """Each test has its own journal and settings."""
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("EBBSCOPE_HOME", str(folder))
+    for name in ("HOME", "USERPROFILE", "XDG_DATA_HOME"):  # or the real stores of whoever runs them would be found
+        monkeypatch.setenv(name, str(folder.with_name(f"{folder.name}-user")))
     return folder
 
 

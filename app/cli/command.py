@@ -44,7 +44,7 @@ def on_store(
 
 def add_opening(parser: ArgumentParser) -> None:
     parser.add_argument("--read-only", action="store_true", help="refuse to write")
-    parser.add_argument("--profile", metavar="FILE", type=Path, help="read a SQLite file as this profile describes it")
+    parser.add_argument("--profile", metavar="FILE|NAME", type=Path, help="read a SQLite file through this profile")
     parser.add_argument("--reveal", action="store_true", help="show keys and passwords instead of masking them")
 
 

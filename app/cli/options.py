@@ -3,7 +3,7 @@
 import argparse
 from functools import partial
 
-from ...models.formats.base import Option
+from ...models.formats.base import ACTIONS, Option
 from ...models.formats.registry import FORMATS
 from ...models.plan import OptionValue
 from ..planning import OWN_ACTIONS
@@ -12,7 +12,16 @@ _PREFIX = "option:"
 
 
 def given_options(arguments: argparse.Namespace) -> dict[str, OptionValue]:
-    return {name.removeprefix(_PREFIX): value for name, value in vars(arguments).items() if name.startswith(_PREFIX)}
+    flags = {name.removeprefix(_PREFIX): value for name, value in vars(arguments).items() if name.startswith(_PREFIX)}
+    return flags | dict(getattr(arguments, "option", ()))
+
+
+def _named_number(text: str) -> tuple[str, float]:
+    name, _, value = text.partition("=")
+    try:
+        return name.strip(), float(value)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"“{text}” must be a name and a number, such as below=0.1") from None
 
 
 def _option_help(option: Option, owner: str) -> str:
@@ -38,6 +47,9 @@ def add_options(parser: argparse.ArgumentParser, command: str) -> None:
                 choices=option.choices or None,
                 metavar="|".join(option.choices) or ("TEXT" if option.is_free_text else "NAME"),
             )
+    if command in ACTIONS:
+        about = "an option that the store's profile declares"
+        parser.add_argument("--option", type=_named_number, action="append", default=[], metavar="NAME=N", help=about)
     if usual := max((action.repeat_seconds for action in actions.values()), default=0):
         about = f"apply it now and again after each pause, such as {usual:g}, until Ctrl+C"
         parser.add_argument("--every", type=float, metavar="SECONDS", help=about)

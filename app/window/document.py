@@ -2,6 +2,7 @@
 
 import threading
 
+from ...models.formats.registry import is_guessed
 from ...models.wording import counted, date
 from ..session import Session
 from .action_runner import ActionRunner
@@ -82,6 +83,11 @@ class Document:
             return Notice(self.activity.entries.warning, "warn", "activity" * (self.view.panel != "activity"))
         if self.review.choices and not self.review.is_on:
             return Notice(f"A review has staged {counted(len(self.review.choices), 'choice')}.", offer="review")
+        if frame and is_guessed(self.session.format):
+            guessed = (
+                "No profile fits this file, so its columns are a guess, its curve an estimate. It is read-only."
+            )
+            return Notice(guessed, offer="describe", details=frame.snapshot.problems)
         if frame and frame.snapshot.read_only:
             offer = "trust-locks" if self.session.doubts_locks and self.session.format.actions else ""
             return Notice(frame.snapshot.read_only, "warn" if self.session.format.actions else "info", offer)

@@ -59,8 +59,8 @@ class SqlTransaction(ABC):
             raise Conflict(f"{table} has more than one row with its id")
         return dict(zip(names, found[0], strict=True)) if found else None
 
-    def _has(self, table: str, item_id: Value) -> bool:
-        return self._find(table, {"id": item_id}, ["id"]) is not None
+    def _has(self, table: str, item_id: Value, column: str = "id") -> bool:
+        return self._find(table, {column: item_id}, [column]) is not None
 
     def _insert(self, table: str, row: Row, on_conflict: str = "") -> None:
         if ROWID in row and self._find(table, {ROWID: row[ROWID]}, [ROWID]):
@@ -132,8 +132,10 @@ class SqlTransaction(ABC):
             sql = f"DELETE FROM {quoted(edit.table)} WHERE {_matching(edit.ends, ' OR ')}"
             self._execute(sql, [edit.item_id] * len(edit.ends))
             return
+        there = self._links_now(edit) if edit.links else ()  # a table without a unique key would take them twice
         for link in edit.links:
-            if all(link[end] in edit.dangling or self._has(edit.item_table, link[end]) for end in edit.ends):
+            ends = (link[end] for end in edit.ends if link[end] not in edit.dangling)
+            if content_of(link) not in there and all(self._has(edit.item_table, it, edit.id_column) for it in ends):
                 self._insert(edit.table, link, "ON CONFLICT DO NOTHING")
 
     def commit(self) -> None:

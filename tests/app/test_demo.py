@@ -28,7 +28,7 @@ def test_every_view_and_action_has_something_to_show(tmp_path):
             views = [snapshot.pruned, *(view.rows for view in snapshot.views), *snapshot.moment(app.at).due.values()]
             assert all(view.any() for view in views)
             assert (app.problems(), len(app.history().steps)) == ("", 1)
-            actions = [it for it in app.session.format.actions if not it.clock_only and not it.is_form]
+            actions = [it for it in app.session.format.actions if not (it.clock_only or it.is_form or it.only_mends)]
             assert all(len(app.plan(it.name, *items)) for it in actions)
             assert all(app.detail(item).sections for item in items)
             kinds.append({item["kind"] for item in items.values()})
