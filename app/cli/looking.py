@@ -61,7 +61,7 @@ def list_items(session: Session, arguments: Namespace, progress: Progress) -> No
     else:
         widths = [len(label.id) for label in session.store.labels(snapshot, rows[:20])]
         items = records.item_records(session.store, snapshot, moment, rows)
-        printing.print_items(items, min(max(widths, default=2), 36))
+        printing.print_items(items, min(max([len("ID"), *widths]), 36))
 
 
 def show_items(session: Session, arguments: Namespace, progress: Progress) -> None:

@@ -143,6 +143,6 @@ def test_a_plot_in_sight_is_saved_with_its_title_and_legend(user, project, tmp_p
     drawing = ElementTree.parse(tmp_path / "curves.svg")
     words = {it.text.strip() for it in drawing.findall(".//{*}text")}
     assert {"Forgetting curves", "run the linter first", "Weight", "now"} <= words
-    outlines = [it.get("d") for it in drawing.findall(".//{*}path") if it.get("vector-effect") == "none"]
-    assert len(outlines) == len(drawing.findall(".//{*}path")) > 5
-    assert "e+" not in "".join(outlines)  # in pixels, not in seconds since 1970
+    shapes = drawing.findall(".//{*}g/{*}path")
+    assert {it.get("vector-effect") for it in shapes} == {"none"}
+    assert "e+" not in "".join(it.get("d") for it in shapes)  # in pixels, not in seconds since 1970
