@@ -1,9 +1,6 @@
 """Finding a store, and reading one whatever its rows hold."""
 
-import pytest
-
 from ebbscope.models.backends import sqlite
-from ebbscope.models.errors import EbbscopeError
 from ebbscope.models.formats.memento import FORMAT
 from ebbscope.models.formats.registry import detect
 from support.memento import Memento
@@ -16,8 +13,7 @@ def test_a_store_is_found_by_its_file_or_its_folder(tmp_path):
 
 def test_another_graph_is_not_taken_for_a_store(store):
     store.script("ALTER TABLE relationships DROP decay_factor")
-    with pytest.raises(EbbscopeError, match="not a store that Ebbscope knows"):
-        detect(str(store.path))
+    assert FORMAT.locate(store.path) is None
 
 
 def test_the_nearby_store_follows_the_hosts_settings(tmp_path, monkeypatch):
