@@ -94,7 +94,8 @@ class Simulation:
     def __init__(self, world: World, policy: Policy) -> None:
         self._world, self._policy = world, policy
         self.memories = Population(world.born, np.ones(world.born.shape, np.bool_), policy.decay)
-        self.links = Population(*np.broadcast_arrays(world.born[..., None], world.link_targets >= 0), policy.decay)
+        made, has_target = np.broadcast_arrays(world.born[..., None], world.link_targets >= 0)
+        self.links = Population(made, has_target, policy.decay)
         self._is_replayed = (world.importance >= reinforcement.REPLAY_IMPORTANCE) & policy.replay
         born = self.memories.born
         self._replay_at = reinforcement.next_replay(born, born, self._is_replayed, _EVERY, _LASTING)

@@ -43,7 +43,8 @@ class KnobSlider(QWidget):
         super().__init__()
         self._name, self._knob, self._bench = name, KNOBS[name], bench
         self.title = label(self._knob.title)
-        self.slider = _Slider(Qt.Orientation.Horizontal, maximum=len(self._knob.stops) - 1)
+        self.slider = _Slider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(len(self._knob.stops) - 1)
         self.slider.setPageStep(max(len(self._knob.stops) // 10, 1))
         self.slider.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.slider.setMinimumWidth(36)

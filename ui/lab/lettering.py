@@ -37,7 +37,8 @@ class Lettering(QGraphicsItem):
         (left, right), (bottom, top) = self._box.viewRange()
         across, down = (chart.x.placed(x) - left) / (right - left), (top - chart.y.placed(y)) / (top - bottom)
         points = np.column_stack([across * self._area.width(), down * self._area.height()])
-        return points[np.isfinite(points).all(axis=1)]
+        finite: Floats = points[np.isfinite(points).all(axis=1)]
+        return finite
 
     def arrange(self, chart: Chart, colors: Colors, letter: float, foot: float) -> None:
         """`letter` is the height of the type, in pixels. No label goes into the `foot`."""
@@ -81,7 +82,8 @@ class Lettering(QGraphicsItem):
 
 
 def _rims(dots: Floats, letter: float) -> Floats:
-    return (dots[:, None] + np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]) * letter * 0.45).reshape(-1, 2)
+    rims: Floats = dots[:, None] + np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]) * letter * 0.45
+    return rims.reshape(-1, 2)
 
 
 def _size(text: str, font: QFont) -> Floats:

@@ -125,9 +125,9 @@ class LabWindow(QWidget):
         menu.addAction("Save as a scene…\tCtrl+S", self.ask_to_save)
         own = self.shelf.named(current.name) if current else None
         for title, run in (
-            ("Move the scene earlier", lambda: own and self.shelf.move(own.name, -1)),
-            ("Move the scene later", lambda: own and self.shelf.move(own.name, 1)),
-            ("Delete the scene", lambda: own and self._delete(own)),
+            ("Move the scene earlier", lambda: self.shelf.move(own.name, -1) if own else None),
+            ("Move the scene later", lambda: self.shelf.move(own.name, 1) if own else None),
+            ("Delete the scene", lambda: self._delete(own) if own else None),
         ):
             action = menu.addAction(title, run)
             action.setEnabled(own is not None)
