@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QIcon, QShowEvent
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
 from ..app.window.desk import Desk
 from ..models.discovery import Discovery
@@ -24,9 +24,11 @@ class _StoreList(QListWidget):
     def __init__(self, title: str, name: str, chosen: Callable[[str], object]) -> None:
         super().__init__()
         self.title = label(title, "title")
+        self.title.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._addresses: list[str] = []
         self._chosen = chosen
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.setSpacing(_SPACING)
         self.setObjectName("recent")
         self.setAccessibleName(name)
@@ -80,7 +82,10 @@ class WelcomePage(QWidget):
         middle = QWidget()
         middle.setMinimumWidth(_WIDTH)
         parts = row(logo, name, None, spacing=16), row(*self.buttons.values()), label(hint, "muted", wrap=True)
-        middle.setLayout(column(None, *parts, *lists, None, spacing=18))
+        layout = column(None, *parts, column(*lists, None, spacing=18), spacing=18)
+        layout.setStretch(0, 2)  # in fixed shares, so that the buttons stay where they are when stores are found
+        layout.setStretch(len(parts) + 1, 5)
+        middle.setLayout(layout)
         self.setLayout(row(None, middle, None, margins=(16, 16, 16, 48)))
         desk.discovered.connect(self._show_found)
         self._show_found(Discovery())

@@ -31,6 +31,8 @@ def _profile(arguments: Namespace, _: ShowWindow) -> None:
     text = saving.text_for(path, mappings[0])
     if others := one_line(", ".join(it.table for it in mappings[1:]), 200):
         warn(f"The likeliest table is {one_line(mappings[0].table, 80)}. For another, give --table: {others}.")
+    if rival := saving.rival_of(path):
+        warn(rival)
     if not arguments.save:
         print(text, end="")
         return

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ...models import instants
 from ...models.errors import EbbscopeError
@@ -20,6 +21,22 @@ from .notices import Notice
 from .trying import Trial, tried
 
 
+class _Start(NamedTuple):
+    path: Path
+    mappings: list[TableMapping]
+    name: str
+    taken: frozenset[str]
+    rival: str
+
+
+def _guessed(address: str, folder: Path) -> _Start:
+    mappings = guess(path := saving.database_at(address))
+    name = saving.name_for(path, folder)
+    saved = saving.as_saved(mappings, folder / f"{name}.toml")
+    ordered = [saved, *(it for it in mappings if it.table != saved.table)] if saved else list(mappings)
+    return _Start(path, ordered, name, frozenset(file.stem for file in folder.glob("*.toml")), saving.rival_of(path))
+
+
 class Describing:
     def __init__(self, address: str, lane: Lane) -> None:
         self.path = Path(address)
@@ -35,21 +52,14 @@ class Describing:
         """The profile, and where the one that it replaced is kept."""
         self._lane = lane
         self._taken: frozenset[str] = frozenset()
-        self._mistake = self._refusal = ""
+        self._mistake = self._refusal = self._rival = ""
         self._trials = Latest(lane, self._show, self._fail)
-        lane.run(self._guess, self._start, self._fail)
+        lane.run(lambda _: _guessed(address, self.folder), self._start, self._fail)
 
-    def _guess(self, _: Progress) -> tuple[Path, list[TableMapping], str, frozenset[str]]:
-        mappings = guess(path := saving.database_at(str(self.path)))
-        name = saving.name_for(path, self.folder)
-        saved = saving.as_saved(mappings, self.folder / f"{name}.toml")
-        ordered = [saved, *(it for it in mappings if it.table != saved.table)] if saved else list(mappings)
-        return path, ordered, name, frozenset(file.stem for file in self.folder.glob("*.toml"))
-
-    def _start(self, guessed: tuple[Path, list[TableMapping], str, frozenset[str]]) -> None:
-        self.path, mappings, self.name, self._taken = guessed
-        self.tables = {mapping.table: mapping for mapping in mappings}
-        self._use(mappings[0])
+    def _start(self, start: _Start) -> None:
+        self.path, self.name, self._taken, self._rival = start.path, start.name, start.taken, start.rival
+        self.tables = {mapping.table: mapping for mapping in start.mappings}
+        self._use(start.mappings[0])
 
     def _use(self, mapping: TableMapping) -> None:
         mapping = replace(mapping, actions=mapping.actions.intersection(offers(mapping)))
@@ -72,7 +82,7 @@ class Describing:
             return Notice(problem, "error")
         if problems := self.trial.problems if self.trial else ():
             return Notice(problems[0], "warn", details=problems if len(problems) > 1 else ())
-        return None
+        return Notice(self._rival, "warn") if self._rival else None
 
     @property
     def offers(self) -> dict[str, Offer]:

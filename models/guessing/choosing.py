@@ -8,9 +8,9 @@ from ..errors import EbbscopeError
 from ..profiles.guarding import GuardedDatabase
 from ..wording import one_line
 from . import roles, sampling
-from .mapping import CONVINCING, TableMapping
+from .mapping import CONVINCING, Source, TableMapping
 from .names import table_weight
-from .sampling import Sample, Source
+from .sampling import Sample
 
 _MOST_TABLES = 40
 _WORTH = {"created": 1.0, "seen": 0.7, "importance": 1.2, "count": 0.7, "tags": 0.7, "deleted": 0.3}

@@ -25,7 +25,7 @@ def deletions(sample: Sample) -> Iterable[Fit]:
     for cells in sample.cells:
         named, name = role_weight("deleted", cells.source), set(words_of(cells.source.label))
         is_inverse, is_state = bool(name & LIVE_WORDS), bool(name & {"status", "state"})
-        if values.times(cells.present)[0] or (not any(cells.present) and sounds_like_time(cells.source)):
+        if cells.times[0] or (not any(cells.present) and sounds_like_time(cells.source)):
             marks_all = bool(cells.values) and all(cells.values)
             choice = Choice((cells.source,), "set", marks=(_now_as_in(sample, cells), _unset(cells)))
             yield Fit(UNFIT if is_inverse or is_state or marks_all else named, choice)
@@ -45,7 +45,7 @@ def _unset(cells: Cells) -> str:
 def _now_as_in(sample: Sample, cells: Cells) -> str:
     """The time as the column spells it, or while it is empty, as a sibling of its type does."""
     for it in (cells, *(it for it in sample.cells if it.declared == cells.declared)):
-        if unit := values.times(it.present)[0]:
+        if unit := it.times[0]:
             latest = next(value for value in reversed(it.present) if value)
             unit = values.times([latest])[0] or unit
             return _NOW.get(unit) or (":now_iso" if "T" in str(latest)[:11] else ":now_text")

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..wording import one_line
-from .sampling import Source
 
 ROLES = {
     "id": "Id",
@@ -52,6 +51,17 @@ READINGS: Mapping[str, Mapping[str, str]] = {
     "tags": {"json": "JSON array", **{name: name for name in SEPARATORS}},
 }
 """How the values of a role can be spelled, with what to call each way."""
+
+
+class Source(NamedTuple):
+    """A column, or a key of the JSON in it."""
+
+    column: str
+    keys: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return one_line(" › ".join((self.column, *self.keys)), 80) or "(no name)"
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from .sampling import Source
+from .mapping import Source
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
@@ -48,7 +48,7 @@ _ROLES: Mapping[str, Mapping[str, float]] = {
     ),
     "importance": _weights(
         (4, "importance salience significance poignancy"),
-        (3, "priority strength weight"),
+        (3, "priority strength weight activation"),
         (2, "relevance rating star score"),
         (-9, "count decay rate lambda similarity distance feedback quality sentiment embedding threshold delta"),
     ),

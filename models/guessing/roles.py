@@ -5,9 +5,9 @@ from statistics import median
 
 from . import values
 from .deletion import deletions
-from .mapping import CONVINCING, SCALES, UNFIT, Choice, Fit
+from .mapping import CONVINCING, SCALES, SEPARATORS, UNFIT, Choice, Fit, Source
 from .names import role_weight, sounds_like_time, words_of
-from .sampling import Cells, Sample, Source
+from .sampling import Cells, Sample
 
 _MOST_FALLBACKS = 5
 
@@ -49,7 +49,7 @@ def _text(cells: Cells) -> Fit:
     if not strings:
         is_json = any(isinstance(value, dict | list) for value in present)
         return _fit(0.1 + max(named, 0) / 10 if is_json else UNFIT, cells)
-    if values.times(strings)[0] or values.are_tokens(strings) or values.numbers(strings):
+    if cells.times[0] or values.are_tokens(strings) or values.numbers(strings):
         return _fit(0.01, cells)
     prose, share = values.prose(strings), len(strings) / len(cells.values)
     return _fit(max(0.5 + 4 * prose + named * (0.4 + 0.6 * prose), 0.05) * (0.3 + 0.7 * share), cells)
@@ -75,7 +75,7 @@ def texts(sample: Sample) -> Iterable[Fit]:
 
 
 def _times(role: str, sample: Sample) -> Iterable[Fit]:
-    read = [(cells, *values.times(cells.present)) for cells in sample.cells]
+    read = [(cells, *cells.times) for cells in sample.cells]
     earliest = min((median(it) for _, _, it in read if it and values.variety(it) > 0.5), default=0)
     for cells, unit, seconds in read:
         named = role_weight(role, cells.source)
@@ -119,6 +119,9 @@ def _tags(cells: Cells) -> Fit:
         )
     if not spelling:
         return _fit(UNFIT, cells, "commas")
+    are_single = spelling != "json" and not any(SEPARATORS[spelling] in str(value) for value in cells.present)
+    if are_single and "tag" not in cells.source.label.lower():  # such as a `label` or a `topic`, which is a kind
+        return _fit(named / 10, cells, spelling)
     inner = [tag for value in cells.present if isinstance(value, list) for tag in value]
     recur = spelling == "json" and inner and values.variety(inner) < 0.6 and not values.are_tokens(inner)
     return _fit(named + (CONVINCING if recur else 0), cells, spelling)

@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 from ..backends.base import quoted
 from ..backends.sqlite import SqliteBackend
-from ..wording import one_line
+from .mapping import Source
+from .values import times
 
 _PLACES = 6
 _ROWS_AT_A_PLACE = 20
@@ -25,17 +27,6 @@ _HOLDS_ITS_TEXT = re.compile(r"(?!.*\bcontent\s*=).*\busing\s+fts[345]\b", re.IG
 _NOT_UTF8 = re.compile("[\ud800-\udfff]")
 
 
-class Source(NamedTuple):
-    """A column, or a key of the JSON in it."""
-
-    column: str
-    keys: tuple[str, ...] = ()
-
-    @property
-    def label(self) -> str:
-        return one_line(" › ".join((self.column, *self.keys)), 80) or "(no name)"
-
-
 @dataclass(frozen=True)
 class Cells:
     source: Source
@@ -44,9 +35,13 @@ class Cells:
     declared: str = ""
     is_unique: bool = False
 
-    @property
+    @cached_property
     def present(self) -> list[Any]:
         return [value for value in self.values if value is not None and value != ""]
+
+    @cached_property
+    def times(self) -> tuple[str, list[float]]:
+        return times(self.present)
 
     @property
     def filled(self) -> float:

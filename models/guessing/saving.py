@@ -1,5 +1,6 @@
 """The profiles that are saved for a file in the user's folder."""
 
+import json
 import re
 import tomllib
 from contextlib import suppress
@@ -11,19 +12,34 @@ from typing import Any
 from ..backends.addresses import is_server
 from ..backends.files import write_atomically
 from ..errors import EbbscopeError, os_cause
-from ..formats.registry import detect
+from ..formats.registry import FORMATS, detect, is_guessed
+from ..profiles.parsing import MOST_BYTES
+from ..profiles.profile import VERSION
 from .actions import offers
 from .mapping import CURVES, MOST_DAYS, READINGS, ROLES, Choice, TableMapping
-from .writing import GUESSED, VERSION, profile_text, values_of
+from .writing import GUESSED, profile_text, values_of
 
 _NAME = re.compile(r"\w[\w.-]{0,59}")
-_LARGEST_BYTES = 1 << 20
 
 
 def database_at(address: str) -> Path:
     if is_server(address) or not (path := detect(address, bundled=False)[1]).is_file():
         raise EbbscopeError("A profile describes a SQLite file, not a folder or a server.")
     return path
+
+
+def rival_of(path: Path) -> str:
+    """A warning, if Ebbscope knows more of the file than a guess can."""
+    try:
+        known, _ = detect(str(path))
+    except EbbscopeError:
+        return ""
+    if known in FORMATS:
+        return f"This is a store of {known.name}, which is built in. A profile for it is used only with --profile."
+    own = (
+        f"Ebbscope knows this file as {known.name}, with that program's own rules. Your profile would take their place."
+    )
+    return "" if is_guessed(known) else own
 
 
 def text_for(path: Path, mapping: TableMapping) -> str:
@@ -33,8 +49,8 @@ def text_for(path: Path, mapping: TableMapping) -> str:
 
 def _read(file: Path) -> dict[str, Any]:
     with suppress(OSError, ValueError, RecursionError):
-        if file.is_file() and file.stat().st_size < _LARGEST_BYTES:
-            return tomllib.loads(file.read_text("utf-8-sig"))
+        if file.is_file() and file.stat().st_size <= MOST_BYTES:
+            return tomllib.loads((data := file.read_bytes()).decode(json.detect_encoding(data)))
     return {}
 
 

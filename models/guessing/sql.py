@@ -6,8 +6,7 @@ from contextlib import closing
 from functools import lru_cache
 
 from ..backends.base import quoted
-from .mapping import Choice
-from .sampling import Source
+from .mapping import TIMES, Choice, Source
 
 FALSE_WORDS = ("0", "false", "f", "no", "n")
 _PLAIN = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -45,6 +44,8 @@ def of_choice(role: str, choice: Choice) -> str:
     if role == "text":
         texts = [value(source, "json_text") for source in choice.sources]
         return f"coalesce({', '.join(texts)})" if len(texts) > 1 else first
+    if role in TIMES and choice.reading != "time":  # which by itself takes a 0 for "never"
+        return f"nullif({first}, 0)"
     if role == "importance":
         return _importance(first, choice)
     return _deleted(first, choice) if role == "deleted" else first

@@ -10,8 +10,14 @@ from typing import Any
 from .mapping import SEPARATORS
 
 _FIRST_SECOND, _LAST_SECOND = 946_684_800, 4_102_444_800  # the years 2000 to 2099
-_PER_SECOND = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
-_JULIAN_EPOCH = 2_440_587.5
+_UNITS = {
+    "seconds": (0, 1),
+    "milliseconds": (0, 1e-3),
+    "microseconds": (0, 1e-6),
+    "nanoseconds": (0, 1e-9),
+    "julian": (2_440_587.5, 86_400),
+}
+"""What each reads at the start of 1970, and how many seconds one of it is."""
 _TEXT_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?(?=$|[Z+ -])", re.ASCII)
 _NUMBER = re.compile(r"-?\d{1,20}(\.\d+)?", re.ASCII)
 _TOKEN = re.compile(r"(?=.*\d)[\w.:/+=-]{12,}", re.ASCII)
@@ -39,9 +45,10 @@ def numbers(values: Sequence[Any]) -> list[float]:
 
 def _as_time(value: Any) -> tuple[str, float] | None:
     if (number := as_number(value)) is not None:
-        readings = {unit: number / size for unit, size in _PER_SECOND.items()}
-        readings["julian"] = (number - _JULIAN_EPOCH) * 86_400
-        return next((it for it in readings.items() if _FIRST_SECOND <= it[1] < _LAST_SECOND), None)
+        for unit, (zero, seconds_each) in _UNITS.items():
+            if _FIRST_SECOND <= (seconds := (number - zero) * seconds_each) < _LAST_SECOND:
+                return unit, seconds
+        return None
     if isinstance(value, str) and len(value) < 60 and (match := _TEXT_TIME.match(value)):
         try:
             return "time", datetime.fromisoformat(match[0]).replace(tzinfo=UTC).timestamp()

@@ -6,12 +6,12 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Table
 
+from ..profiles.profile import VERSION
 from ..wording import one_line, printable
 from . import sql
 from .actions import offers
 from .mapping import CURVES, READINGS, ROLES, SEPARATORS, TIMES, Choice, TableMapping
 
-VERSION = 1
 GUESSED = "guessed"
 KEYS = {"deleted": "pruned", "count": "recalls"}
 _FIELDS = ("importance", "count")

@@ -18,6 +18,7 @@ from support.processes import needs_permission_bits, run
 from support.schemas import build, jottings
 from support.shapes import SHAPES
 from support.surroundings import empty_computer
+from support.wayneblacktea import Wayneblacktea
 
 PAGE = Path(__file__).parents[2] / "docs" / "your-own-table.md"
 
@@ -71,6 +72,10 @@ def test_another_table_can_be_asked_for(tmp_path, capsys):
     assert "The tables are chat_log, jottings" in run(capsys, "profile", path, "--table", "nope").err
 
 
+def test_a_known_store_is_named(tmp_path, capsys):
+    assert "wayneblacktea, which is built in" in run(capsys, "profile", Wayneblacktea(tmp_path / "a.db").path).err
+
+
 @needs_permission_bits
 def test_saving_is_private_and_never_overwrites_unasked(tmp_path, capsys, home):
     path, file = jottings(tmp_path / "a.db"), home / "profiles" / "a.toml"
@@ -84,6 +89,15 @@ def test_saving_is_private_and_never_overwrites_unasked(tmp_path, capsys, home):
     file.write_text("version = 2\n")
     assert "another version" in run(capsys, "profile", path, "--save", "--name", "a", "--replace").err
     assert file.read_text() == "version = 2\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_profile_that_an_editor_saved_is_still_its_files_own(tmp_path, capsys, home, encoding):
+    path, file = jottings(tmp_path / "a.db"), home / "profiles" / "mine.toml"
+    run(capsys, "profile", path, "--save", "--name", "mine")
+    file.write_text(file.read_text("utf-8"), encoding, newline="\r\n")
+    assert saving.name_for(path, file.parent) == "mine"
+    assert saving.as_saved(guess(path), file) == guess(path)[0]
 
 
 def test_files_of_one_name_and_shape_each_keep_their_own_profile(tmp_path, capsys):
@@ -113,7 +127,14 @@ def test_bad_input_is_explained(tmp_path, monkeypatch, capsys, words, status, ca
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, (_, right) in SHAPES.items() if right.keys() & {"deleted", "importance"}]
+    "name",
+    [
+        "camel case and milliseconds",
+        "JSON in blobs, with a key of two columns",
+        "Julian days",
+        "hostile names",
+        "words for importance and state",
+    ],
 )
 def test_what_the_wizard_offers_does_what_it_says_and_is_undone(name, tmp_path, capsys, home):
     path = build(tmp_path / "a.db", *SHAPES[name][0])
@@ -128,7 +149,8 @@ def test_what_the_wizard_offers_does_what_it_says_and_is_undone(name, tmp_path, 
         return {it["id"]: it for it in run(capsys, "list", path, "--all", "--json").json["items"]}
 
     live = [it for it in items().values() if it["status"] == "active" and 0.2 < it.get("importance", 0.5) < 0.9]
-    actions = [action for offer in allowed.values() for action in offer.actions] if live else []
+    actions = [action for offer in allowed.values() for action in offer.actions]
+    assert live and actions
     for action in actions:
         earlier = items()[live[0]["id"]]
         assert run(capsys, action, path, earlier["id"], "--apply", "--json").json["applied"]

@@ -52,7 +52,8 @@ def saved(home):
 
 def test_a_correction_shows_at_once_and_the_tab_reopens_through_it(path, user, home):
     before = path.read_bytes()
-    wizard = describe(user, path)
+    user.click(user.open(path).page.condition.offer)
+    wizard = wizard_of(user)
     assert (first_row(wizard)["Text"], first_row(wizard)["Last used"]) == (schemas.sentence(0), "18 Jun 2025")
     assert [box.isChecked() for box in wizard.form.allowed] == [False, False]
     pick(user, wizard.form.roles["text"], "title")
@@ -67,7 +68,7 @@ def test_a_correction_shows_at_once_and_the_tab_reopens_through_it(path, user, h
     assert ("actions" in saved(home), saved(home)["curve"]["estimate"], path.read_bytes()) == (False, True, before)
 
 
-def test_the_curve_follows_the_choice(path, user):
+def test_the_curve_follows_the_choice_and_leaving_saves_nothing(path, user, home):
     wizard = describe(user, path)
     halving = wizard.sample.current.getData()[1][-1]
     pick(user, wizard.form.curve, "Power law")
@@ -75,6 +76,8 @@ def test_the_curve_follows_the_choice(path, user):
     pick(user, wizard.form.curve, "None")
     assert not wizard.sample.plot.isVisible()
     assert "Estimate" not in first_row(wizard)
+    user.press(Qt.Key.Key_Escape)
+    assert (user.document.session.format.name, (home / "profiles").exists()) == ("guessed", False)
 
 
 def test_a_ticked_action_writes_what_it_said(path, user):
@@ -126,12 +129,6 @@ def test_a_second_visit_starts_from_the_first_and_keeps_a_copy(path, user, home)
     user.click(wizard.save)
     assert sorted(it.name for it in (home / "profiles").iterdir()) == ["agent.toml", "agent.toml.1.old"]
     assert schemas.sentence(0) in user.column()
-
-
-def test_leaving_saves_nothing(path, user, home):
-    describe(user, path)
-    user.press(Qt.Key.Key_Escape)
-    assert (user.document.session.format.name, (home / "profiles").exists()) == ("guessed", False)
 
 
 def test_without_a_tab_it_asks_for_a_file_and_explains_a_bad_one(path, user):

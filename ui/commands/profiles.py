@@ -43,5 +43,6 @@ COMMANDS = (
         "&Tools",
         _describe,
         about=lambda _: "Say which columns of a SQLite file mean what, and save that as a profile.",
+        starts_group=True,
     ),
 )

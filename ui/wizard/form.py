@@ -1,6 +1,7 @@
 """The wizard's controls: the table, a column for each role, the curve, and the actions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
@@ -40,7 +41,7 @@ class MappingForm(QWidget):
         self.roles = {role: _combo(title) for role, title in ROLES.items()}
         self.readings = {role: _combo(f"How {ROLES[role].lower()} is stored") for role in READINGS}
         self.curve = _combo("Estimated curve")
-        self.days = QSpinBox(minimum=1, maximum=MOST_DAYS, suffix=" days", keyboardTracking=False)
+        self.days = QSpinBox(minimum=1, maximum=MOST_DAYS, suffix=" days")
         self.allowed = [QCheckBox(), QCheckBox()]
         self._abouts = [label(role="muted", wrap=True) for _ in self.allowed]
         self._curve_note = label(role="muted", wrap=True)
@@ -71,8 +72,9 @@ class MappingForm(QWidget):
             column(box, row(about, margins=(21, 0, 0, 0)))
             for box, about in zip(self.allowed, self._abouts, strict=True)
         ]
-        writing = label("Let Ebbscope write, always after a preview", "title"), *offers, label(UNKNOWNS, "muted", True)
-        self.setLayout(column(form, column(*writing, spacing=6), None, margins=(0, 0, 8, 0), spacing=14))
+        heading = label("Let Ebbscope write, always after a preview", "title")
+        writing = column(heading, *offers, label(UNKNOWNS, "muted", wrap=True), spacing=6)
+        self.setLayout(column(form, writing, None, margins=(0, 0, 8, 0), spacing=14))
 
     def _choices(self, role: str) -> list[Choice | None]:
         assert self._state.mapping
@@ -104,9 +106,9 @@ class MappingForm(QWidget):
             about.setText(one_line(offer.about))
 
     def _show_role(self, role: str, chosen: Choice | None) -> None:
-        labels = [choice.label if choice else _NONE for choice in self._choices(role)]
-        current = labels.index(chosen.label, role not in NEEDED) if chosen else 0
-        _fill(self.roles[role], labels, current)
+        choices = self._choices(role)
+        current = [it and replace(it, reading=chosen.reading) for it in choices].index(chosen) if chosen else 0
+        _fill(self.roles[role], [it.label if it else _NONE for it in choices], current)
         if combo := self.readings.get(role):
             combo.setVisible(bool(chosen and chosen.reading))
             if chosen and chosen.reading:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
@@ -13,7 +14,7 @@ from ..plot_parts import Guide, add, make_plot, pen, style_plot
 from ..theme import Theme, translucent
 from ..widgets import column, label, tooltip
 
-_WIDEST, _LEAST_FOR_TEXT = 96, 150
+_WIDEST, _WIDEST_ID, _LEAST_FOR_TEXT = 92, 64, 120
 
 
 class SamplePane(QWidget):
@@ -22,7 +23,10 @@ class SamplePane(QWidget):
         self._colors = theme.colors
         self._trial: Trial | None = None
         self.title = label("Reading the file…", "title")
-        self.rows = QTableWidget(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        self.rows = QTableWidget()
+        self.rows.setShowGrid(False)
+        self.rows.setWordWrap(False)
+        self.rows.setTabKeyNavigation(False)
         self.rows.setObjectName("changes")
         self.rows.setAccessibleName("Sample rows")
         self.rows.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
@@ -32,6 +36,8 @@ class SamplePane(QWidget):
         self.rows.verticalHeader().hide()
         self.rows.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.rows.horizontalHeader().setHighlightSections(False)
+        self.rows.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.rows.horizontalHeader().setStyleSheet("QHeaderView::section:first { padding-left: 4px; }")
         self.plot = make_plot("Estimated curves of the sample", axisItems={"bottom": DateAxis()})
         self.plot.setMouseEnabled(False, False)
         self.plot.setFixedHeight(190)
@@ -71,7 +77,7 @@ class SamplePane(QWidget):
         header = self.rows.horizontalHeader()
         header.resizeSections(QHeaderView.ResizeMode.ResizeToContents)
         for place in range(header.count()):
-            header.resizeSection(place, min(header.sectionSize(place), _WIDEST))
+            header.resizeSection(place, min(header.sectionSize(place) + 4, _WIDEST if place else _WIDEST_ID))
         if header.count():
             others = header.length() - header.sectionSize(1) + self.rows.verticalScrollBar().sizeHint().width()
             header.resizeSection(1, max(self.rows.width() - others - 4, _LEAST_FOR_TEXT))

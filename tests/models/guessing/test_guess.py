@@ -9,9 +9,10 @@ from ebbscope.models.guessing import guessed_profile
 from ebbscope.models.guessing.choosing import guess
 from ebbscope.models.profiles.guarding import GuardedDatabase
 from support import schemas
+from support.later_shapes import SHAPES
 from support.processes import run
 from support.schemas import Table, build, jottings
-from support.shapes import KEY, MIGRATIONS, SHAPES
+from support.shapes import KEY, MIGRATIONS
 
 NONE_DELETED = ("camel case and milliseconds",)
 
@@ -50,6 +51,12 @@ def test_values_come_out_in_their_units(tmp_path, capsys):
     item = next(item for item in items if item["id"] == "2")
     assert (item["text"], item["status"], item["created"]) == (schemas.sentence(1), "pruned", "2025-06-16T15:06:40Z")
     assert (item["importance"], item["recalls"], item["strength"]) == (0.2, 3, pytest.approx(0.1))
+
+
+def test_a_zero_means_never_used(tmp_path, capsys):
+    path = build(tmp_path / "a.db", *SHAPES["camel case and milliseconds"][0])
+    items = run(capsys, "list", path, "--json", "--at", "2025-07-15T15:06:40Z").json["items"]
+    assert next(it["strength"] for it in items if it["id"] == schemas.guid(0)) == pytest.approx(0.1)
 
 
 def test_a_guess_never_has_actions_and_its_curve_is_an_estimate(tmp_path):
