@@ -20,6 +20,14 @@ class Symbol(NamedTuple):
     kind: Kind
 
 
+class Case(NamedTuple):
+    """One step of `a if test else b if test else c`."""
+
+    text: str
+    condition: str
+    holds: Evaluate
+
+
 class Formula(NamedTuple):
     text: str
     kind: Kind
@@ -27,6 +35,8 @@ class Formula(NamedTuple):
     names: Mapping[str, Symbol]
     uses: frozenset[str]
     """The keys that it reads."""
+    cases: tuple[Case, ...] = ()
+    """If it is a choice. The last always holds."""
 
 
 class Constant(NamedTuple):
@@ -93,9 +103,6 @@ class Sheet:
     def with_constants(self, changed: Mapping[str, float]) -> "Sheet":
         return Sheet(self._calculation, self._columns, self._size, {**self._changed, **changed})
 
-    def constant(self, key: str) -> float:
-        return self._constants[key]
-
     def _whole(self, key: str) -> Floats:
         if key not in self._settled:
             with np.errstate(all="ignore"):
@@ -115,6 +122,11 @@ class Sheet:
             return known[key]
 
         return value
+
+    def case_taken(self, formula: Formula, row: int, now: int) -> Case | None:
+        scope = self._scope(slice(row, row + 1), float(now))
+        with np.errstate(all="ignore"):
+            return next((case for case in formula.cases if truth(case.holds(scope)).all()), None)
 
     def values(self, keys: list[str], rows: Ints | None, now: int | Ints) -> list[Floats]:
         """By row. With times in a column, or in a column for each row, by time and row."""

@@ -10,8 +10,8 @@ from ..detail import Detail, Evidence, EvidenceGroup, Line, Section
 from ..errors import EbbscopeError
 from ..instants import NEVER, NO_TIME, iso_or_none
 from ..snapshot import Moment
-from ..wording import NOTHING, date, date_and_time, number
-from .calculation import Formula, Kind, Symbol
+from ..wording import date, date_and_time, number
+from .calculation import Constant, Formula, Kind, Symbol
 from .cells import as_id, numbers_of
 from .formulas import filled_in
 from .looking_up import evidence_entries, fetch_rows
@@ -26,6 +26,10 @@ def shown(value: float, kind: Kind) -> str:
     if kind == "time":
         return date_and_time(int(value))
     return ("yes" if value else "no") if kind == "truth" else f"{value:.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
+
+
+def _typeset(formula: str) -> str:
+    return formula.replace(" ** ", "^").replace(" * ", " \u00d7 ")
 
 
 def column_value(snapshot: ProfileSnapshot, column: Column, row: int) -> Any:
@@ -82,29 +86,37 @@ class Explainer:
         text = shown(self._value(symbol.key), symbol.kind)
         return f"({text})" if text.startswith("-") else text
 
-    def _working(self, formula: Formula, result: str) -> str:
-        """The formula, the same with its values, and the result; each only if it says something new."""
-        steps = dict.fromkeys((formula.text, filled_in(formula, self._symbol), result))
-        return " = ".join(step.replace(" ** ", "^").replace(" * ", " × ") for step in steps)
+    def _constant(self, symbol: Symbol) -> str | None:
+        term = self._profile.calculation.terms.get(symbol.key)
+        return self._symbol(symbol) if term and isinstance(term.value, Constant) else None
+
+    def _working(self, key: str, formula: Formula) -> str:
+        """The result, the formula, and the formula with its values; each only if it says something new."""
+        case = self._snapshot.sheet.case_taken(formula, self._row, self._moment.at)
+        text, result = case.text if case else formula.text, shown(self._value(key), formula.kind)
+        filled = filled_in(text, formula.names, self._symbol)
+        if formula.kind == "truth":
+            return _typeset(f"{result}: {text}")
+        if not formula.uses & {it.key for it in formula.names.values()} and not case:  # looked up by a word
+            return f"{result}, {filled}" if filled != text else result
+        steps = dict.fromkeys(it for it in (text, filled) if it not in (result, "null"))
+        return _typeset(" = ".join((*steps, result)) + (f", as {case.condition}" if case and case.condition else ""))
 
     def _weighing(self) -> Section:
         calculation, curve = self._profile.calculation, self._profile.curve
-        formula, strength = calculation.terms[STRENGTH].value, float(self._moment.strength[self._row])
+        strength = float(self._moment.strength[self._row])
         assert curve is not None
-        assert isinstance(formula, Formula)
         if math.isnan(strength) and self._moment.is_replay:
             return Section(curve.title, (Line("The store does not record what it was at this time."),))
-        estimate = Line(f"An estimate: {self._profile.host} is not known to have this curve.", "warn")
-        lines = [*[estimate] * curve.is_estimate, Line(self._working(formula, shown(strength, "number")))]
-        needed = calculation.needed_for(STRENGTH) - {STRENGTH}
-        for key, term in calculation.terms.items():
-            if key in needed and isinstance(term.value, Formula):
-                result = shown(self._value(key), term.value.kind)
-                filled = filled_in(term.value, self._symbol).replace(" ** ", "^").replace(" * ", " × ")
-                lines.append(Line(result if filled == result else f"{result}  ({filled})", label=term.title))
-        return Section(
-            f"Why it has no {curve.title.lower()}" if math.isnan(strength) else f"Why {number(strength)}", tuple(lines)
+        needed = calculation.needed_for(STRENGTH)
+        *steps, last = (
+            Line(self._working(key, term.value), label=term.title)
+            for key, term in calculation.terms.items()
+            if key in needed and isinstance(term.value, Formula)
         )
+        estimate = Line(f"An estimate: {self._profile.host} is not known to have this curve.", "warn")
+        title = f"Why it has no {last.label.lower()}" if math.isnan(strength) else f"Why {number(strength)}"
+        return Section(title, (*[estimate] * curve.is_estimate, last, *reversed(steps)))
 
     def _due(self, recipe: Recipe) -> Line:
         action, at = recipe.action, self._moment.at
@@ -125,7 +137,7 @@ class Explainer:
                 yield self._due(recipe)
                 rule = self._profile.calculation.terms[recipe.due].value
                 assert isinstance(rule, Formula)
-                yield Line(filled_in(rule, self._symbol), label="Due if")
+                yield Line(_typeset(filled_in(rule.text, rule.names, self._constant)), label="Due if")
 
     def _about(self) -> Iterator[Line]:
         for column in self._profile.columns:
@@ -136,7 +148,7 @@ class Explainer:
             else:
                 kind: Kind = "time" if column.is_time else "truth" if column.form == "flag" else "number"
                 text = shown(float(self._snapshot.numbers[column.key][self._row]), kind).removeprefix("missing")
-            if text and text != NOTHING:
+            if text:
                 yield Line(text, label=column.title)
 
     def _evidence(self, listed: Sequence[str]) -> tuple[EvidenceGroup, ...]:
@@ -146,7 +158,7 @@ class Explainer:
             raw_times = [at for _, at in pairs]
             times = instants_of(numbers_of(column, raw_times)[0]).tolist() if column else [NO_TIME] * len(pairs)
             entries = [
-                Evidence(text, {"text": text, "at": iso_or_none(at)}, at)
+                Evidence(text, {"text": text, "at": iso_or_none(at)}, at, date_and_time(at) * (at != NO_TIME))
                 for (text, _), at in zip(pairs, times, strict=True)
             ]
             entries.sort(key=lambda entry: -entry.at)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..curves import hybrid
 from ..instants import DAY, HOUR
-from .calculation import NOW, Evaluate, Formula, Kind, Symbol, WordTest, truth
+from .calculation import NOW, Case, Evaluate, Formula, Kind, Symbol, WordTest, truth
 from .mistakes import Mistake, is_number, suggestion
 
 MOST_CHARACTERS = 2000
@@ -72,6 +72,7 @@ class _Compiler:
     def __init__(self, symbols: Mapping[str, Symbol], tests: dict[str, WordTest]) -> None:
         self._symbols = symbols
         self._tests = tests
+        self._conditions: dict[ast.expr, Evaluate] = {}
         self.names: dict[str, Symbol] = {}
         self.uses: set[str] = set()
 
@@ -93,6 +94,7 @@ class _Compiler:
                 return "truth", _applied(_TESTS[type(op)], *map(self.part, values))
             case ast.IfExp(test, body, otherwise):
                 choices = self.part(test), self.part(body), self.part(otherwise)
+                self._conditions[node] = choices[0][1]
                 return choices[1][0], _applied(lambda it, a, b: np.where(truth(it), a, b), *choices)
             case ast.Compare(left, ops, rest):
                 tests = map(self._comparison, [left, *rest], ops, rest)
@@ -101,6 +103,15 @@ class _Compiler:
                 return self._call(name, arguments)
         hint = " For a power, write **." if isinstance(getattr(node, "op", None), ast.BitXor) else ""
         raise Mistake(f"A formula cannot hold “{ast.unparse(node)}”.{hint}")
+
+    def choice(self, node: ast.expr, text: str) -> tuple[Part, tuple[Case, ...]]:
+        """The whole formula, with its cases if it is a choice."""
+        whole, cases = self.part(node), []
+        while isinstance(node, ast.IfExp):
+            body, test = (ast.get_source_segment(text, it) or "" for it in (node.body, node.test))
+            cases.append(Case(body, test, self._conditions[node]))
+            node = node.orelse
+        return whole, (*cases, Case(ast.get_source_segment(text, node) or "", "", lambda _: 1.0)) if cases else ()
 
     def _read(self, key: str) -> Evaluate:
         self.uses.add(key)
@@ -178,12 +189,12 @@ def compile_formula(text: str, symbols: Mapping[str, Symbol], tests: dict[str, W
         raise too_large
     compiler = _Compiler(symbols, tests)
     try:
-        kind, evaluate = compiler.part(tree.body)
+        (kind, evaluate), cases = compiler.choice(tree.body, text)
     except RecursionError:
         raise too_large from None
-    return Formula(text, kind, evaluate, compiler.names, frozenset(compiler.uses))
+    return Formula(text, kind, evaluate, compiler.names, frozenset(compiler.uses), cases)
 
 
-def filled_in(formula: Formula, shown: Callable[[Symbol], str | None]) -> str:
+def filled_in(text: str, names: Mapping[str, Symbol], shown: Callable[[Symbol], str | None]) -> str:
     """With values in place of the names for which `shown` has one."""
-    return _NAME.sub(lambda it: (it[0] in formula.names and shown(formula.names[it[0]])) or it[0], formula.text)
+    return _NAME.sub(lambda it: (it[0] in names and shown(names[it[0]])) or it[0], text)

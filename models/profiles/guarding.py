@@ -17,9 +17,9 @@ from ..errors import EbbscopeError
 MOST_SECONDS = 4.0
 """Of processor time for one query, so that a busy computer stops nothing."""
 MOST_VALUE_BYTES = 32 * 2**20
-MOST_ANSWER_BYTES = 512 * 2**20
+MOST_ANSWER_BYTES = 256 * 2**20
 _STEPS_BETWEEN_LOOKS = 2000
-_BATCH_ROWS = 32
+_BATCH_ROWS = 16
 _ALLOWED = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE)
 _FORBIDDEN_FUNCTIONS = ("load_extension", "fts3_tokenizer")
 _PRAGMAS_WITH_A_NAME = ("table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list")
@@ -44,6 +44,10 @@ def is_lock(error: BaseException) -> bool:
 
 def held_by(host: str, path: Path) -> EbbscopeError:
     return EbbscopeError(f"{path} is locked while {host} has it open. Close {host}, then try again.")
+
+
+def _size(row: Sequence[Value]) -> int:
+    return sum(len(value) for value in row if isinstance(value, str | bytes))
 
 
 def _without_case(left: str, right: str) -> int:
@@ -115,14 +119,14 @@ class GuardedDatabase(SqliteBackend):
                     self.close()
 
     def _drain(self, cursor: sqlite3.Cursor, most_rows: float = float("inf")) -> list[Any]:
-        """The size is judged from one row in each batch."""
+        """The size is judged from one row in each batch, and only counted in full when it seems too large."""
         rows: list[Any] = []
         size = 0
-        while len(rows) < most_rows and (batch := cursor.fetchmany(_BATCH_ROWS if rows else 1)):
-            size += _BATCH_ROWS * sum(len(it) for it in batch[-1] if isinstance(it, str | bytes)) if rows else 0
-            if size > MOST_ANSWER_BYTES and len(batch) == _BATCH_ROWS:
-                raise QueryError(self.path, f"It was stopped at an answer of {MOST_ANSWER_BYTES // 2**20} MB.")
+        while len(rows) < most_rows and (batch := cursor.fetchmany(_BATCH_ROWS)):
             rows += batch
+            size += len(batch) * _size(batch[-1])
+            if size > MOST_ANSWER_BYTES and (size := sum(map(_size, rows))) > MOST_ANSWER_BYTES:
+                raise QueryError(self.path, f"It was stopped at an answer of {MOST_ANSWER_BYTES // 2**20} MB.")
         return rows
 
     def _answer(self, sql: str, parameters: Parameters) -> tuple[list[str], list[Any]]:

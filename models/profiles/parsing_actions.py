@@ -10,7 +10,7 @@ from .sql import parameters_in
 
 SHIELDS = ("pin", "unpin")
 _MOST_OPTIONS = 10
-_USUAL_DUE = "strength < below and days_since(first(created, seen)) > older_than"
+_USUAL_DUE = "strength < below and days_since({}) > older_than"
 _USUAL_OPTIONS = {
     "below": {"value": 0.05, "most": 1000, "title": "Strength below"},
     "older_than": {"value": 90, "most": 36_500, "title": "Older than (days)"},
@@ -51,13 +51,13 @@ def _recipe(keys: Keys, name: str, maths: Maths) -> Recipe:
         raise keys.mistake("", "Give it either `set` or `delete = true`." if name == "prune" else "Give it `set`.")
     if "also_delete" in keys.found and not deletes:
         raise keys.mistake("also_delete", "This goes only with `delete = true`.")
-    is_usual = name == "prune" and "due" not in keys.found and "strength" in maths.symbols and maths.has_time
+    is_usual = name == "prune" and "due" not in keys.found and "strength" in maths.symbols and bool(maths.first_time)
     options = _options(keys.table("options"), maths, _USUAL_OPTIONS if is_usual else {})
     own = {name: symbol for name, (_, symbol) in options.items()}
     numbers = {name: it.key for name, it in (maths.symbols | own).items() if it.kind in ("number", "truth")}
     assignments = {column: read_sql(assigned, column, [*NOW_PARAMETERS, *numbers]) for column in assigned.found}
     used = {name for sql in assignments.values() for text in sql.choices for name in parameters_in(text)}
-    due = keys.text("due", _USUAL_DUE if is_usual else "true" if name == "decay" else "")
+    due = keys.text("due", _USUAL_DUE.format(maths.first_time) if is_usual else "true" if name == "decay" else "")
     if due:
         maths.add(keys.key("due"), "due", f"Due to {name}", maths.formula(keys.key("due"), due, own))
     elif "host_does_it" in keys.found:

@@ -33,7 +33,7 @@ class Maths:
         self._source = source
         self.calculation = Calculation()
         self.symbols = {it.name: Symbol(it.key, _KINDS.get(it.form, "time")) for it in columns}
-        self.has_time = "created" in self.symbols or "seen" in self.symbols
+        self.first_time = next((name for name in ("created", "seen") if name in self.symbols), "")
         self.symbols |= {
             "created": Symbol(CREATED, "time"),
             "seen": Symbol(SEEN, "time"),
@@ -89,7 +89,7 @@ class Maths:
             self.symbols[name] = self.term(keys, name)
 
     def _age(self, keys: Keys) -> Symbol:
-        if "since" not in keys.found and not self.has_time:
+        if "since" not in keys.found and not self.first_time:
             raise keys.mistake("since", "The curve needs a time to start from: this key, item.seen or item.created.")
         since = self.formula(keys.key("since"), keys.text("since", "seen"))
         if since.kind != "time":

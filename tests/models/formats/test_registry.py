@@ -47,7 +47,7 @@ def test_the_search_upwards_stops_at_the_top_of_a_git_work_tree(project):
         (lambda path: path.mkdir(), "holds no store that Ebbscope knows"),
         (lambda path: path.touch(), "it is empty"),
         (lambda path: path.write_text("plain text " * 50), "is not a SQLite database"),
-        (lambda path: HostDatabase(path).sql("CREATE TABLE songs (id)"), "its tables are songs"),
+        (lambda path: HostDatabase(path).sql("CREATE TABLE songs (id)"), "no text in songs"),
         (lambda path: os.truncate(Wayneblacktea(path).path, 5000), "is damaged"),
     ],
 )

@@ -1,0 +1,153 @@
+"""The writes that a profile declares, and their undoing."""
+
+import pytest
+
+from ebbscope.models.errors import Conflict, EbbscopeError
+from ebbscope.models.profiles.mistakes import ProfileError
+from ebbscope.models.profiles.parsing import parse_profile
+from ebbscope.models.profiles.store import ProfileStore
+from support.processes import run
+from support.profiled import HEAD, ITEM, Notes, Shaped
+
+SOFT = """seen = "used"
+pruned = "gone IS NOT NULL"
+[fields]
+weight = "weight"
+[curve]
+name = "half-life"
+start = "weight"
+[actions.prune]
+set = { gone = ":now_seconds" }
+[actions.restore]
+set = { gone = "NULL" }
+[actions.promote]
+set = { weight = "printf('%.2f', :strength + :lift_by)", used = ":now_iso" }
+options = { lift_by = 0.25 }
+only_if = "category IS NOT 'fixed'"
+otherwise = "It is fixed."
+"""
+LINKED = """[actions.prune]
+delete = true
+also_delete = [{ table = "links", columns = ["a", "b"], refer_to = "name" }]
+"""
+
+
+@pytest.fixture
+def soft(notes):
+    notes.note("young", age=30, weight=0.8)
+    notes.note("old", age=300, weight=0.8, category="fixed")
+    notes.profile(SOFT)
+    return notes
+
+
+def test_without_actions_the_store_is_read_only_but_takes_pins(notes, drive):
+    notes.note("a")
+    notes.profile()
+    store, before = drive(notes), notes.path.read_bytes()
+    assert "declares no actions" in store.snapshot().read_only
+    assert len(store.plan("prune", "a")) == 0
+    store.do("pin", "a")
+    assert (store.snapshot().pinned.tolist(), notes.path.read_bytes()) == ([True], before)
+
+
+def test_prune_restore_and_undo(soft, drive):
+    store, before = drive(soft), soft.everything()
+    assert len(store.plan("prune", below=0.5, older_than=10)) == 2
+    store.do("prune")
+    assert (store.status("old"), store.status("young")) == ("pruned", "active")
+    assert [it.reason for it in store.plan("prune", "old").skipped] == ["It is pruned already."]
+    drive(soft).undo()  # the column is text, so it holds another value than the number that was asked for
+    assert soft.everything() == before
+    store.redo()
+    store.do("restore", "old")
+    assert soft.everything() == before
+
+
+def test_the_preview_shows_what_the_new_values_do(soft, drive):
+    store, before = drive(soft), soft.everything()
+    plan = store.plan("promote", "young", "old", lift_by=0.1)
+    assert (plan[0].before["strength"], plan[0].after["strength"]) == pytest.approx((0.4, 0.5))
+    assert [(it.id, it.reason) for it in plan.skipped] == [("old", "It is fixed.")]
+    store.apply(plan)
+    assert store.items()["young"]["strength"] == pytest.approx(0.5)
+    store.undo()
+    assert soft.everything() == before
+
+
+def test_an_option_of_any_name_works_on_the_command_line(soft, capsys):
+    answer = run(capsys, "promote", soft.path, "young", "--option", "lift-by=0.5", "--json").json
+    assert answer["changes"][0]["after"]["weight"] == 0.9
+
+
+def test_a_use_after_the_preview_stops_the_prune(soft, drive):
+    store = drive(soft)
+    plan = store.plan("prune")
+    soft.sql("UPDATE notes SET used = ? WHERE id = 'old'", soft.ago(0))
+    with pytest.raises(Conflict, match="used has changed"):
+        store.apply(plan)
+
+
+@pytest.fixture(params=["PRIMARY KEY (name))", "PRIMARY KEY (name)) WITHOUT ROWID", "CHECK (1))"])
+def linked(tmp_path, request):
+    built = Shaped(
+        tmp_path / "linked.db",
+        f"""CREATE TABLE notes (name TEXT, body, size AS (length(body)), {request.param};
+        CREATE TABLE links (a, b, vector);
+        INSERT INTO notes VALUES ('x', 'first'), ('y', x'00ff'), ('z', 'third');
+        INSERT INTO links VALUES ('x', 'y', x'01'), ('y', 'z', 2.5), ('x', 'lost', NULL), ('x', 'x', 1)""",
+    )
+    built.describe(f'{HEAD}[item]\nid = "name"\ntext = "body"\n{LINKED}')
+    return built
+
+
+def test_a_delete_takes_its_links_and_undo_brings_all_back(linked, drive):
+    store, before = drive(linked), linked.everything()
+    store.do("prune", "x", "y")
+    assert ([it["name"] for it in linked.table("notes")], linked.table("links")) == (["z"], [])
+    assert (store.status("x"), store.search("first")) == ("pruned", ["x"])
+    assert "Restore puts back" in store.explanation("x")
+    drive(linked).undo()
+    assert linked.everything() == before
+
+
+def test_restore_brings_links_back_in_any_order(linked, drive):
+    store, before = drive(linked), linked.everything()
+    for action, name in (("prune", "x"), ("prune", "y"), ("restore", "x"), ("restore", "y")):
+        assert store.do(action, name).count == 1
+    assert linked.everything() == before
+
+
+def test_a_new_link_stops_the_delete(linked, drive):
+    store = drive(linked)
+    plan = store.plan("prune", "x")
+    linked.sql("INSERT INTO links VALUES ('z', 'x', 0)")
+    with pytest.raises(Conflict, match="links have changed"):
+        store.apply(plan)
+
+
+def test_a_trigger_that_writes_elsewhere_is_warned_of(soft, drive):
+    soft.script(
+        "CREATE TABLE log (a); CREATE TRIGGER audit AFTER UPDATE ON notes BEGIN INSERT INTO log VALUES (1); END"
+    )
+    assert "triggers run too (audit)" in drive(soft).plan("prune").warnings[0]
+
+
+def test_a_prune_that_would_not_prune_is_skipped(soft, drive):
+    soft.profile(SOFT.replace('gone = ":now_seconds"', 'meta = "1"'))
+    plan = drive(soft).plan("prune")
+    assert (len(plan), "item.pruned" in plan.skipped[0].reason) == (0, True)
+
+
+def test_a_write_that_the_table_refuses_changes_nothing(tmp_path, drive):
+    notes = Notes(tmp_path / "strict.db", "CREATE TABLE notes (id, body NOT NULL, made)")
+    notes.note("a")
+    notes.profile('[actions.demote]\nset = { body = "NULL" }')
+    with pytest.raises(EbbscopeError, match="NOT NULL"):
+        drive(notes).do("demote", "a")
+    assert notes.table("notes")[0]["body"] == "About a"
+
+
+def test_a_view_has_no_actions(tmp_path):
+    built = Shaped(tmp_path / "view.db", "CREATE VIEW notes AS SELECT 1 AS id, 2 AS body, 3 AS made")
+    with pytest.raises(ProfileError, match=r"actions\.prune: notes is a view"):
+        ProfileStore(parse_profile(f"{HEAD}{ITEM}[actions.prune]\ndelete = true"), built.path)

@@ -1,0 +1,78 @@
+"""Which profile reads a file."""
+
+import os
+
+import pytest
+
+from ebbscope.models.errors import EbbscopeError
+from ebbscope.models.formats.registry import all_formats, detect, find_nearby, is_guessed
+from support.processes import run, run_apart
+from support.profiled import HEAD, ITEM, Shaped
+from support.wayneblacktea import Wayneblacktea
+
+OPENMEMORY = """CREATE TABLE waypoints (src_id, dst_id);
+    CREATE TABLE memories (id, content, primary_sector, tags, created_at, last_seen_at, salience, decay_lambda);
+    INSERT INTO memories (id, content) VALUES ('a', 'Some words that were remembered')"""
+
+
+def reading(table, text):
+    return f'version = 1\ntable = "{table}"\n[item]\nid = "id"\ntext = "{text}"'
+
+
+def test_the_users_profile_wins_over_a_bundled_one_and_that_over_a_guess(tmp_path, home):
+    built = Shaped(tmp_path / "openmemory.db", OPENMEMORY)
+    assert is_guessed(detect(str(built.path), home, bundled=False)[0])
+    assert detect(str(built.path), home)[0].name == detect(str(tmp_path), home)[0].name == "openmemory"
+    built.describe(reading("memories", "content"), "mine")
+    assert detect(str(built.path), home)[0].name == "mine"
+
+
+def test_a_profile_that_names_the_file_wins_and_then_the_latest(notes, home):
+    os.utime(notes.describe(HEAD + ITEM, "a-earlier"), (0, 0))
+    notes.describe(HEAD + ITEM, "later")
+    assert detect(str(notes.path), home)[0].name == "later"
+    os.utime(notes.describe(f"places = ['{notes.path}']\n{HEAD}{ITEM}", "placed"), (0, 0))
+    assert detect(str(notes.path), home)[0].name == "placed"
+
+
+def test_only_the_flag_overrides_a_built_in_format(tmp_path, notes, capsys):
+    team = Wayneblacktea(tmp_path / "team.db")
+    file = notes.describe(reading("knowledge_items", "title"), "mine")
+    assert run(capsys, "list", team.path, "--json").json["format"] == "wayneblacktea"
+    for given in (file, "mine"):
+        assert run(capsys, "list", team.path, "--json", "--profile", given).json["format"] == "mine"
+    assert "Did you mean “langgraph”?" in run(capsys, "list", team.path, "--profile", "langraph").err
+    assert "anki: table: team.db has no table “cards”" in run(capsys, "list", team.path, "--profile", "anki").err
+
+
+def test_a_broken_profile_is_named_and_stops_nothing(notes, drive):
+    notes.note("a", body="Some words that were remembered")
+    notes.describe("version = ", "cut")
+    notes.describe(reading("notes", "bdy"), "misspelt")
+    problems = drive(notes).problems()
+    assert problems.startswith("No profile fits this file, so Ebbscope guessed.")
+    assert "cut.toml: This is not TOML" in problems
+    assert "misspelt.toml: item.text: There is no column “bdy”" in problems
+
+
+def test_a_damaged_store_of_a_bundled_profile_is_not_guessed_at(tmp_path, home):
+    built = Shaped(tmp_path / "cut.db", OPENMEMORY.replace("content", "words"))
+    with pytest.raises(EbbscopeError, match=r"looks like a store of openmemory.*no column “content”"):
+        detect(str(built.path), home)
+
+
+def test_places(tmp_path, home, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "[data]"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("APPDATA", raising=False)
+    files = [tmp_path / "[data]" / "Anki2" / "User 1" / "collection.anki2", tmp_path / "openmemory.db"]
+    files[0].parent.mkdir(parents=True)
+    for file in files:
+        file.touch()
+    anki = next(known for known in all_formats(home) if known.name == "anki")
+    assert [*anki.usual_places(), find_nearby(tmp_path, home)] == files
+
+
+def test_a_built_in_format_does_not_load_profiles(tmp_path):
+    check = "assert not [name for name in sys.modules if '.profiles' in name or '.guessing' in name]"
+    assert run_apart("list", Wayneblacktea(tmp_path / "team.db").path, after=check).status == 0
