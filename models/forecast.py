@@ -18,6 +18,7 @@ YEAR_WEEKS = 52
 NOW = 0
 """The period of what is due already. The weeks follow, from 1."""
 _MAIN_ACTIONS = ("prune", "promote", "demote")
+_WAYS_TO_PRUNE = ("archive", "delete")
 _PAGE_ROWS = 100_000
 
 
@@ -92,8 +93,7 @@ def forecast(snapshot: Snapshot, start: int, weeks: int, chosen: Mask | None, pr
     for number, page in enumerate(in_pages(rows, _PAGE_ROWS) if moment.due else ()):
         progress.report(number * _PAGE_ROWS, len(rows))
         upcoming = snapshot.upcoming(moment, page)
-        # Where only one action becomes due, a format's own words ("archive", "delete") are all kinds of it.
-        words = [next(iter(moment.due)) if len(moment.due) == 1 else word for word in upcoming.what.labels]
+        words = ["prune" if word in _WAYS_TO_PRUNE else word for word in upcoming.what.labels]
         codes[page] = np.array([known.setdefault(word, len(known)) for word in words], np.int8)[upcoming.what.codes]
         when[page] = np.clip(upcoming.when, start, NEVER)
     result = Forecast(start, weeks, Categories(codes, tuple(known)), when)

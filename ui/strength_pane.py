@@ -141,7 +141,7 @@ class StrengthPane(Pane):
                 f"Density of {'a sample of ' * strengths.is_sample}{count}" if strengths.style == "density" else count
             )
             entries = [("", "", f"{shown} · drag to select")]
-        if due := np.count_nonzero(strengths.due):
+        if (due := np.count_nonzero(strengths.due)) and not strengths.is_sample:
             sign = "×" if strengths.style == "points" else ""
             entries.insert(1, (sign, self._theme.colors.warn, f"{due:,} due"))
         self.caption.show_entries(entries)

@@ -124,7 +124,7 @@ class LiveDemo:
         folder, documents = Path(self._stamps[document].folder), self.together_with(document)
         locations, self.is_resetting = [self._stamps[it].location for it in documents], True
         self.stop()
-        closers = [close_tab(it) for it in documents]
+        closers = [close_tab(it) for it in sorted(documents, key=lambda it: it is document)]  # no other comes up
 
         def work(progress: Progress) -> tuple[list[Session], str]:
             for closer in closers:

@@ -10,6 +10,7 @@ from ...models.instants import DAY, HOUR
 from .events import Event
 from .frame import Frame
 from .view_state import ViewState, days_until
+from .views import ALL
 
 DAYS_AHEAD = 365
 LEAST_DAYS_BACK, MOST_DAYS_BACK = 30, 730
@@ -148,6 +149,12 @@ class Playback:
             return "Select an item first."
         return "" if self._recorded else "The store records no signal or recall of this item."
 
+    def _leave_due_view(self) -> None:
+        """No store records what was due, so the item would be out of sight in the past."""
+        if self._view.lens.view.startswith("due:"):
+            self.pause()
+            self._view.look(view=ALL)
+
     def toggle_learning(self) -> None:
         """From before the selected item's first event to now, with a rest at each."""
         if self.mode == "learning":
@@ -155,6 +162,7 @@ class Playback:
         elif times := self._recorded:
             self._route, self._hurry = deque(times), max(1, len(times) / _UNHURRIED_EVENTS)
             self._dwell, self._travel = TRAVEL_SECONDS, TRAVEL_SECONDS
+            self._leave_due_view()
             self._set_mode("learning")
             self._go(max(1, times[0] - min(max((instants.now() - times[0]) // 20, HOUR), 2 * DAY)))
 
@@ -193,5 +201,6 @@ class Playback:
         """To the selected item's next event, or its previous one."""
         if stop := self._neighbour(sign):
             self.pause()
+            self._leave_due_view()
             self._view.mark_event(stop.event)
             self._view.look(at=stop.at)

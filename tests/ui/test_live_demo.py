@@ -5,9 +5,10 @@ from types import SimpleNamespace
 
 from PySide6.QtCore import QPoint
 
-from ebbscope.app import simulated_agent
+from ebbscope.app import demo, simulated_agent
 from ebbscope.app.window import live_demo
 from ebbscope.models import batches, instants
+from ebbscope.models.formats import memcode
 from support.driving import Driver
 from support.user import LEFT
 
@@ -19,6 +20,7 @@ def statuses(address):
 
 def test_the_agent_promotes_and_overturns_and_reset_restores_the_demo(user, notes, monkeypatch):
     agents, heard = [], []
+    monkeypatch.setattr(demo, "FORMATS", [memcode.FORMAT])  # each tab costs time
     monkeypatch.setattr(batches, "PAUSE_SECONDS", 0)
     monkeypatch.setattr(live_demo, "BEAT_SECONDS", 0.01)
     monkeypatch.setattr(live_demo, "AgentProcess", lambda: agents.append(simulated_agent.AgentProcess()) or agents[-1])
@@ -28,8 +30,6 @@ def test_the_agent_promotes_and_overturns_and_reset_restores_the_demo(user, note
     assert not (controls.isVisible() or window.bars.named["agent"].isEnabled())
     user.command("demo")
     user.wait_for(controls.isVisible)
-    while window.tabs.count() > 2:  # each tab costs time
-        window.close_tab(window.tabs.widget(2))
     window.tabs.tabBar().moveTab(1, 0)
     address = user.document.session.address
     fresh = statuses(address)

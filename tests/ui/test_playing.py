@@ -99,3 +99,8 @@ def test_a_rule_is_learned_again_signal_by_signal(user, project):
             (days_until(view.lens.at), view.marked_event, slider.controls.buttons["previous-event"].isEnabled())
         )
     assert steps == [(-30, 2, True), (-45, 1, True), (-60, 0, False), (-45, 1, True)]
+    user.click(slider.now)
+    user.view("Promote due")
+    user.select("run the linter first")
+    user.command("previous-event")
+    assert (days_until(view.lens.at), user.selected()) == (-1, ["run the linter first"])
