@@ -14,6 +14,7 @@ from ...models.progress import Progress
 from .. import demo
 from ..opening import NoWindow, WindowRequest
 from ..session import Session
+from ..settings import home
 from . import arguments as table
 from .command import Command, ShowWindow, add_opening, add_screenshot, add_time
 from .looking import list_items
@@ -39,7 +40,7 @@ def _show(addresses: list[str], profile: Path | None, request: WindowRequest, sh
 
 def _addresses(given: list[str]) -> list[str]:
     if not given:
-        return [str(found)] if (found := find_nearby(Path.cwd())) else []
+        return [str(found)] if (found := find_nearby(Path.cwd(), home())) else []
     if (meant := difflib.get_close_matches(given[0], table.COMMANDS, 1, 0.75)) and not os.path.lexists(given[0]):
         raise EbbscopeError(f"“{given[0]}” is neither a store nor a command. Did you mean `ebbscope {meant[0]} …`?")
     return given
