@@ -32,6 +32,7 @@ class ViewState:
         self.frame: Frame | None = None
         self.marked: Mask = np.zeros(0, np.bool_)
         """Selected rows, shown or not, so that a row that leaves the view and returns is still selected."""
+        self._selected: tuple[Mask | None, Mask | None, Ints] = None, None, NO_ROWS
         self._current = -1
         self.marked_event: int | None = None
         """The piece of evidence that is pointed out on the current item's curve."""
@@ -100,7 +101,12 @@ class ViewState:
     @property
     def selection(self) -> Ints:
         """What an action applies to: never a row that the user cannot see in the table."""
-        return np.flatnonzero(self.marked & self.frame.shown) if self.frame else NO_ROWS
+        if self.frame is None:
+            return NO_ROWS
+        marked, shown, _ = self._selected
+        if marked is not self.marked or shown is not self.frame.shown:  # every command asks, at each change
+            self._selected = self.marked, self.frame.shown, np.flatnonzero(self.marked & self.frame.shown)
+        return self._selected[2]
 
     @property
     def current(self) -> int | None:
