@@ -30,6 +30,7 @@ class _Engine(QPaintEngine):
         super().__init__(QPaintEngine.PaintEngineFeature.AllFeatures)
         self._page = page
         self._screen_ratio = screen_ratio
+        self._transform = QTransform()
 
     def begin(self, device: QPaintDevice) -> bool:
         return True
@@ -41,13 +42,13 @@ class _Engine(QPaintEngine):
         return QPaintEngine.Type.User
 
     def updateState(self, state: QPaintEngineState) -> None:
-        """The state is read from the painter when something is drawn."""
+        self._transform = state.transform()  # unlike the painter's, it has the place of a widget that is drawn
 
     def _prepared(self, transform: QTransform) -> QPainter:
         source, page = self.painter(), self._page
         page.resetTransform()
         if source.hasClipping():
-            page.setClipRect(source.combinedTransform().mapRect(source.clipBoundingRect()))
+            page.setClipRect(self._transform.mapRect(source.clipBoundingRect()))
         page.setClipping(source.hasClipping())
         page.setTransform(transform)
         page.setOpacity(source.opacity())
@@ -56,7 +57,7 @@ class _Engine(QPaintEngine):
         return page
 
     def _draw(self, path: QPainterPath, is_filled: bool) -> None:
-        transform, pen = self.painter().combinedTransform(), QPen(self.painter().pen())
+        transform, pen = self._transform, QPen(self.painter().pen())
         scale = 1 / self._screen_ratio if pen.isCosmetic() else abs(transform.determinant()) ** 0.5
         pen.setWidthF((pen.widthF() or 1) * scale)
         pen.setCosmetic(False)
@@ -76,11 +77,11 @@ class _Engine(QPaintEngine):
             path.closeSubpath()
         self._draw(path, is_closed)
 
-    def drawPixmap(self, area: QRectF, pixmap: QPixmap, part: QRectF) -> None:
-        self._prepared(self.painter().combinedTransform()).drawPixmap(area, pixmap, part)
+    def drawPixmap(self, area: QRectF, pixmap: QPixmap, part: QRectF) -> None:  # type: ignore[override]
+        self._prepared(self._transform).drawPixmap(area, pixmap, part)
 
-    def drawTextItem(self, place: QPointF, item: QTextItem) -> None:
-        page = self._prepared(self.painter().combinedTransform())
+    def drawTextItem(self, place: QPointF, item: QTextItem) -> None:  # type: ignore[override]
+        page = self._prepared(self._transform)
         page.setFont(item.font())
         page.drawText(place, item.text())
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QBuffer, QPoint, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPaintDevice, QPainter, QPalette
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QGraphicsItem, QMessageBox, QWidget
@@ -16,6 +16,7 @@ from ..models.backends.files import write_atomically
 from ..models.errors import EbbscopeError, os_cause
 from ..models.wording import one_line, printable
 from .flat_canvas import FlatCanvas
+from .forecast_chart import ForecastChart
 from .plot_parts import Caption
 from .save_dialog import ask_where_to_save
 
@@ -26,7 +27,8 @@ _MARGIN = 12
 
 def plots_in_sight(page: QWidget) -> list[Any]:
     """In reading order. Their accessible names are their titles."""
-    plots = [plot for plot in page.findChildren(pg.PlotWidget) if plot.isVisible() and plot.window() is page.window()]
+    widgets = [*page.findChildren(pg.PlotWidget), *page.findChildren(ForecastChart)]
+    plots = [plot for plot in widgets if plot.isVisible() and plot.window() is page.window()]
     return sorted(plots, key=lambda plot: plot.mapTo(page, plot.rect().topLeft()).toTuple()[::-1])
 
 
@@ -95,11 +97,11 @@ class _Picture:
         self._line = plot.fontMetrics().height() + 2
         self._entries = list(self._laid_out(_legend(plot)))
         self._top = max((area.bottom() for area, *_ in self._entries), default=_MARGIN + self._line) + 4
-        self._size = QSize(plot.viewport().width(), self._top + plot.viewport().height() + _MARGIN // 2)
+        self._size = QSize(plot.width(), self._top + plot.height() + _MARGIN // 2)
 
     def _laid_out(self, legend: list[tuple[str, str, str]]) -> Iterator[tuple[QRect, str, str, str]]:
         """Entries flow on to further lines, where the screen would shorten them."""
-        metrics, right = self._plot.fontMetrics(), self._plot.viewport().width() - _MARGIN
+        metrics, right = self._plot.fontMetrics(), self._plot.width() - _MARGIN
         left, top = _MARGIN, _MARGIN + self._line
         for sign, color, text in legend:
             width = min(metrics.horizontalAdvance(f"{sign} {text}") + 4, right - _MARGIN)
@@ -118,7 +120,7 @@ class _Picture:
     def _paint(self, painter: QPainter) -> None:
         plot, middle = self._plot, Qt.AlignmentFlag.AlignVCenter
         ink, metrics, bold = plot.palette().color(QPalette.ColorRole.Text), plot.fontMetrics(), QFont(plot.font())
-        painter.fillRect(QRect(0, 0, self._size.width(), self._size.height()), plot.backgroundBrush())
+        painter.fillRect(QRect(QPoint(), self._size), plot.palette().base())
         bold.setBold(True)
         painter.setFont(bold)
         painter.setPen(ink)
@@ -130,6 +132,10 @@ class _Picture:
             painter.drawText(area, middle, sign)
             painter.setPen(ink)
             painter.drawText(words, middle, metrics.elidedText(text, Qt.TextElideMode.ElideRight, words.width()))
+        if not isinstance(plot, pg.PlotWidget):
+            painter.translate(0, self._top)
+            plot.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
+            return
         view = QRectF(plot.viewport().rect())
         in_scene = plot.viewportTransform().inverted()[0].mapRect(view)
         with _drawn_afresh(plot):

@@ -146,3 +146,8 @@ def test_a_plot_in_sight_is_saved_with_its_title_and_legend(user, project, tmp_p
     shapes = drawing.findall(".//{*}g/{*}path")
     assert {it.get("vector-effect") for it in shapes} == {"none"}
     assert "e+" not in "".join(it.get("d") for it in shapes)  # in pixels, not in seconds since 1970
+    user.panel("Forecast")
+    user.command("export-plot")
+    answer(user, QFileDialog, tmp_path / "weeks.svg")
+    user.wait_for((tmp_path / "weeks.svg").exists)
+    assert ">now<" in (tmp_path / "weeks.svg").read_text(encoding="utf-8")

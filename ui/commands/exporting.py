@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog
@@ -69,24 +69,20 @@ def _question(window: "MainWindow", title: str, question: str, verb: str) -> QIn
     return dialog
 
 
-def _plots(window: "MainWindow") -> list[Any]:
-    from ..plot_export import plots_in_sight  # brings pyqtgraph
-
-    return plots_in_sight(window.page) if window.page else []
-
-
 def _export_plot(window: "MainWindow", document: Document, _: Frame) -> None:
-    from ..plot_export import ask_to_export
+    from ..plot_export import ask_to_export, plots_in_sight  # brings pyqtgraph
 
-    plots = {plot.accessibleName(): plot for plot in _plots(window)}
+    plots = {plot.accessibleName(): plot for plot in plots_in_sight(window.tabs)}
 
     def ask(title: str) -> None:
         name = f"{backup.stem_of(document.session)} {title}"
         ask_to_export(plots[title], window, name, lambda it: window.toast.show_notice(Notice(f"Saved {it}", "done")))
 
-    if len(plots) == 1:
+    if not plots:
+        window.toast.show_notice(Notice("No plot is in sight. Choose a view in the sidebar first."))
+    elif len(plots) == 1:
         ask(*plots)
-    elif plots:
+    else:
         dialog = _question(window, "Export a plot", "Which plot?", "Export…")
         dialog.setComboBoxItems(list(plots))
         dialog.textValueSelected.connect(ask)
@@ -183,7 +179,7 @@ COMMANDS = (
         "Export a plot…",
         "&File",
         _export_plot,
-        lambda window, *_: "" if _plots(window) else "No plot is in sight.",
+        lambda _, document, __: "" if document.session.format.strength_name else "This store has no plots.",
         "Save a plot as PNG or SVG.",
     ),
     _on_frame(
