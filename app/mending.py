@@ -1,6 +1,6 @@
 """What is done about findings: one undoable step for any number of mends, and the purge."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +10,9 @@ from ..models.finding import Finding, Mend
 from ..models.findings import leaks
 from ..models.findings.case import rows_in
 from ..models.findings.purge import Copy, Purger
-from ..models.findings.survey import Surveyor
+from ..models.findings.survey import Surveyor, title_of
 from ..models.formats.base import Action
-from ..models.plan import Change, Intent, OptionValue, Plan
+from ..models.plan import Change, Group, Intent, OptionValue, Plan
 from ..models.progress import Progress
 from ..models.snapshot import Snapshot
 from ..models.wording import counted
@@ -41,16 +41,19 @@ class _Merger:
         self._session = session
         self._keys: dict[tuple[str, tuple[tuple[str, OptionValue], ...], int | None], list[int]] = {}
         self._whole_store: list[Intent] = []
-        self.reasons: dict[int, str] = {}
+        self._actions: dict[int, str] = {}
+        self._is_contested = False
+        self.claims: dict[int, Finding] = {}
 
-    def add(self, intent: Intent, reason: str) -> None:
+    def add(self, intent: Intent, finding: Finding) -> None:
         if intent.keys is None:
             self._whole_store.append(intent)
             return
         action = self._session.action(intent.action)
         for key in intent.keys.tolist():
-            if key not in self.reasons:
-                self.reasons[key] = reason
+            self._is_contested |= self._actions.setdefault(key, intent.action) not in (intent.action, "prune")
+            if key not in self.claims:
+                self.claims[key] = finding
                 alone = key if action and action.on_one_item else None
                 self._keys.setdefault((intent.action, tuple(sorted(intent.options.items())), alone), []).append(key)
 
@@ -61,7 +64,35 @@ class _Merger:
 
     @property
     def leaves_some(self) -> bool:
-        return len({it.action for it in self._whole_store}) > (0 if self._keys else 1)
+        return self._is_contested or len({it.action for it in self._whole_store}) > (0 if self._keys else 1)
+
+
+def _with_reasons(plan: Plan, claims: Mapping[int, Finding]) -> Plan:
+    keys = dict(zip(plan.order.tolist(), plan.keys.tolist(), strict=True))
+
+    def make_change(index: int) -> Change:
+        change, finding = plan.make_change(index), claims.get(keys[index])
+        if finding is None or finding.mend is None:
+            return change
+        reason = finding.mend.reason or f"{finding.title.rstrip('.')}."
+        return change._replace(reason=f"{reason} {change.reason.removeprefix(_CHOSEN).strip()}".strip())
+
+    return replace(plan, make_change=make_change)
+
+
+def _by_sort(plan: Plan, claims: Mapping[int, Finding]) -> Plan:
+    """Splits each group by sort, so that a few conflicts are not lost among thousands of copies."""
+    ranks = {code: rank for rank, code in enumerate(dict.fromkeys(finding.code for finding in claims.values()))}
+    if len(ranks) < 2:
+        return plan
+    sorts = np.array([ranks[claims[key].code] if key in claims else len(ranks) for key in plan.keys.tolist()], np.int64)
+    groups: list[Group] = []
+    places, group_of = np.arange(len(plan)), np.zeros(len(plan), np.int64)
+    for group, start, end in plan.runs():
+        places[start:end] = start + np.argsort(sorts[start:end], kind="stable")
+        group_of[start:end] = len(groups) + sorts[places[start:end]]
+        groups += [*(group._replace(title=f"{title_of(code)} · {group.title}") for code in ranks), group]
+    return replace(plan, order=plan.order[places], keys=plan.keys[places], group_of=group_of, groups=tuple(groups))
 
 
 def plan_mends(session: Session, findings: Sequence[Finding], at: int, progress: Progress) -> Plan:
@@ -69,26 +100,20 @@ def plan_mends(session: Session, findings: Sequence[Finding], at: int, progress:
     holding, merger = _still_holding(session.snapshot(progress), findings), _Merger(session)
     for finding, mend in holding:
         for intent in mend.intents:
-            merger.add(intent, mend.reason or f"{finding.title.rstrip('.')}.")
+            merger.add(intent, finding)
     plan = session.plan_together(MEND.name, at, merger.intents(), progress)
-    keys = dict(zip(plan.order.tolist(), plan.keys.tolist(), strict=True))
-
-    def make_change(index: int) -> Change:
-        change = plan.make_change(index)
-        reason = f"{merger.reasons.get(keys[index], '')} {change.reason.removeprefix(_CHOSEN).strip()}"
-        return change._replace(reason=reason.strip())
-
+    plan = _by_sort(_with_reasons(plan, merger.claims), merger.claims)
     notes = []
     if outdated := sum(finding.mend is not None for finding in findings) - len(holding):
         notes.append(f"Left out: {counted(outdated, 'finding')} whose item to keep has been pruned since the check.")
     if merger.leaves_some:
-        notes.append("A mend that covers the whole store is left for a step of its own.")
+        notes.append("An item gets one change in a step, so some findings will still be there to mend afterwards.")
     if any(finding.code == leaks.CODE for finding, _ in holding):
         notes.append(
             f"Pruning does not erase a secret. {leaks.where_copies_remain(session.format)} "
             "Ebbscope's journal may keep a copy too, until you purge it. Revoke the secret itself."
         )
-    return replace(plan, make_change=make_change, warnings=(*plan.warnings, *notes))
+    return replace(plan, warnings=(*plan.warnings, *notes))
 
 
 def purge(session: Session, previewed: list[Copy], progress: Progress) -> None:

@@ -43,6 +43,8 @@ class _State:
 
 
 _state = _State()
+_named: dict[str, str] = {}
+"""Values that only their name gives away, each with its masked form."""
 
 
 @cache
@@ -103,8 +105,18 @@ def find_in_each(texts: Sequence[str]) -> Iterator[tuple[int, Secret]]:
             yield from ((place, secret) for secret in _found(texts[place], text, table.shapes))
 
 
+def note_named(name: str, value: str) -> None:
+    """For a value that is shown apart from its name, such as that of a fact called "db_password"."""
+    lead = f"{name}: "
+    shown = always_masked(lead + value.strip())
+    if shown.startswith(lead) and shown != lead + always_masked(value.strip()):
+        _named[value.strip()] = shown.removeprefix(lead)
+
+
 def always_masked(text: str, most: int | None = None) -> str:
     """Masked, revealed or not. With `most`, only that many of its first characters, but never half a secret."""
+    if _named and (bare := text.strip()) in _named:
+        return text.replace(bare, _named[bare])[:most]
     end = len(text) if most is None else most
     parts, place = [], 0
     for secret in find(text[: end + _LOOK_AHEAD]):

@@ -64,7 +64,7 @@ def duplicates(case: Case, corpus: Corpus, shunned: Mask) -> Iterator[Finding]:
         yield Finding(
             EXACT if is_exact else NEAR,
             f"{len(group):,} {'copies' if is_exact else 'wordings'} of {quotes[keeper]}",
-            f"{differences}{_WHY} {advice}",
+            f"{_WHY} {differences}{advice}",
             case.snapshot.keys[group],
             "info",
             case.mend(title, "prune", going, reason, group[:1]),

@@ -34,6 +34,10 @@ _TITLES = {
 }
 
 
+def title_of(code: str) -> str:
+    return _TITLES.get(code) or code.replace("-", " ").capitalize()
+
+
 class Sort(NamedTuple):
     """The findings of one code."""
 
@@ -43,7 +47,7 @@ class Sort(NamedTuple):
 
     @property
     def title(self) -> str:
-        return _TITLES.get(self.code) or self.code.replace("-", " ").capitalize()
+        return title_of(self.code)
 
 
 class Survey(NamedTuple):

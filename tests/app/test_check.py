@@ -38,6 +38,7 @@ def test_findings_come_most_severe_first_and_looking_writes_nothing(capsys, note
 def test_a_mend_is_previewed_then_applied_and_undone_as_one_step(capsys, notes):
     before = notes.state()
     preview = run(capsys, "check", notes.path, "--mend", "all")
+    assert 0 == preview.out.index("Secrets · ") < preview.out.index(notes.leak) < preview.out.index("Duplicates · ")
     assert "A copy of “Use uv”, which stays." in preview.out
     assert ("does not erase a secret" in preview.err, notes.state()) == (True, before)
     assert len(run(capsys, "check", notes.path, "--mend", "all", "--apply", "--json").json["changes"]) == 2

@@ -78,3 +78,10 @@ def test_text_made_of_the_starts_of_secrets_is_searched_to_its_end():
     starts = ["eyJ-", "sk-", "a://", "a://b:", "password=", "token ", "-----BEGIN PRIVATE KEY-----", "SG.", "bearer "]
     text = " ".join(start * (60_000 // len(start)) for start in starts)
     assert masked(f"{text} {token()}").endswith(f"ghp_{MASK}")
+
+
+def test_a_value_that_its_name_gives_away_is_masked_on_its_own():
+    password, harmless = noise(18, 41), noise(18, 42)
+    secrets.note_named("db_password", password)
+    secrets.note_named("build", harmless)
+    assert (one_line(password), printable(f"\n{password}"), one_line(harmless)) == (MASK, f"\n{MASK}", harmless)

@@ -16,6 +16,7 @@ def _toggle(window: "MainWindow") -> None:
         document.labels.forget()
         document.view.look()  # a new frame redraws the inspector and the plots
         document.live.changed.fire()
+    window.update()
 
 
 COMMANDS = (

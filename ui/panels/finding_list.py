@@ -136,6 +136,8 @@ class FindingList(RowTable):
         if earlier and self.lines:
             same = [at for at, line in enumerate(self.lines) if line.identity == earlier.identity]
             self._go_to(min(same, key=lambda at: abs(at - place), default=min(place, len(self.lines) - 1)))
+        elif self.lines:
+            self._go_to(0)
 
     def _go_to(self, place: int) -> None:
         self._model.chosen = place

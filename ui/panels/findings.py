@@ -19,7 +19,7 @@ from .finding_list import FindingList, Line
 from .panel import Panel
 
 _MOST_COPIES_LISTED = 1000
-_KEYS = "Right unfolds a sort, Enter mends, E mends everything and D dismisses. You see a preview first."
+_KEYS = "Keys: Right unfolds, Enter mends, E mends everything, D dismisses."
 _CLEAN = "Nothing was found: no secrets, conflicts or duplicates, and none of this format's traps."
 
 
@@ -48,7 +48,7 @@ class FindingsPanel(Panel):
         self.with_dismissed = QCheckBox()
         self.again, self.mend_all = button("", "link"), button("")
         self.list = FindingList(theme)
-        self.about = QTextBrowser(openLinks=False, tabChangesFocus=True)
+        self.about = QTextBrowser(openLinks=False)
         self.about.setAccessibleName("About the finding")
         self.mend, self.mend_sort, self.dismiss = button("", "primary"), button(""), button("")
         head = row(self.status, self.with_dismissed, self.again, self.mend_all, margins=(12, 8, 10, 6))
@@ -114,17 +114,13 @@ class FindingsPanel(Panel):
         self._show_line()
 
     def _show_line(self) -> None:
-        line, muted = self.list.line, self.theme.colors.muted
-        if line is None:
-            title, why = "", f"Choose a finding to see its items in the table. {_KEYS}"
-        elif line.entry or len(line.entries) == 1:
-            title, why = line.entries[0].finding.title, line.entries[0].finding.why
-        else:
-            items = sum(len(entry.finding.keys) for entry in line.entries)
-            title = f"{line.sort.title}: {counted(len(line.entries), 'finding')}, about {counted(items, 'item')}"
-            why = f"The first is: {line.entries[0].finding.title}\n{line.entries[0].finding.why}"
-        heading = f'<p style="margin:0 0 4px 0"><b>{escaped(title)}</b></p>' * bool(title)
-        self.about.setHtml(f'{heading}<p style="margin:0; color:{muted}">{escaped(why)}</p>')
+        if line := self.list.line:
+            first, items = line.entries[0].finding, sum(len(entry.finding.keys) for entry in line.entries)
+            whole = f"{line.sort.title}: {counted(len(line.entries), 'finding')} on {counted(items, 'item')}"
+            example = f"For example: {one_line(first.title, 70)}\n{first.why.partition('. ')[0].rstrip('.')}."
+            title, why = (first.title, first.why) if len(line.entries) == 1 else (whole, example)
+            keys = f'<p style="margin:4px 0 0 0; color:{self.theme.colors.muted}">{_KEYS}</p>' * (line.entry is None)
+            self.about.setHtml(f'<b>{escaped(title)}</b><p style="margin:4px 0 0 0">{escaped(why)}</p>{keys}')
         self.about.setVisible(bool(self.list.lines))
         self._show_state()
 
