@@ -58,7 +58,10 @@ class OutlookPanel(Panel):
         self.heading, self.note = label(role="title"), label(role="muted", wrap=True)
         self.counts = label(role="muted")
         self.counts.setMinimumWidth(1)
-        self.list = QTreeWidget(columnCount=2, headerHidden=True, rootIsDecorated=False, uniformRowHeights=True)
+        self.list = QTreeWidget(columnCount=2)
+        self.list.setHeaderHidden(True)
+        self.list.setRootIsDecorated(False)
+        self.list.setUniformRowHeights(True)
         self.list.setAccessibleName("What the agent's next start loads and changes")
         self.list.setFrameShape(QFrame.Shape.NoFrame)
         self.list.setAllColumnsShowFocus(True)
@@ -118,8 +121,7 @@ class OutlookPanel(Panel):
         self._follow_selection()
 
     def _items(self) -> list[QTreeWidgetItem]:
-        root = self.list.invisibleRootItem()
-        return [root.child(place) for place in range(root.childCount())]
+        return list(filter(None, map(self.list.topLevelItem, range(self.list.topLevelItemCount()))))
 
     def _fill(self) -> None:
         if self._outlook is None or not self.isVisible():
@@ -170,5 +172,5 @@ class OutlookPanel(Panel):
         if not matching:
             self.list.clearSelection()
         else:
-            self.list.setCurrentItem(self.list.currentItem() if self.list.currentItem() in matching else matching[0])
+            self.list.setCurrentItem(next((it for it in matching if it is self.list.currentItem()), matching[0]))
         self.list.blockSignals(False)

@@ -12,6 +12,8 @@ from support.seeded import seeded
 
 STATUSES = {"promote": ("confirmed", "pinned"), "demote": ("demoted", "pruned"), "prune": ("pruned",)}
 MOVES = ["drift", "drift", "violations", "start", "promote", "demote", "prune", "restore", "decay", "undo", "redo"]
+MOVES += ["pin", "pin", "unpin", "edit"]
+OPTIONS = {"promote": {"into_prompt": True}, "edit": {"text": "Check everything"}}
 
 
 @seeded(25)
@@ -39,12 +41,15 @@ def test_every_write_holds_and_can_be_undone(tmp_path_factory, kind, moves):
                 getattr(app, move)()
             else:
                 before = project.state(), app.status(rule)
-                if app.do(move, rule, **{"into_prompt": True} if move == "promote" else {}).count:
+                if app.do(move, rule, **OPTIONS.get(move, {})).count:
                     assert not app.undo().skipped
                     assert (project.state(), app.status(rule)) == before
                     assert not app.redo().skipped
                 if move == "decay":
                     assert not len(app.plan("decay"))
+                    assert not (app.snapshot().pinned[app.row(rule)] and app.due("demote"))
+                elif move == "unpin":
+                    assert not app.snapshot().pinned.any()
                 elif move in STATUSES:
                     assert host.start() == {}
                     assert app.status(rule) in STATUSES[move]
