@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 APP := $(VENV)/.app
 READY := $(VENV)/.ready
 
-.PHONY: demo test stress lint screenshots bench
+.PHONY: demo test stress lint docs bench
 
 demo: $(APP)
 	$(BIN)/ebbscope demo
@@ -25,8 +25,8 @@ lint: $(READY)
 	MYPYPATH=build/typing $(BIN)/mypy -p ebbscope
 	$(BIN)/lint-imports --no-cache
 
-screenshots: $(APP)
-	$(BIN)/python docs/make_screenshots.py
+docs: $(READY)
+	for script in docs/make_*.py; do $(BIN)/python $$script || exit 1; done
 
 bench: $(APP)
 	$(BIN)/python benchmarks/large_store.py

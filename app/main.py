@@ -1,7 +1,9 @@
 """The entry point, and the only module that knows of the window."""
 
+import io
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
 
 from .cli.running import run
 from .opening import WindowRequest
@@ -17,5 +19,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return run(sys.argv[1:] if arguments is None else arguments, _show_window)
 
 
+def main_without_console(arguments: Sequence[str] | None = None) -> int:
+    """For a shortcut or a menu, where nobody would see what is printed."""
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as said:
+        try:
+            status = main(arguments)
+        except SystemExit as stop:  # wrong usage
+            status = int(stop.code or 0)
+    if status:
+        from ..ui.launch import show_failure
+
+        show_failure(said.getvalue().strip().removeprefix("ebbscope: "))
+    return status
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main_without_console(sys.argv[2:]) if sys.argv[1:2] == ["--without-console"] else main())

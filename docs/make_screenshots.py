@@ -1,4 +1,4 @@
-"""Draws the pictures of the README and the manual from the demo: `make screenshots`."""
+"""Draws the pictures of the README and the manual from the demo: `make docs`."""
 
 import os
 import tempfile

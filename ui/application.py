@@ -33,6 +33,7 @@ def start(offscreen: bool) -> bool:
         if QApplication.platformName() != "offscreen":  # which only complains of what it lacks
             qInstallMessageHandler(None)
     QApplication.setApplicationName("Ebbscope")
+    QApplication.setDesktopFileName("ebbscope")  # by which Wayland finds the icon
     QApplication.setStyle("Fusion")  # the one style that follows a palette on every system
     QApplication.setWindowIcon(QIcon(str(resource_path("icon.svg"))))
     return QApplication.platformName() != "offscreen" or display.wants_offscreen()

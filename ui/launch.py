@@ -28,3 +28,15 @@ def launch(request: WindowRequest) -> None:
         if request.fallback_picture:
             reason += f"\n{application.try_picture(request, request.fallback_picture)}"
         raise NoWindow(reason)
+
+
+def show_failure(text: str) -> None:
+    from PySide6.QtCore import Qt
+    from PySide6.QtWidgets import QMessageBox
+
+    from . import application
+
+    if application.start(offscreen=False):
+        box = QMessageBox(QMessageBox.Icon.Warning, "Ebbscope", text)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.exec()

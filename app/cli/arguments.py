@@ -38,6 +38,8 @@ COMMANDS = {
     "purge": ("purging", "erase Ebbscope's own copies of secrets"),
     "backup": ("backup", "copy a SQLite store safely, even while its host writes"),
     "profile": ("profiles", "print a profile for a SQLite file, as far as it can be guessed"),
+    "completion": ("setting_up", "print a script that completes commands in a shell"),
+    "desktop-entry": ("setting_up", "add Ebbscope to the application menu, on Linux"),
 }
 """Each with the module whose `COMMANDS` has it, which is imported only when it is needed."""
 

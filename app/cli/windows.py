@@ -51,9 +51,15 @@ def _declare_window(parser: ArgumentParser) -> None:
     add_opening(parser)
     add_time(parser)
     add_screenshot(parser)
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
 
 
 def _open_stores(arguments: Namespace, show_window: ShowWindow) -> None:
+    if arguments.version:
+        from importlib.metadata import version
+
+        say(f"ebbscope {version('ebbscope')}")
+        return
     at = None if arguments.at is None else instants.parse_when(arguments.at, instants.now())
     request = WindowRequest([], arguments.read_only, at, arguments.screenshot)
     _show(_addresses(arguments.stores), arguments.profile, request, show_window)

@@ -1,7 +1,9 @@
 import threading
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QPushButton
 
+from ebbscope.app.main import main_without_console
 from ebbscope.models.backends import mounts
 from ebbscope.ui.error_reports import reporting_errors
 from support.processes import run
@@ -50,3 +52,18 @@ def test_a_store_on_a_network_mount_is_read_only_until_the_user_trusts_it(user, 
     monkeypatch.setenv("EBBSCOPE_TRUST_LOCKS", "1")
     trusted = run(capsys, "prune", notes.path, "--apply")
     assert (trusted.status, "nfs4" in trusted.err) == (0, True)
+
+
+def test_without_a_console_a_failure_is_told_in_a_box(qapp, tmp_path, monkeypatch):
+    told = []
+
+    def read():
+        told.append((box := QApplication.activeModalWidget()).text())
+        box.accept()
+
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", None)
+        patch.setattr("sys.stderr", None)
+        QTimer.singleShot(0, read)
+        assert main_without_console([str(tmp_path / "missing.db")]) == 1
+    assert told == [f"{tmp_path / 'missing.db'} does not exist."]
