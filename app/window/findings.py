@@ -52,6 +52,7 @@ class Findings:
         self._ended_at, self._took = 0.0, 0.0
         self._is_stopped = False
         self.survey: Survey | None = None
+        self.open_count: int | None = None
         self.fault = ""
         self.done_share = 0.0
         self.changed: Event[[]] = Event()
@@ -70,10 +71,6 @@ class Findings:
     def is_outdated(self) -> bool:
         return self.survey is not None and self.survey.snapshot is not self._live.snapshot
 
-    @property
-    def open_count(self) -> int | None:
-        return None if self.survey is None else sum(not entry.is_dismissed for entry in self.survey.entries)
-
     def catch_up(self) -> None:
         """Check again if something has changed, somebody may care, and the last check has had its rest."""
         snapshot, history, is_in_sight = self._live.snapshot, self._live.history, self._view.panel == PANEL
@@ -84,11 +81,14 @@ class Findings:
                 self._job.cancel()
                 self._tried = None
             return
+        is_users_doing = is_in_sight and self._tried is not None and self._tried[1] != history
+        if self._job and is_users_doing:
+            self._job.cancel()
         if self._job or self._is_stopped or self._actions.is_writing or self._tried == (snapshot.generation, history):
             return
         rest = self._took * (REST_IN_SIGHT if is_in_sight else REST_OUT_OF_SIGHT)
         left = self._ended_at + rest - time.monotonic()
-        if left > 0 and self._tried and not (is_in_sight and self._tried[1] != history):
+        if left > 0 and self._tried and not is_users_doing:
             self.postponed.fire(left)
             self.changed.fire()
         else:
@@ -99,8 +99,12 @@ class Findings:
         if snapshot is None or not snapshot.complete or self._job:
             return
 
+        earlier = self.survey if self._tried and self._tried[1] != self._live.history else None
+
         def work(progress: Progress) -> _Checked:
             started = time.thread_time()
+            if earlier:  # a dismissal, or its undo, should not wait for the whole check
+                self._lane.deliver(partial(self._show, self._surveyor.dismissed_afresh(earlier)))
             return _Checked(self._surveyor.survey(snapshot, instants.now(), progress), time.thread_time() - started)
 
         self._tried, self._is_stopped, self.done_share = (snapshot.generation, self._live.history), False, 0.0
@@ -118,9 +122,13 @@ class Findings:
         self.changed.fire()
 
     def _take(self, checked: _Checked) -> None:
-        self.survey, self._took, self.fault = checked.survey, checked.seconds, ""
-        self.surveyed.fire()
+        self._took, self.fault = checked.seconds, ""
+        self._show(checked.survey)
         self._end()
+
+    def _show(self, survey: Survey) -> None:
+        self.survey, self.open_count = survey, sum(not entry.is_dismissed for entry in survey.entries)
+        self.surveyed.fire()
 
     def _fail(self, error: EbbscopeError) -> None:
         self.fault = "" if isinstance(error, Cancelled) else str(error)

@@ -101,6 +101,10 @@ class Surveyor:
         findings = list(self._findings(case, traces, progress))
         return Survey(snapshot, with_dismissals(self._store, snapshot, self._marks, findings), warnings)
 
+    def dismissed_afresh(self, survey: Survey) -> Survey:
+        findings = [entry.finding for entry in survey.entries]
+        return survey._replace(entries=with_dismissals(self._store, survey.snapshot, self._marks, findings))
+
     def _marks_with_secrets(self) -> int:
         if (token := self._marks.token()) != self._marks_read[0]:
             self._marks_read = token, sum(holds_secret((item, mark.data)) for _, item, mark in self._marks.every())

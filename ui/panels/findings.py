@@ -1,6 +1,7 @@
 """What is wrong with the store: a list, why the chosen finding matters, and what to do about it."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
@@ -40,7 +41,8 @@ class FindingsPanel(Panel):
     def __init__(self, document: Document, theme: Theme) -> None:
         super().__init__(document, theme)
         self._findings = findings = document.findings
-        self._entries: list[Entry] = []
+        self._mends: dict[str, list[Entry]] = {}
+        """By sort."""
         self._is_listed = False
         self._wake = QTimer(self, singleShot=True)
         self.status = label(role="muted")
@@ -68,7 +70,7 @@ class FindingsPanel(Panel):
         self.again.clicked.connect(lambda: findings.stop() if findings.is_checking else findings.check())
         for offer in (self.mend, self.mend_sort, self.mend_all, self.dismiss):
             offer.clicked.connect(lambda: self.list.setFocus())  # or the focus would wander off when it is disabled
-        self.mend_all.clicked.connect(lambda: findings.mend("Mend everything", _mendable(self._entries)))
+        self.mend_all.clicked.connect(lambda: findings.mend("Mend everything", list(chain(*self._mends.values()))))
         self.mend.clicked.connect(lambda: self._mend(self.list.line))
         self.mend_sort.clicked.connect(lambda: self._mend(self.list.line and Line(self.list.line.sort)))
         self.dismiss.clicked.connect(self._dismiss)
@@ -99,7 +101,7 @@ class FindingsPanel(Panel):
     def _list(self) -> None:
         survey, earlier = self._findings.survey, self.list.line
         sorts = survey.sorts(self.with_dismissed.isChecked()) if survey else []
-        self._entries, self._is_listed = [entry for sort in sorts for entry in sort.entries], True
+        self._mends, self._is_listed = {sort.code: _mendable(sort.entries) for sort in sorts}, True
         self.list.show_sorts(sorts)
         line = self.list.line
         if earlier and self.document.view.lens.focus and (line is None or line.identity != earlier.identity):
@@ -151,14 +153,15 @@ class FindingsPanel(Panel):
         self.with_dismissed.setText(f"Show {dismissed:,} dismissed")
         self.with_dismissed.setVisible(bool(dismissed))
         self.again.setText("Stop" if findings.is_checking else "Check again")
-        busy, count = findings.why_not_act(), len(_mendable(self._entries))
+        busy, count = findings.why_not_act(), sum(map(len, self._mends.values()))
         about = f"Preview the mends of {counted(count, 'finding')} as one step (E)"
         _offer(self.mend_all, "Mend everything…", busy or "No finding has a mend." * (not count), about)
         self._show_offers(self.list.line, busy)
 
     def _show_offers(self, line: Line | None, busy: str) -> None:
         entries = line.entries if line else ()
-        mends, of_sort = _mendable(entries), len(_mendable(line.sort.entries)) if line else 0
+        in_sort = self._mends.get(line.sort.code, []) if line else []
+        mends, of_sort = _mendable(entries) if line and line.entry else in_sort, len(in_sort)
         why_not, are_many = busy or "Choose a finding first." * (line is None), len(entries) > 1
         if line and line.sort.code == IN_RECORDS:
             _offer(self.mend, "Purge…", why_not, "See what would be erased (Enter)")
