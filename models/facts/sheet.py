@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .. import secrets
 from ..arrays import Categories, Ints, Mask
 from ..detail import Detail, Line, Section
 from ..formats.base import Label
@@ -27,6 +28,8 @@ class FactSheet:
 
     def __init__(self, facts: Sequence[Fact]) -> None:
         self.facts = facts
+        for fact in facts:  # only its key may tell that a value is a password, and the value is also shown alone
+            secrets.note_named(fact.key, fact.value)
         self.keys_used = Counter(fact.project for fact in facts if not fact.is_deleted)
         self.keys: Ints = np.array([fact.item_key for fact in facts], np.int64)
         self.deleted: Mask = np.array([fact.is_deleted for fact in facts], np.bool_)

@@ -6,8 +6,10 @@ import pytest
 from pytest import approx
 
 from ebbscope.models.errors import Conflict, EbbscopeError
+from ebbscope.models.secrets import MASK
 from support import hooks
 from support.own import Own
+from support.processes import run
 
 on_sqlite = pytest.mark.parametrize("place", ["sqlite"], indirect=True)
 
@@ -109,3 +111,11 @@ def test_other_curves_have_a_half_life_to_change(tmp_path, drive):
         assert hooks.what_if(drive(own), memory, half_life=10, threshold=0.25, minimum_age=0) == approx(
             (0.5, 10), abs=1e-4
         )
+
+
+@on_sqlite
+def test_a_password_is_masked_where_its_value_is_shown_without_its_key(own, capsys):
+    password = "k9Tq" + "2xLw7Zr4Vb"
+    own.api.facts.set("shop", "db_password", password)
+    listed = run(capsys, "list", own.path)
+    assert (MASK in listed.out, password in listed.out) == (True, False)
