@@ -96,11 +96,11 @@ class Explainer:
         text, result = case.text if case else formula.text, shown(self._value(key), formula.kind)
         filled = filled_in(text, formula.names, self._symbol)
         if formula.kind == "truth":
-            return _typeset(f"{result}: {text}")
+            return _typeset(f"yes, as {text}") if result == "yes" else result
         if not formula.uses & {it.key for it in formula.names.values()} and not case:  # looked up by a word
             return f"{result}, {filled}" if filled != text else result
         steps = dict.fromkeys(it for it in (text, filled) if it not in (result, "null"))
-        return _typeset(" = ".join((*steps, result)) + (f", as {case.condition}" if case and case.condition else ""))
+        return _typeset(" = ".join((result, *steps)) + (f", as {case.condition}" if case and case.condition else ""))
 
     def _weighing(self) -> Section:
         calculation, curve = self._profile.calculation, self._profile.curve

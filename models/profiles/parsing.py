@@ -92,7 +92,7 @@ def _require_version(top: Keys) -> None:
         raise top.mistake("version", f"It is of version {version}, which needs a newer Ebbscope.")
     top.only(*_TOP_KEYS)
     if type(version) is not int or version != VERSION:
-        raise top.mistake("version", f"Put `version = {VERSION}` at the top.")
+        raise top.mistake("version", f"Put `version = {VERSION}` at the top, without quotes.")
 
 
 def _columns(item: Keys, fields: Keys) -> tuple[Column, ...]:

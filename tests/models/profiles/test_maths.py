@@ -100,7 +100,7 @@ def test_an_estimate_is_labelled_and_explained(fading, drive):
     assert store.session.format.strength_name == "Strength (estimate)"
     assert "estimate" in store.problems()
     assert "An estimate" in store.explanation("aged 10")
-    assert "2^(-10 / 30) = 0.7937" in store.explanation("aged 10")
+    assert "0.7937 = start \u00d7 2^(-age / half_life) = 1 \u00d7 2^(-10 / 30)" in store.explanation("aged 10")
     assert "estimated strength" in store.plan("prune").warnings[0]
 
 
