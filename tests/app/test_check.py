@@ -2,7 +2,7 @@ import pytest
 
 from ebbscope.models import secrets
 from ebbscope.models.secrets import MASK
-from support.keys import token
+from support.keys import noise, token
 from support.memcode import Memcode
 from support.own import Own
 from support.processes import run, run_apart
@@ -99,3 +99,22 @@ def test_a_masked_fact_cannot_be_written_back(capsys, tmp_path):
     run(capsys, "facts", store.path, "delete", "shop", "deploy", "--apply")
     run(capsys, "undo", store.path)
     assert [row["value"] for row in store.sql("SELECT value FROM ebbscope_facts")] == [token()]
+
+
+def test_a_fact_that_its_key_gives_away_is_masked_wherever_its_value_shows(capsys, tmp_path):
+    store, password = Own(tmp_path / "own.db"), noise(20, 7)
+    store.close()
+    assert codes(capsys, store) == []
+    run(capsys, "facts", store.path, "set", "shop", "db_password", password, "--apply")
+    assert codes(capsys, store) == ["secret", "secret-in-journal"]
+    for command, *rest in (["list", "--json"], ["list"], ["facts", "get", "shop", "db_password"], ["undo"]):
+        assert password not in run(capsys, command, store.path, *rest).out
+
+
+def test_text_that_is_not_utf8_is_checked_like_any_other(capsys, tmp_path):
+    store = Wayneblacktea(tmp_path / "notes.db")
+    for _ in range(2):
+        store.knowledge("Odd")
+    store.sql("UPDATE knowledge_items SET title = CAST(? AS TEXT)", b"caf\xe9 \x00 \x1b[31m menu")
+    assert "\x1b" not in run(capsys, "check", store.path, "--mend", "duplicate", "--apply").out
+    assert sorted(row["archived_at"] is None for row in store.table("knowledge_items")) == [False, True]
