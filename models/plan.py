@@ -49,7 +49,7 @@ def describe(values: Shown, separator: str = ", ") -> str:
             words.append(f"{'with a' if value else 'no'} {name}")
         else:
             shown = wording.number(value) if isinstance(value, float) else "none" if value is None else str(value)
-            words.append(shown if name in ("status", "value") else f"{name} {shown}")
+            words.append(shown if name in ("status", "value", "text") else f"{name} {shown}")
     return separator.join(map(wording.one_line, words))
 
 

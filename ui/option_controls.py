@@ -45,6 +45,8 @@ class OptionControls(QWidget):
             choices = preview.choices.get(option.name, ())
             if (option.only_when_due and preview.proposal.has_chosen_items) or (option.choices_from and not choices):
                 continue
+            if preview.proposal.action.on_one_item and not option.is_free_text and option.name not in self._prefilled:
+                continue
             control = self.named[option.name] = self._control(option, choices)
             control.setAccessibleName(option.label)
             if option.is_free_text:
