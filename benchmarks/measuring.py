@@ -1,0 +1,61 @@
+"""What every benchmark shares: a figure beside its baseline, clocks, and the table that shows them."""
+
+import gc
+import time
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+
+class Figure(NamedTuple):
+    name: str
+    size: int
+    measured: float
+    baseline: float
+    target: float | None = None
+    """The most that `ratio` may be: 1 / 25 for "25 times faster". None for a figure that is only reported."""
+    unit: str = "s"
+
+    @property
+    def ratio(self) -> float:
+        return self.measured / self.baseline
+
+    @property
+    def meets_target(self) -> bool:
+        return self.target is None or self.ratio <= self.target
+
+
+def cpu_seconds(work: Callable[[], object], runs: int = 1, clock: Callable[[], float] = time.process_time) -> float:
+    """The best of some runs. Freeing the result is not counted."""
+    times = []
+    for _ in range(runs):
+        gc.collect()
+        started = clock()
+        result = work()
+        times.append(clock() - started)
+        del result
+    return min(times)
+
+
+def wall_seconds(work: Callable[[], object], runs: int = 1) -> float:
+    return cpu_seconds(work, runs, time.perf_counter)
+
+
+def _amount(value: float, unit: str) -> str:
+    value, unit = (value * 1000, "ms") if unit == "s" and value < 1 else (value, unit)
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+
+
+def _times(ratio: float) -> str:
+    return f"1/{1 / ratio:.0f}" if 0 < ratio < 0.095 else f"{ratio:.3g}×" if ratio > 1 else f"{ratio:.2g}×"
+
+
+def print_table(figures: Iterable[Figure]) -> bool:
+    """In Markdown, each row as soon as it is measured. Returns whether every target is met."""
+    print("| Figure | Items | Measured | Baseline | Ratio | Target | Met |\n|---|---|---|---|---|---|---|", flush=True)
+    met = True
+    for it in figures:
+        cells = [it.name, f"{it.size:,}", _amount(it.measured, it.unit), _amount(it.baseline, it.unit)]
+        verdict = ["", ""] if it.target is None else [f"≤ {_times(it.target)}", "yes" if it.meets_target else "**no**"]
+        print("|", " | ".join([*cells, _times(it.ratio), *verdict]), "|", flush=True)
+        met &= it.meets_target
+    return met

@@ -1,0 +1,218 @@
+"""Generates large stores. Each is made once in the folder that the caller names; write only to a `copy_of` one."""
+
+import fcntl
+import functools
+import itertools
+import json
+import random
+import shutil
+import sqlite3
+import sys
+import tempfile
+import uuid
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+from ebbscope.models import instants
+from ebbscope.models.formats.wayneblacktea.timestamps import stamp
+from support.memcode import Memcode
+from support.memento import Memento
+from support.on_postgres import ServerWayneblacktea
+from support.postgres import Postgres, find_binaries
+from support.profiled import HEAD, ITEM, Notes
+from support.shodh import Shodh
+from support.wayneblacktea import Wayneblacktea
+
+WORDS = ["tide", "cache", "index", "refund", "kayak", "harbour", "queue", "retry", "voucher", "schema", "token", "map"]
+_HOSTS_COLUMNS = (
+    "source TEXT NOT NULL DEFAULT 'manual'",
+    "learning_value INTEGER",
+    "heading_level INTEGER",
+    "project_id TEXT",
+    "task_id TEXT",
+)
+_HOSTS_INDEXES = """
+CREATE INDEX idx_knowledge_archived_at ON knowledge_items (archived_at) WHERE archived_at IS NULL;
+CREATE INDEX idx_knowledge_created_at ON knowledge_items (created_at DESC);
+CREATE INDEX idx_knowledge_last_recalled_at ON knowledge_items (last_recalled_at);
+"""
+_PARENT_INDEX = "CREATE INDEX idx_knowledge_items_parent_id ON knowledge_items (parent_id) WHERE parent_id IS NOT NULL;"
+_NOTE_COLUMNS = "id, created_at, title, content, importance, recall_count, last_recalled_at"
+_PROFILE = """seen = "used"
+tags = "labels"
+pruned = "gone IS NOT NULL"
+[fields]
+importance = "weight"
+[curve]
+name = "half-life"
+half_life = 30
+start = "importance"
+[actions.prune]
+set = { gone = ":now_text" }
+"""
+
+
+def _cached(name):
+    """The builder fills a folder of its own. The result is the entry `name` in it."""
+
+    def decorate(build):
+        @functools.wraps(build)
+        def made(folder, size):
+            own = Path(folder).resolve() / f"{build.__name__}-{size}"
+            own.parent.mkdir(parents=True, exist_ok=True)
+            with own.with_suffix(".lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if not (own / "finished").exists():
+                    shutil.rmtree(own, ignore_errors=True)
+                    own.mkdir()
+                    build(own / name, size)
+                    (own / "finished").touch()
+            return own / name
+
+        return made
+
+    return decorate
+
+
+@contextmanager
+def copy_of(store):
+    """Gives the same store in a scratch folder. This process must have no connection to the original."""
+    with tempfile.TemporaryDirectory(dir=store.parents[1]) as scratch:
+        yield shutil.copytree(store.parent, Path(scratch, "copy")) / store.name
+
+
+def notes(count):
+    """Rows of `_NOTE_COLUMNS`, with 200 bytes of text. About a tenth of them are due, scattered among the rest."""
+    now, chance = instants.now(), random.Random(1)
+    for number in range(count):
+        age, recalls = chance.uniform(0, 104), chance.choice([0, 0, 0, 1, 4])
+        recalled = stamp(now - int(chance.uniform(0, age) * instants.DAY)) if recalls else None
+        words = " ".join(chance.choices(WORDS, k=30))
+        item_id, created = str(uuid.UUID(int=chance.getrandbits(128))), stamp(now - int(age * instants.DAY))
+        yield item_id, created, f"{words[:32]} {number}", words[:160], chance.random(), recalls, recalled
+
+
+@contextmanager
+def _filling(path):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executescript("PRAGMA synchronous = OFF; PRAGMA cache_size = -400000")
+        yield database
+
+
+@_cached("data.db")
+def wayneblacktea(path, size):
+    """Knowledge items, with the host's columns, indexes, full-text index and triggers."""
+    Wayneblacktea(path).script("".join(f"ALTER TABLE knowledge_items ADD {it};" for it in _HOSTS_COLUMNS))
+    with _filling(path) as database:
+        ((trigger,),) = database.execute("SELECT sql FROM sqlite_master WHERE name = 'knowledge_items_ai'")
+        database.execute("DROP TRIGGER knowledge_items_ai")  # one rebuild is quicker
+        values = "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?2)"
+        database.executemany(f"INSERT INTO knowledge_items ({_NOTE_COLUMNS}, updated_at) {values}", notes(size))
+        database.execute("INSERT INTO knowledge_items_fts (knowledge_items_fts) VALUES ('rebuild')")
+        database.executescript(f"{trigger}; {_HOSTS_INDEXES} {_PARENT_INDEX}")
+
+
+@contextmanager
+def wayneblacktea_on_postgres(size):
+    """Gives the URL of the same items on a throwaway server, which ends with the block. None without PostgreSQL."""
+    if not (binaries := find_binaries()):
+        yield None
+        return
+    import psycopg
+
+    server = Postgres(binaries)
+    try:
+        store = ServerWayneblacktea(server.new_database())
+        copying = f"COPY knowledge_items ({_NOTE_COLUMNS}) FROM STDIN"
+        with psycopg.connect(store.path) as connection, connection.cursor().copy(copying) as copy:
+            for row in notes(size):
+                copy.write_row(row)
+        store.sql(_HOSTS_INDEXES)
+        store.sql("VACUUM ANALYZE")
+        yield store.path
+    finally:
+        server.remove()
+
+
+@_cached(".memcode")
+def memcode(path, size):
+    """`size` events, one in 200 a preference signal. About 1,000 preferences to 5,000 signals, with 500 verdicts."""
+    store, chance = Memcode(path.parent), random.Random(1)
+    vocabulary = [f"{one}{other}{number}" for one, other in itertools.product(WORDS, WORDS) for number in range(20)]
+    topics = [chance.sample(vocabulary, 7) for _ in range(max(size // 1000, 1))]
+
+    def event(number):
+        session, kind = f"s{number // 1000}", chance.choice(["tool_call", "tool_result", "file_edit", "prompt"])
+        payload = {"session_id": session, "summary": " ".join(chance.choices(WORDS, k=12))}
+        if number % 200 == 0:
+            kind, text = "preference_signal", "Always use the " + " ".join(chance.sample(chance.choice(topics), 6))
+            payload = {"session_id": session, "text": text, "axis": "workflow", "scope": ".", "strength": 0.8}
+        elif number % 2000 == 1:
+            kind, about = "adherence", {"rule_kind": "pref", "rule_id": f"prefcand_{number:012x}"}
+            payload = about | {"session_id": session, "verdict": "followed", "outcome": "accepted"}
+        return stamp(store.now - 120 * instants.DAY * (size - number) // size), kind, json.dumps(payload)
+
+    with _filling(store.file) as database:
+        database.executemany("INSERT INTO events (ts, kind, payload_json) VALUES (?, ?, ?)", map(event, range(size)))
+        database.executescript(
+            "CREATE INDEX idx_events_ts ON events (ts); CREATE INDEX idx_events_kind ON events (kind)"
+        )
+
+
+@_cached("context.db")
+def memento(path, size):
+    """A fifth of the items are memories, and the rest links between them."""
+    store, chance, ids = Memento(path), random.Random(1), []
+    with store.transaction():
+        for item_id, _, title, content, importance, *_ in notes(size // 5):
+            store.memory(item_id, chance.choice(WORDS), title=title, content=content, importance=importance)
+            ids.append(item_id)
+        for number in range(size - len(ids)):
+            store.link(str(uuid.UUID(int=number)), *chance.sample(ids, 2), age=chance.uniform(0, 400))
+
+
+@_cached("memory.db")
+def own(path, size):
+    """One memory is made through the API, and the rest are copies of its rows with other ids, texts and times."""
+    from ebbscope.app.api import MemoryStore
+
+    with closing(MemoryStore.create(path)) as store:
+        store.remember("The first memory")
+    with _filling(path) as database:
+        database.row_factory = sqlite3.Row
+        item, event = (dict(database.execute(f"SELECT * FROM ebbscope_{it}").fetchone()) for it in ("items", "events"))
+        for number, (item_id, created, _, text, importance, *_) in enumerate(notes(size - 1), 2):
+            at = instants.rfc3339_nanoseconds(created) // 1000
+            both = {"number": number, "since": at, "importance": importance}
+            item |= both | {"id": item_id, "text": text, "folded": f"{text}\n"}
+            item |= dict.fromkeys(("created_at", "changed_at", "accessed_at"), at)
+            event |= both | {"item": number, "at": at}
+            for table, row in (("items", item), ("events", event)):
+                database.execute(f"INSERT INTO ebbscope_{table} VALUES ({', '.join('?' * len(row))})", [*row.values()])
+
+
+@_cached("store")
+def shodh(path, size):
+    """Records in the 0.2.0 layout, without embeddings."""
+    chance = random.Random(1)
+    with closing(Shodh(path)) as store:
+        for number, (_, _, _, content, importance, recalls, _) in enumerate(notes(size)):
+            store.add(number, content, chance.uniform(0, 100), importance=importance, accesses=recalls)
+        store.flush()
+
+
+@_cached("notes.db")
+def profiled(path, size):
+    """A table of no known format. Open it with `profile_of` it."""
+    Notes(path)
+    profile_of(path).write_text(HEAD + ITEM + _PROFILE, encoding="utf-8")
+    rows = ((it[0], it[3], it[1], it[6], it[4]) for it in notes(size))
+    with _filling(path) as database:
+        database.executemany("INSERT INTO notes (id, body, made, used, weight) VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def profile_of(store):
+    """For `Session`: None for a store of a built-in format."""
+    return store.with_suffix(".toml") if store.name == "notes.db" else None
