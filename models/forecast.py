@@ -26,11 +26,6 @@ def can_become_due(store_format: Format) -> bool:
     return any(action.unchosen for action in store_format.actions if action.name in _MAIN_ACTIONS)
 
 
-def done(outcome: str) -> str:
-    """Its past participle."""
-    return outcome + ("d" if outcome.endswith("e") else "ed")
-
-
 @dataclass(frozen=True, eq=False)
 class Forecast:
     """Per row, the first thing that becomes due. An item counts once, since what follows depends on that."""
@@ -139,7 +134,7 @@ class Comparison(NamedTuple):
 
     def describe(self, bar: Bar) -> str:
         side = (" (real)", " (what if)")[bar.side] if self.what_if else ""
-        counts = ", ".join(f"{count:,} to be {done(outcome)}" for outcome, count in self.parts(bar).items())
+        counts = ", ".join(f"{count:,} to {outcome}" for outcome, count in self.parts(bar).items())
         return f"{counts} {self.real.period_name(bar.period)}{side}"
 
     @property
@@ -149,12 +144,12 @@ class Comparison(NamedTuple):
         if what_if is None:
             if not real.counts:
                 return f"Nothing becomes due {within}."
-            totals = _listed([f"{_are(real.total(outcome))} {done(outcome)}" for outcome in real.counts])
-            return f"If nothing new happens, {totals} {within}; {_are(now)} due now."
+            totals = _listed([f"{real.total(outcome):,} to {outcome}" for outcome in real.counts])
+            return f"Due {within} if nothing new happens: {totals}. Of these, {_are(now)} due now."
         changes = {outcome: what_if.total(outcome) - real.total(outcome) for outcome in self.outcomes}
-        at_once = f"; {_more_are(what_if.due_now - now)} due now" if what_if.due_now != now else ""
-        if parts := [f"{_more_are(by)} {done(outcome)}" for outcome, by in changes.items() if by]:
-            return f"Under these values {_listed(parts)} {within}{at_once}."
+        at_once = f"; {_more(what_if.due_now - now)} due now" if what_if.due_now != now else ""
+        if parts := [f"{_more(by)} to {outcome}" for outcome, by in changes.items() if by]:
+            return f"Under these values: {_listed(parts)} {within}{at_once}."
         if count := len(self.differing):
             differ = counted(count, "item differs", "items differ")
             return f"Under these values the totals {within} stay, but {differ}{at_once}."
@@ -165,9 +160,8 @@ def _are(count: int) -> str:
     return counted(count, "is", "are") if count else "none is"
 
 
-def _more_are(change: int) -> str:
-    way = "more" if change > 0 else "fewer"
-    return counted(abs(change), f"{way} is", f"{way} are")
+def _more(change: int) -> str:
+    return f"{abs(change):,} {'more' if change > 0 else 'fewer'}"
 
 
 def _listed(parts: list[str]) -> str:

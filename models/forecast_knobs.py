@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
+from . import stops
 from .errors import EbbscopeError
 from .snapshot import Knob
 from .wording import one_line
@@ -16,6 +17,16 @@ def is_whole(knob: Knob) -> bool:
 def bounds(knob: Knob) -> tuple[float, float]:
     """They always hold the real value."""
     return min(knob.least, knob.value), max(knob.most, knob.value)
+
+
+def stops_of(knob: Knob) -> tuple[float, ...]:
+    """Where its slider rests: on round numbers, and on the real value."""
+    least, most = bounds(knob)
+    if not 0 < most - least < math.inf:
+        return (knob.value,)
+    if knob.is_logarithmic and least > 0 and not is_whole(knob):
+        return stops.growing(least, most, knob.value)
+    return stops.even(least, most, max(stops.round_step(most - least), is_whole(knob)), knob.value)
 
 
 def with_unit(knob: Knob, value: float) -> str:

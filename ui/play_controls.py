@@ -1,56 +1,48 @@
-"""The buttons that play the time slider, and the timer behind them."""
+"""The button that plays the time slider, the menu beside it, and the timer behind them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import QElapsedTimer, QSize, QTimer
-from PySide6.QtGui import QHideEvent, QKeySequence
-from PySide6.QtWidgets import QComboBox, QToolButton, QWidget
+from PySide6.QtCore import QElapsedTimer, QTimer
+from PySide6.QtGui import QActionGroup, QHideEvent, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
 
 from ..app.window.playback import SPEEDS, Playback
 from .theme import Theme
-from .widgets import row, tooltip
+from .widgets import button, row, tooltip
 
 _FRAME_MILLISECONDS = 33
 _STYLE = """
-QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 2px; }}
-QToolButton:hover {{ background: {0.hover}; }}
-QToolButton:checked {{ background: {0.selected}; }}
-QToolButton:focus {{ border-color: {0.accent}; }}
+#play { border-top-right-radius: 0; border-bottom-right-radius: 0; padding: 4px 6px; }
+#more { border-top-left-radius: 0; border-bottom-left-radius: 0; padding: 4px 7px; }
+#more:!focus { border-left-color: transparent; }
+#more::menu-indicator { image: none; width: 0; }
 """
 
 
 class Control(NamedTuple):
-    """Both a button and a command of the menu."""
+    """An entry both of this menu and of the window's."""
 
     name: str
     title: str
     shortcut: str
-    icon: str
     run: Callable[[Playback], object]
     why_not: Callable[[Playback], str] = lambda _: ""
     mode: str = ""
     """The one in which it pauses."""
 
 
-def _step(name: str, title: str, shortcut: str, icon: str, sign: int) -> Control:
-    return Control(name, title, shortcut, icon, lambda it: it.step(sign), lambda it: it.why_no_step(sign))
+def _step(name: str, title: str, shortcut: str, sign: int) -> Control:
+    return Control(name, title, shortcut, lambda it: it.step(sign), lambda it: it.why_no_step(sign))
 
 
 CONTROLS = (
-    Control("play-backward", "Play backward", "Shift+F8", "rewind", lambda it: it.toggle("backward"), mode="backward"),
-    Control("play", "Play forward", "F8", "play", lambda it: it.toggle("forward"), mode="forward"),
-    _step("previous-event", "Previous signal or recall", "Alt+Left", "skip-back", -1),
-    Control(
-        "replay",
-        "Replay how it was learned",
-        "F9",
-        "",
-        Playback.toggle_learning,
-        Playback.why_no_replay,
-        "learning",
-    ),
-    _step("next-event", "Next signal or recall", "Alt+Right", "skip-forward", 1),
+    Control("play", "Play forward", "F8", lambda it: it.toggle("forward"), mode="forward"),
+    Control("play-backward", "Play backward", "Shift+F8", lambda it: it.toggle("backward"), mode="backward"),
+    Control("replay", "Replay how it was learned", "F9", Playback.toggle_learning, Playback.why_no_replay, "learning"),
+    _step("previous-event", "Previous signal or recall", "Alt+Left", -1),
+    _step("next-event", "Next signal or recall", "Alt+Right", 1),
 )
 
 
@@ -59,56 +51,54 @@ class PlayControls(QWidget):
         super().__init__()
         self._playback = playback
         self._theme = theme
-        self.buttons = {control.name: self._make_button(control) for control in CONTROLS}
-        self.speed = QComboBox()
-        self.speed.setAccessibleName("Speed of play")
-        self.speed.setToolTip("How much time passes in a second of play.")
-        for name in SPEEDS:
-            self.speed.addItem(f"{name}/s", name)
-        backward, forward, *of_the_item = self.buttons.values()
-        self.setLayout(row(row(backward, forward, spacing=0), self.speed, row(*of_the_item, spacing=0), spacing=4))
+        self.play, self.more = button(""), button("▾")
+        self.play.setObjectName("play")
+        self.play.setFixedWidth(max(self.fontMetrics().horizontalAdvance(f"{it}/s") for it in SPEEDS) + 36)
+        self.more.setObjectName("more")
+        self.more.setAccessibleName("More ways to play")
+        self.more.setToolTip("Speed, backward, and a replay of how the selected item was learned")
+        self.more.setMenu(QMenu(self.more, toolTipsVisible=True))
+        self._speeds = QActionGroup(self)
+        self.setStyleSheet(_STYLE)
+        self.setLayout(row(self.play, self.more, spacing=0))
         self.timer = QTimer(self, interval=_FRAME_MILLISECONDS)
         self._clock = QElapsedTimer()
         self.timer.timeout.connect(lambda: playback.advance(self._clock.restart() / 1000))
-        self.speed.activated.connect(lambda _: playback.set_speed(self.speed.currentData()))
+        self.play.clicked.connect(lambda: playback.play_or_pause())
+        self.more.menu().aboutToShow.connect(self._fill_menu)
         playback.changed.connect(self._follow)
-        theme.changed.connect(self._restyle)
-        self._restyle()
-
-    def _make_button(self, control: Control) -> QToolButton:
-        made = QToolButton()
-        made.setText(control.title.split()[0])
-        made.setAccessibleName(control.title)
-        made.setIconSize(QSize(16, 16))
-        made.setCheckable(bool(control.mode))
-        made.clicked.connect(lambda: control.run(self._playback))
-        return made
-
-    def _restyle(self) -> None:
-        self.setStyleSheet(_STYLE.format(self._theme.colors))
+        theme.changed.connect(self._follow)
         self._follow()
 
+    def _fill_menu(self) -> None:
+        menu, playback = self.more.menu(), self._playback
+        menu.clear()
+        for control in CONTROLS[1:]:
+            keys = QKeySequence(control.shortcut).toString(QKeySequence.SequenceFormat.NativeText)
+            action = menu.addAction(f"{control.title}\t{keys}", partial(control.run, playback))
+            action.setCheckable(control.mode == playback.mode)
+            action.setChecked(True)
+            action.setEnabled(not (reason := control.why_not(playback)))
+            action.setToolTip(tooltip(reason))
+        menu.addSeparator()
+        for speed in SPEEDS:
+            action = menu.addAction(f"{speed} a second", partial(playback.set_speed, speed))
+            action.setCheckable(True)
+            action.setActionGroup(self._speeds)
+            action.setChecked(speed == playback.speed)
+
     def _follow(self) -> None:
-        playback = self._playback
-        if playback.mode == "paused":
+        mode, speed = self._playback.mode, self._playback.speed
+        is_paused = mode == "paused"
+        if is_paused:
             self.timer.stop()
         elif not self.timer.isActive():
             self._clock.start()
             self.timer.start()
-        self.speed.setCurrentIndex(self.speed.findData(playback.speed))
-        for control in CONTROLS:
-            is_on = control.mode == playback.mode
-            self.buttons[control.name].setChecked(is_on)
-            if control.icon:
-                self.buttons[control.name].setIcon(self._theme.icon("pause" if is_on else control.icon))
-        self.refresh()
-
-    def refresh(self) -> None:
-        for control in CONTROLS:
-            reason, shown = control.why_not(self._playback), self.buttons[control.name]
-            keys = QKeySequence(control.shortcut).toString(QKeySequence.SequenceFormat.NativeText)
-            shown.setEnabled(not reason)
-            shown.setToolTip(tooltip(f"{'Pause' if shown.isChecked() else control.title} ({keys})\n{reason}".strip()))
+        self.play.setText({"paused": "Play", "learning": "Pause"}.get(mode, f"{speed}/s"))
+        self.play.setIcon(self._theme.icon("play-fill" if is_paused else "pause-fill", self._theme.colors.accent))
+        self.play.setAccessibleName("Play" if is_paused else "Pause")
+        self.play.setToolTip(f"Let {speed} pass each second (F8)" if is_paused else "Pause")
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._playback.pause()

@@ -50,12 +50,10 @@ class _DaySlider(QSlider):
         self.setSliderDown(False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() != Qt.Key.Key_Space:
-            super().keyPressEvent(event)
-        elif self._playback.mode != "paused":
-            self._playback.pause()
+        if event.key() == Qt.Key.Key_Space:
+            self._playback.play_or_pause(backward=bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
         else:
-            self._playback.toggle("backward" if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else "forward")
+            super().keyPressEvent(event)
 
     def _event_positions(self) -> list[float]:
         times = evenly_sampled(np.array([stop.at for stop in self._playback.stops], np.int64), _MOST_TICKS)
@@ -99,7 +97,7 @@ class TimeSlider(QWidget):
         self.date.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.date.setFixedWidth(self.fontMetrics().horizontalAdvance("28 May 2028, 10 mo ago") + 8)
         self.now = button("Now")
-        self.setLayout(row(self.controls, self.slider, self.date, self.now, margins=(8, 4, 12, 6), spacing=4))
+        self.setLayout(row(self.controls, self.slider, self.date, self.now, margins=(12, 4, 12, 6), spacing=4))
         self.slider.valueChanged.connect(self._move)
         self.slider.sliderPressed.connect(self.playback.pause)
         self.playback.changed.connect(self.slider.update)
@@ -121,4 +119,3 @@ class TimeSlider(QWidget):
         self.slider.blockSignals(False)
         self.date.setText(f"{date(now)}, today" if at is None else f"{date(at)}, {relative(at, now)}")
         self.now.setEnabled(at is not None)
-        self.controls.refresh()

@@ -10,15 +10,14 @@ from ...models import instants
 from ...models.arrays import Ints, in_pages
 from ...models.backends.base import PAGE_ROWS
 from ...models.errors import EbbscopeError
-from ...models.forecast import NOW, WEEK, YEAR_WEEKS, Comparison, Forecast, can_become_due, compare, done, forecast
+from ...models.forecast import NOW, WEEK, YEAR_WEEKS, Comparison, Forecast, can_become_due, compare, forecast
 from ...models.forecast_knobs import bounds, changed_values, range_of, read_values, with_unit
 from ...models.progress import Progress
-from ...models.query import search
 from ...models.snapshot import Snapshot
 from ...models.wording import counted, date, one_line
 from ..session import Session
 from .command import add_json, add_query, add_time, on_store
-from .looking import clock_of, read_with_warnings
+from .looking import clock_of, found_by, read_with_warnings
 from .printing import print_json, say, say_fitted
 from .records import Record
 
@@ -34,9 +33,8 @@ def show_forecast(session: Session, arguments: Namespace, progress: Progress) ->
         raise EbbscopeError("The forecast would end after the year 9999. Give an earlier time, or fewer weeks.")
     snapshot = read_with_warnings(session, at, progress)
     values = changed_values(snapshot.knobs(), read_values(snapshot.knobs(), arguments.set))
-    chosen = (
-        search(session.store, snapshot, snapshot.moment(at), arguments.query, progress) if arguments.query else None
-    )
+    query = (arguments.query or "").strip()
+    chosen = found_by(session, snapshot, snapshot.moment(at), query, progress) if query else None
     comparison = compare(
         forecast(snapshot, at, arguments.weeks, chosen, progress),
         forecast(snapshot.what_if(values), at, arguments.weeks, chosen, progress) if values else None,
@@ -109,7 +107,7 @@ def _print_chart(comparison: Comparison) -> None:
     signs = {outcome: _SIGNS[place % len(_SIGNS)] for place, outcome in enumerate(outcomes)}
     totals: list[Ints] = [sum(side.counts.values(), np.zeros(side.weeks + 1, np.int64)) for side in sides]
     scale = min(1.0, _BAR_WIDTH / max(1, *(int(total[1:].max()) for total in totals)))
-    now = [", ".join(f"{side.count(it, NOW):,} {done(it)}" for it in outcomes if side.count(it, NOW)) for side in sides]
+    now = [", ".join(f"{side.count(it, NOW):,} to {it}" for it in outcomes if side.count(it, NOW)) for side in sides]
     width = max(_BAR_WIDTH + len(outcomes), len(now[0]))
 
     def line(title: str, cells: list[tuple[str, str]]) -> None:
@@ -129,7 +127,7 @@ def _print_chart(comparison: Comparison) -> None:
         if not has_any and len(weeks) > 1:
             say(f"{'':<14}(none for {len(weeks)} weeks)")
     if drawn := [it for it in outcomes if any(side.total(it) > side.count(it, NOW) for side in sides)]:
-        say(" " * 24 + "   ".join(f"{signs[it]} {done(it)}" for it in drawn))
+        say(" " * 24 + "   ".join(f"{signs[it]} to {it}" for it in drawn))
 
 
 def _print_differences(session: Session, snapshot: Snapshot, comparison: Comparison) -> None:

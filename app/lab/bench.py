@@ -35,6 +35,11 @@ class Bench:
     def is_as_in_scene(self) -> bool:
         return self.scene is not None and self.setup.with_tab_of(self.scene.setup) == self.setup
 
+    @property
+    def is_unsaved(self) -> bool:
+        """The tab in front is neither as in the open scene nor as the lab starts."""
+        return not self.is_as_in_scene and self.setup.with_tab_of(Setup()) != self.setup
+
     def refresh(self) -> None:
         setup = self.setup
         if setup.tab == CONSOLIDATION:

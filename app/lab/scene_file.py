@@ -69,7 +69,8 @@ def change(edit: Callable[[list[Scene]], list[Scene]]) -> list[Scene]:
             if len(scenes) > max(MOST_SCENES, len(before)):
                 raise EbbscopeError(f"The lab keeps at most {MOST_SCENES} scenes. Delete one first.")
             content = {"version": VERSION, "scenes": [scene.to_record() for scene in scenes]}
-            write_atomically(path().resolve(), json.dumps(content, indent=2, ensure_ascii=False).encode(), 0o600)
+            text = json.dumps(content, indent=2, ensure_ascii=False)
+            write_atomically(path().resolve(), text.encode(errors="backslashreplace"), 0o600)  # as JSON escapes it
     except Timeout:
         raise EbbscopeError("Another Ebbscope is saving scenes. Try again.") from None
     except OSError as error:

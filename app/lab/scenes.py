@@ -14,10 +14,15 @@ LONGEST_NAME = 60
 LONGEST_SENTENCE = 200
 
 
+def tidied(text: str) -> str:
+    """As it is saved. It is never masked, which would lose what was typed."""
+    return " ".join(text.split())
+
+
 def _checked_text(what: str, text: object, most: int) -> str:
     if not isinstance(text, str) or len(text) > most:
         raise EbbscopeError(f"the {what} must be text of at most {most} characters")
-    return one_line(text, most)
+    return tidied(text)
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Scene:
     setup: Setup
 
     def is_named(self, name: str) -> bool:
-        return self.name.casefold() == one_line(name).casefold()
+        return self.name.casefold() == tidied(name).casefold()
 
     def to_record(self) -> dict[str, Any]:
         return {"name": self.name, "sentence": self.sentence, **self.setup.to_record()}
@@ -57,10 +62,10 @@ def presets() -> tuple[Scene, ...]:
 
 def scene_named(name: str, scenes: Sequence[Scene]) -> Scene:
     """By its whole name or by a part that no other has, in any case."""
-    part = one_line(name).casefold()
+    part = tidied(name).casefold()
     found = [it for it in scenes if it.is_named(name)][:1] or [it for it in scenes if part in it.name.casefold()]
     if len(found) != 1:
         problem = "Several scenes match" if found else "No scene matches"
-        listing = "".join(f"\n  {it.name}" for it in found or scenes)
+        listing = "".join(f"\n  {one_line(it.name)}" for it in found or scenes)
         raise EbbscopeError(f"{problem} “{one_line(name, LONGEST_NAME)}”. Choose from:{listing}")
     return found[0]

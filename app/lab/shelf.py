@@ -48,7 +48,7 @@ class Shelf:
 
     def story_of(self, scene: Scene | None) -> tuple[list[Scene], int]:
         """The scenes to present, the user's or the tour, and where to start."""
-        scenes = self.scenes if scene and self.named(scene.name) else list(tour())
+        scenes = list(self.scenes if scene and self.named(scene.name) else tour())
         return scenes, _place_of(scene.name, scenes) % len(scenes) if scene else 0
 
     def _run(self, work: Callable[[], list[Scene]], then: Callable[[], object] = lambda: None) -> None:
@@ -66,16 +66,21 @@ class Shelf:
 
     def save(self, scene: Scene) -> None:
         """In place of the scene of that name, or else last."""
-        replaced = self.named(scene.name)
+        replaced: list[Scene] = []
+
+        def put(scenes: list[Scene]) -> list[Scene]:
+            replaced.extend(it for it in scenes if it.is_named(scene.name))  # another lab may have just saved it
+            return _with(scene, _place_of(scene.name, scenes), scenes)
 
         def tell() -> None:
             self.saved.fire(scene)
             if replaced:
-                self.noticed.fire(Notice(f"Replaced “{scene.name}”.", "done", "undo", run=partial(self.save, replaced)))
+                undo = partial(self.save, *replaced)
+                self.noticed.fire(Notice(f"Replaced “{scene.name}”.", "done", "undo", run=undo))
             else:
                 self.noticed.fire(Notice(f"Saved “{scene.name}”. It is under Scenes.", "done"))
 
-        self._run(lambda: scene_file.change(lambda it: _with(scene, _place_of(scene.name, it), it)), tell)
+        self._run(partial(scene_file.change, put), tell)
 
     def delete(self, scene: Scene) -> None:
         put_back = partial(scene_file.change, partial(_with, scene, _place_of(scene.name, self.scenes)))

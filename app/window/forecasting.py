@@ -1,6 +1,7 @@
 """Keeps the forecast, and the what-if beside it, up to date while its panel is shown."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,6 @@ from ...models.forecast import YEAR_WEEKS, Bar, Comparison, Forecast, compare, f
 from ...models.forecast_knobs import changed_values
 from ...models.instants import MINUTE
 from ...models.progress import Progress
-from ...models.query import search
 from ...models.snapshot import Knob, Snapshot
 from ..session import Session
 from .action_runner import ActionRunner
@@ -28,6 +28,8 @@ _DIFFERING = "the items whose forecast differs"
 class Subject(NamedTuple):
     snapshot: Snapshot
     query: str
+    searched_at: int | None
+    """The slider's time, on which the items that a query finds may depend."""
     start: int
 
 
@@ -39,7 +41,6 @@ class Result(NamedTuple):
 
 class Forecasting:
     def __init__(self, session: Session, live: LiveStore, view: ViewState, actions: ActionRunner, lane: Lane) -> None:
-        self._store = session.store
         self._view = view
         self.knobs: tuple[Knob, ...] = ()
         self.values: dict[str, float] = {}
@@ -48,8 +49,10 @@ class Forecasting:
         self.fault = ""
         self.changed: Event[[]] = Event()
         self._subject: Subject | None = None
-        self._real: tuple[Subject, Mask | None, Forecast] | None = None
-        """Belongs to the lane. It spares a turn of a knob the search and the real forecast."""
+        self._found: Mask | None = None
+        """The rows that the table's search found."""
+        self._real: tuple[Subject, Forecast] | None = None
+        """Belongs to the lane. It spares a turn of a knob the real forecast."""
         self._results: Latest[Result] = Latest(lane, self._take, self._fail)
         view.changed.connect(self._follow)
 
@@ -61,12 +64,14 @@ class Forecasting:
         frame, old = self._view.frame, self._subject
         if self._view.panel != PANEL:
             if old:  # at a million items, these hold much memory
-                self._subject = self.result = self._real = None
+                self._subject = self._found = self.result = self._real = None
                 self.changed.fire()
         elif frame and frame.snapshot.complete:
             query = frame.lens.query.strip()
-            if old is None or old[:2] != (frame.snapshot, query) or frame.now - old.start >= MINUTE:
-                self._subject, self.knobs = Subject(frame.snapshot, query, frame.now), frame.snapshot.knobs()
+            searched_at = old.searched_at if old and frame.lens.scrubbing else frame.lens.at
+            subject = Subject(frame.snapshot, query, searched_at if query else None, frame.now)
+            if old is None or old[:3] != subject[:3] or frame.now - old.start >= MINUTE:
+                self._subject, self._found, self.knobs = subject, frame.searched.rows, frame.snapshot.knobs()
                 self._request(self.values, interrupt=old is not None and old.query != query)
 
     def set_value(self, name: str, value: float) -> None:
@@ -78,17 +83,15 @@ class Forecasting:
     def _request(self, wanted: Mapping[str, float], interrupt: bool = False) -> None:
         values = self.values = changed_values(self.knobs, wanted)
         if subject := self._subject:
-            self._results.request(lambda progress: self._compute(subject, values, progress), interrupt)
+            self._results.request(partial(self._compute, subject, self._found, values), interrupt)
         self.changed.fire()
 
-    def _compute(self, subject: Subject, values: Mapping[str, float], progress: Progress) -> Result:
-        (snapshot, query, start), kept = subject, self._real
+    def _compute(self, subject: Subject, rows: Mask | None, values: Mapping[str, float], progress: Progress) -> Result:
+        snapshot, start, kept = subject.snapshot, subject.start, self._real
         if kept is None or kept[0] != subject:
-            chosen = search(self._store, snapshot, snapshot.moment(start), query, progress) if query else None
-            kept = self._real = subject, chosen, forecast(snapshot, start, YEAR_WEEKS, chosen, progress)
-        _, chosen, real = kept
-        what_if = forecast(snapshot.what_if(values), start, YEAR_WEEKS, chosen, progress) if values else None
-        return Result(subject, values, compare(real, what_if))
+            kept = self._real = subject, forecast(snapshot, start, YEAR_WEEKS, rows, progress)
+        what_if = forecast(snapshot.what_if(values), start, YEAR_WEEKS, rows, progress) if values else None
+        return Result(subject, values, compare(kept[1], what_if))
 
     def _take(self, result: Result) -> None:
         self.result, self.fault = result if self._subject else None, ""
@@ -117,7 +120,8 @@ class Forecasting:
         if self.result is None or (frame := self._view.frame) is None:
             return
         (snapshot, *_), _, comparison = self.result
-        if not (focus := self._view.lens.focus) or focus.title != _DIFFERING:
-            self._view.look(focus=Focus(_DIFFERING, snapshot.keys[comparison.differing]))
+        keys, focus = snapshot.keys[comparison.differing], self._view.lens.focus
+        if not focus or focus.title != _DIFFERING or not np.array_equal(focus.keys, keys):  # a reload may change them
+            self._view.look(focus=Focus(_DIFFERING, keys))
         if row is not None and frame.snapshot is snapshot:
             self._view.select(np.array([row]))

@@ -141,6 +141,7 @@ class LiveDemo:
 
         self._work.run(work, lambda result: finish(*result), lambda error: finish([], str(error)))
         self.changed.fire()
+        self._desk.noticed.fire(Notice("Writing the demo afresh. Its tabs come back in a moment."))
 
     def _rewrite(self, folder: Path, locations: Sequence[str], progress: Progress) -> tuple[list[Session], str]:
         """Whatever goes wrong, the stores that can be opened get their tabs back."""

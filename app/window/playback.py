@@ -109,6 +109,12 @@ class Playback:
         self._set_mode(mode)
         self._go(None if at is not None and sign * (self._end(mode) - at) < DAY else at)
 
+    def play_or_pause(self, backward: bool = False) -> None:
+        if self.mode == "paused":
+            self.toggle("backward" if backward else "forward")
+        else:
+            self.pause()
+
     def _go(self, at: int | None) -> None:
         self._at = at
         self._view.look(at=at, scrubbing=True)

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..curves import hybrid, reinforcement
+from ..stops import even, growing
 from ..wording import counted
 
 COMPARE, SPACING, CONSOLIDATION = "compare", "spacing", "consolidation"
 TABS = {COMPARE: "Compare curves", SPACING: "Spacing", CONSOLIDATION: "Consolidation"}
 TIERS = ("Temporary", "General", "Important", "Critical")
-_ROUND = (1, 1.1, 1.2, 1.4, 1.5, 1.6, 1.8, 2, 2.2, 2.5, 2.8, 3, 3.5, 4, 4.5, 5, 5.5, 6, 7, 8, 9)
 
 
 def duration(days: float) -> str:
@@ -32,15 +32,6 @@ def _times(noun: str) -> Callable[[float], str]:
     return lambda count: counted(int(count), noun)
 
 
-def _even(least: float, most: float, step: float) -> tuple[float, ...]:
-    return tuple(round(least + step * place, 6) for place in range(round((most - least) / step) + 1))
-
-
-def _growing(least: float, most: float, *also: float) -> tuple[float, ...]:
-    values = (round(digits * 10**power, 6) for power in range(-3, 4) for digits in _ROUND)
-    return tuple(sorted({least, most, *also, *(value for value in values if least < value < most)}))
-
-
 @dataclass(frozen=True)
 class Knob:
     tab: str
@@ -59,42 +50,42 @@ class Switch:
     default: bool = True
 
 
-_UNIT = _even(0, 1, 0.01)
-_HALF_LIVES = _growing(0.5, 365)
-_EXPONENTS = _even(0.05, 1.5, 0.01)
+_UNIT = even(0, 1, 0.01)
+_HALF_LIVES = growing(0.5, 365)
+_EXPONENTS = even(0.05, 1.5, 0.01)
 _HOURS = (1, 2, 3, 4, 6, 8, 12, 16, 20, 24, 30, 36, 42, *range(48, 168, 12), *range(168, 721, 24))
 _TIME_SCALES = (*(it / 3600 for it in (5, 10, 15, 20, 30)), *(it / 60 for it in (1, 2, 5, 10, 20, 30)), *_HOURS)
 
 KNOBS = {
-    "days": Knob(COMPARE, "Time", 365, _growing(1, 3650, 365, 730), duration),
-    "top": Knob(COMPARE, "Strength up to", 1, _even(0.05, 1, 0.05)),
-    "threshold": Knob(COMPARE, "Threshold", 0.05, _even(0, 0.9, 0.01), lambda it: f"{it:.2f}" if it else "none"),
+    "days": Knob(COMPARE, "Time", 365, growing(1, 3650, 365, 730), duration),
+    "top": Knob(COMPARE, "Strength up to", 1, even(0.05, 1, 0.05)),
+    "threshold": Knob(COMPARE, "Threshold", 0.05, even(0, 0.9, 0.01), lambda it: f"{it:.2f}" if it else "none"),
     "hybrid_time_constant": Knob(COMPARE, "Time constant", hybrid.TIME_CONSTANT_HOURS, _HOURS, _hours),
     "hybrid_blend": Knob(COMPARE, "Blend over", hybrid.BLEND_HOURS, _HOURS, _hours),
     "hybrid_exponent": Knob(COMPARE, "Exponent", hybrid.EXPONENT, _EXPONENTS),
     "ebbinghaus_importance": Knob(COMPARE, "Importance", 0.5, _UNIT[5:]),
-    "ebbinghaus_rate": Knob(COMPARE, "Rate", 0.1, _growing(0.005, 2), "{:g} a day".format),
-    "ebbinghaus_recalls": Knob(COMPARE, "Recalled", 0, _even(0, 20, 1), _times("time"), True),
+    "ebbinghaus_rate": Knob(COMPARE, "Rate", 0.1, growing(0.005, 2), "{:g} a day".format),
+    "ebbinghaus_recalls": Knob(COMPARE, "Recalled", 0, even(0, 20, 1), _times("time"), True),
     "halving_half_life": Knob(COMPARE, "Half-life", 30, _HALF_LIVES, duration),
-    "monthly_tier": Knob(COMPARE, "Tier", 1, _even(0, len(TIERS) - 1, 1), lambda it: TIERS[int(it)], True),
+    "monthly_tier": Knob(COMPARE, "Tier", 1, even(0, len(TIERS) - 1, 1), lambda it: TIERS[int(it)], True),
     "monthly_start": Knob(COMPARE, "Confidence", 0.8, _UNIT[10:]),
     "exponential_half_life": Knob(COMPARE, "Half-life", 7, _HALF_LIVES, duration),
     "power_exponent": Knob(COMPARE, "Exponent", 0.25, _EXPONENTS),
     "power_time_scale": Knob(COMPARE, "Time scale", 1, _TIME_SCALES, _hours),
     "salience_importance": Knob(COMPARE, "Importance", 0.5, _UNIT),
-    "salience_accesses": Knob(COMPARE, "Accessed", 0, _even(0, 64, 1), _times("time"), True),
-    "spacing_days": Knob(SPACING, "Time", 40, _growing(2, 365), duration),
-    "reviews": Knob(SPACING, "Recalls", 5, _even(1, 8, 1), _times("time"), True),
-    "boost": Knob(SPACING, "Boost", reinforcement.BOOST, _even(0, 0.3, 0.005), "+{:.3f}".format),
+    "salience_accesses": Knob(COMPARE, "Accessed", 0, even(0, 64, 1), _times("time"), True),
+    "spacing_days": Knob(SPACING, "Time", 40, growing(2, 365), duration),
+    "reviews": Knob(SPACING, "Recalls", 5, even(1, 8, 1), _times("time"), True),
+    "boost": Knob(SPACING, "Boost", reinforcement.BOOST, even(0, 0.3, 0.005), "+{:.3f}".format),
     "first_interval": Knob(SPACING, "First interval", reinforcement.FIRST_INTERVAL_HOURS, _HOURS[1:24], _hours),
     "spacing_half_life": Knob(SPACING, "Half-life", 7, _HALF_LIVES, duration),
-    "months": Knob(CONSOLIDATION, "Time", 12, _even(4, 24, 1), _times("month"), True),
-    "useful_days": Knob(CONSOLIDATION, "Useful for", 60, _growing(5, 730, 365), duration),
+    "months": Knob(CONSOLIDATION, "Time", 12, even(4, 24, 1), _times("month"), True),
+    "useful_days": Knob(CONSOLIDATION, "Useful for", 60, growing(5, 730, 365), duration),
     "foresight": Knob(CONSOLIDATION, "Foresight", 0.5, _UNIT[::5]),
     "mistakes": Knob(CONSOLIDATION, "Mistakes", 0.2, _UNIT[::5], _share),
-    "seed": Knob(CONSOLIDATION, "Seed", 1, _even(1, 50, 1), "no. {:g}".format, True),
-    "prune_below": Knob(CONSOLIDATION, "Prune below", 0.05, _even(0.01, 0.3, 0.01)),
-    "prune_age": Knob(CONSOLIDATION, "Minimum age", 90, _even(15, 180, 5), duration),
+    "seed": Knob(CONSOLIDATION, "Seed", 1, even(1, 50, 1), "no. {:g}".format, True),
+    "prune_below": Knob(CONSOLIDATION, "Prune below", 0.05, even(0.01, 0.3, 0.01)),
+    "prune_age": Knob(CONSOLIDATION, "Minimum age", 90, even(15, 180, 5), duration),
 }
 SWITCHES = {
     "log_time": Switch(COMPARE, "Log time"),

@@ -1,6 +1,7 @@
 """Where a curve turns, and where it crosses a level. It may be a staircase, or rise again."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -28,6 +29,7 @@ def _extreme(curve: Curve, low: float, high: float, sign: float) -> float:
     return float(low + high) / 2
 
 
+@lru_cache(maxsize=1)  # its crossings and its half-life each ask
 def turns(curve: Curve) -> list[float]:
     """The days of its dips and peaks, by turns. Between two of them it only falls or only rises."""
     days = np.union1d(_GRID, np.concatenate([curve.corners, curve.corners * (1 - 1e-6)]))

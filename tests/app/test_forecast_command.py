@@ -40,9 +40,14 @@ def test_time_weeks_and_query_narrow_it(capsys, store):
     assert "Nothing becomes due within 1 week." in run(capsys, "forecast", store.path, "--weeks=1", "--query=later").out
 
 
+def test_a_saved_view_narrows_it(capsys, store):
+    assert run(capsys, "views", store.path, "--save", "near", "--query", "soon").status == 0
+    assert weekly(run(capsys, "forecast", store.path, "--query", "view:near", "--json").json["real"]) == {2: 1}
+
+
 def test_text_has_a_chart_the_differences_and_the_constants(capsys, store):
     text = run(capsys, "forecast", store.path, "--set", "minimum-age=60", "--weeks", "4").out
-    assert text.startswith("Under these values 1 more is pruned within 4 weeks; 1 more is due now.")
+    assert text.startswith("Under these values: 1 more to prune within 4 weeks; 1 more due now.")
     assert [line.split()[3:] for line in text.splitlines() if line.endswith("#")] == [["1", "#", "1", "#"]]
     assert all(words in text for words in ("differs for 2 items", "prune now", "90 → 60 days", "threshold"))
     assert "\x1b" not in text

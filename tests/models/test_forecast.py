@@ -9,10 +9,11 @@ from ebbscope.app.session import Session
 from ebbscope.models import forecast as forecasting
 from ebbscope.models import instants
 from ebbscope.models.forecast import NOW, WEEK, can_become_due, compare, forecast
-from ebbscope.models.forecast_knobs import bounds, is_whole
+from ebbscope.models.forecast_knobs import bounds, is_whole, stops_of
 from ebbscope.models.formats.registry import FORMATS
 from ebbscope.models.instants import DAY, SECOND
 from ebbscope.models.progress import Progress
+from ebbscope.models.snapshot import Knob
 from support.driving import Driver
 from support.wayneblacktea import Wayneblacktea
 
@@ -54,6 +55,24 @@ def test_each_date_is_the_first_at_which_the_item_is_due(known, tmp_path, monkey
     assert differing
 
 
+@pytest.mark.parametrize(
+    ("knob", "around"),
+    [
+        (Knob("factor", "", 0.95, 0.5, 1.0), (0.945, 0.95, 0.955)),
+        (Knob("age", "", 92.0, 0.0, 730.0), (90, 92, 95)),
+        (Knob("signals", "", 3, 1, 10), (2, 3, 4)),
+        (Knob("rate", "", 1e-7, 1e-9, 1.0, is_logarithmic=True), (9e-8, 1e-7, 1.1e-7)),
+        (Knob("many", "", 2000, 0, 10**12), (0, 2000, 10**10)),
+        (Knob("fixed", "", 1.0, 1.0, 1.0), (1,)),
+    ],
+)
+def test_each_step_of_a_slider_gives_another_round_number(knob, around):
+    stops = stops_of(knob)
+    place = stops.index(knob.value)
+    assert stops[max(place - 1, 0) : place + 2] == around
+    assert (stops[0], stops[-1]) == bounds(knob) and len(stops) < 200
+
+
 def test_a_pin_counts_as_the_host_would_treat_it(tmp_path):
     store = Wayneblacktea(tmp_path / "notes.db")
     atom, note = store.atom(age=80), store.knowledge(age=80)
@@ -75,6 +94,8 @@ def test_differences_list_changed_outcomes_before_changed_dates(tmp_path):
         )
         comparison = compare(real, what_if)
         assert comparison.differing.tolist() == [app.row(spared), app.row(later)]
-    assert comparison.summary == "Under these values 1 fewer is pruned within a year."
-    assert compare(real, None).summary == "If nothing new happens, 3 are pruned within a year; 1 is due now."
+    assert comparison.summary == "Under these values: 1 fewer to prune within a year."
+    assert (
+        compare(real, None).summary == "Due within a year if nothing new happens: 3 to prune. Of these, 1 is due now."
+    )
     assert compare(real, real).summary == "These values change nothing within a year."

@@ -1,4 +1,5 @@
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
 
 from ebbscope.models.forecast import NOW
 
@@ -12,18 +13,21 @@ def click_bar(user, chart, bar):
 def test_a_bar_selects_its_items_by_mouse_and_by_key(user, notes):
     assert user.open(notes.path).document.forecasting.result is None
     panel = user.panel("Forecast")
-    assert panel.summary.text() == "If nothing new happens, 6 are pruned within a year; 3 are due now."
+    assert panel.summary.text() == "Due within a year if nothing new happens: 6 to prune. Of these, 3 are due now."
     assert [(bar.period, bar.size) for bar in panel.chart.bars] == [(NOW, 3), (10, 1), (13, 1), (15, 1)]
     click_bar(user, panel.chart, panel.chart.bars[0])
     assert sorted(user.selected()) == ["Faded north note", "Faded south note", "Old atom"]
     user.press(Key.Key_Right)
     assert user.selected() == user.column() == ["Middling note"]
-    assert "1 to be pruned in the week from" in panel.chart.accessibleDescription()
+    assert "1 to prune in the week from" in panel.chart.accessibleDescription()
     user.search("north")
     assert "“north”" in panel.heading.text()
     assert [(bar.period, bar.size) for bar in panel.chart.bars] == [(NOW, 1)]
     notes.knowledge("Another north note", age=80)
     user.wait_for(lambda: [bar.period for bar in panel.chart.bars] == [NOW, 2])
+    user.document.view.look(query="north strength<")  # half typed: the table keeps its rows, and so does the chart
+    user.settle()
+    assert user.document.view.frame.searched.mistake and [bar.period for bar in panel.chart.bars] == [NOW, 2]
 
 
 def test_a_what_if_stands_beside_the_real_forecast_and_writes_nothing(user, project):
@@ -34,7 +38,7 @@ def test_a_what_if_stands_beside_the_real_forecast_and_writes_nothing(user, proj
     bar.box.selectAll()
     user.qtbot.keyClicks(bar.box, "5")
     user.press(Key.Key_Return)
-    assert panel.summary.text().startswith("Under these values 1 more is pruned and 1 fewer is promoted within a year;")
+    assert panel.summary.text().startswith("Under these values: 1 more to prune and 1 fewer to promote within a year;")
     assert (bar.real.text(), user.views()["Promote due"]) == ("real 2", "1")
     click_bar(user, panel.chart, panel.chart.bars[-1])
     assert (panel.chart.current.side, user.selected()) == (1, ["run the linter first"])
@@ -43,8 +47,17 @@ def test_a_what_if_stands_beside_the_real_forecast_and_writes_nothing(user, proj
     user.click(panel.differences.viewport(), panel.differences.visualRect(model.index(0, 1)).center())
     text, real, what_if = (model.index(0, column).data() for column in range(3))
     assert (model.rowCount(), [text], real, what_if.split()[0]) == (1, user.selected(), "promote now", "prune")
+    assert project.state() == before
+    project.preference("name things well", ages=(3, 2, 1))
+    user.wait_for(lambda: model.rowCount() == 2)
+    user.click(panel.differences.viewport(), panel.differences.visualRect(model.index(1, 1)).center())
+    assert (user.selected(), len(user.column())) == ([model.index(1, 0).data()], 2)
+    before = project.state()
     user.click(panel.reset)
-    assert (bar.box.value(), bar.real.text(), panel.chart.isVisible(), len(user.column())) == (2, "", True, 3)
+    for control in (bar.slider, bar.box):
+        place = control.mapTo(user.window, control.rect().center())
+        QTest.wheelEvent(user.window.windowHandle(), place, QPoint(0, 120))
+    assert (bar.box.value(), bar.real.text(), panel.chart.isVisible(), len(user.column())) == (2, "", True, 4)
     panel.rows["signals"].slider.setFocus()
     user.press(Key.Key_Right)
     assert user.document.forecasting.values == {"signals": 4}

@@ -12,10 +12,21 @@ from support.user import SHIFT
 Key = Qt.Key
 
 
-def start(user, name):
+def menu_entry(user, title):
+    menu = user.page.slider.controls.more.menu()
+    menu.aboutToShow.emit()
+    return next(it for it in menu.actions() if it.text().startswith(title))
+
+
+def start(user, title=""):
+    """With the button, or from its menu."""
     controls = user.page.slider.controls
     controls.timer.blockSignals(True)
-    user.click(controls.buttons[name])
+    if title:
+        menu_entry(user, title).trigger()
+        user.settle()
+    else:
+        user.click(controls.play)
 
 
 def let_pass(user, seconds):
@@ -31,21 +42,22 @@ def bars(user):
 def test_bars_shrink_and_become_due_but_hold_their_order_until_the_pause(user, notes):
     notes.knowledge("Lasting note", importance=0.3, base_lambda=0.001)
     order = user.open(notes.path).column()
-    start(user, "play")
+    start(user)
     assert let_pass(user, 2) == 14
     assert user.page.strengths.bars.opts["width"][0] == pytest.approx(0.9 * math.exp(-0.028 * 15), rel=1e-3)
     assert bars(user)[2] == ("Middling", "0.065")
     user.press(Key.Key_Up, Qt.KeyboardModifier.AltModifier)
-    assert (user.page.slider.controls.speed.currentText(), let_pass(user, 2)) == ("1 month/s", 74)
+    assert (user.page.slider.controls.play.text(), let_pass(user, 2)) == ("1 month/s", 74)
     assert [name for name, _ in bars(user)[:2]] == ["Fresh ca", "Lasting "]
     assert (bars(user)[2], user.column()) == (("Middling", "prune · 0.002"), order)
-    user.press(Key.Key_F8)
+    assert menu_entry(user, "1 month").isChecked()
+    user.click(user.page.slider.controls.play)
     assert (let_pass(user, 1), bars(user)[0][0], user.column()[0]) == (74, "Lasting ", "Lasting note")
 
 
 def test_it_stops_at_the_ends_and_at_now_and_drops_slow_frames(user, notes):
     slider, frames = user.open(notes.path).page.slider, []
-    start(user, "play")
+    start(user)
     user.document.view.framed.connect(frames.append)
     for _ in range(5):
         slider.playback.advance(1)
@@ -54,7 +66,7 @@ def test_it_stops_at_the_ends_and_at_now_and_drops_slow_frames(user, notes):
     assert (let_pass(user, 100), slider.playback.mode) == (365, "paused")
     user.press(Key.Key_F8, SHIFT)
     assert (let_pass(user, 100), user.document.view.lens.at, slider.playback.mode) == (0, None, "paused")
-    start(user, "play-backward")
+    start(user, "Play backward")
     assert (let_pass(user, 100), slider.playback.mode) == (slider.slider.minimum(), "paused")
     slider.controls.timer.blockSignals(False)
     slider.playback.advance(0)
@@ -68,12 +80,12 @@ def test_it_stops_at_the_ends_and_at_now_and_drops_slow_frames(user, notes):
 def test_the_slider_now_and_another_tab_each_stop_it(user, notes, project):
     slider = user.open(notes.path).page.slider
     for interrupt in (lambda: user.slide_to(100), lambda: user.click(slider.now), lambda: user.open(project.path)):
-        start(user, "play")
+        start(user)
         let_pass(user, 1)
         assert slider.controls.timer.isActive()
         interrupt()
         assert (slider.playback.mode, slider.controls.timer.isActive()) == ("paused", False)
-    start(user, "play")
+    start(user)
     timer = user.page.slider.controls.timer
     user.window.close_tab()
     assert not timer.isActive()
@@ -81,9 +93,9 @@ def test_the_slider_now_and_another_tab_each_stop_it(user, notes, project):
 
 def test_a_rule_is_learned_again_signal_by_signal(user, project):
     view, slider = user.open(project.path).document.view, user.page.slider
-    assert "Select an item first." in slider.controls.buttons["replay"].toolTip()
+    assert "Select an item first." in menu_entry(user, "Replay").toolTip()
     user.select("keep commits small")
-    start(user, "replay")
+    start(user, "Replay")
     assert "keep commits small" not in user.column()
     let_pass(user, 100)
     for event, days in enumerate((-60, -45, -30)):
@@ -95,9 +107,7 @@ def test_a_rule_is_learned_again_signal_by_signal(user, project):
     steps = []
     for name in ("previous-event",) * 3 + ("next-event",):
         user.command(name)
-        steps.append(
-            (days_until(view.lens.at), view.marked_event, slider.controls.buttons["previous-event"].isEnabled())
-        )
+        steps.append((days_until(view.lens.at), view.marked_event, menu_entry(user, "Previous").isEnabled()))
     assert steps == [(-30, 2, True), (-45, 1, True), (-60, 0, False), (-45, 1, True)]
     user.click(slider.now)
     user.view("Promote due")

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from ..main_window import MainWindow
 
 _SPEEDS = (
-    Control("faster", "Play faster", "Alt+Up", "", lambda it: it.shift_speed(1)),
-    Control("slower", "Play slower", "Alt+Down", "", lambda it: it.shift_speed(-1)),
+    Control("faster", "Play faster", "Alt+Up", lambda it: it.shift_speed(1)),
+    Control("slower", "Play slower", "Alt+Down", lambda it: it.shift_speed(-1)),
 )
 
 

@@ -1,41 +1,15 @@
 """A slider for each knob and a box for each switch. They send intents to the bench, and show its state."""
 
-from bisect import bisect_left
-
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QIcon, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from ...app.lab.bench import Bench
 from ...app.lab.chart import Look
 from ...models.lab.knobs import KNOBS, SWITCHES
+from ..stop_slider import StopSlider
 from ..theme import Theme
 from ..widgets import label, row, tooltip
 from .looks import SAMPLE_SIZE, sample_of
-
-STYLE = """
-QSlider { min-height: 20px; }
-QSlider::groove { height: 4px; border-radius: 2px; background: $border; }
-QSlider::sub-page { border-radius: 2px; background: $accent; }
-QSlider::handle { width: 10px; margin: -5px 0; border: 2px solid $accent; border-radius: 7px; background: $surface; }
-QSlider::handle:hover { background: $selected; }
-QSlider::handle:focus { border-color: $text; background: $accent; }
-QSlider::sub-page:disabled { background: $border; }
-QSlider::handle:disabled { border-color: $disabled; }
-QCheckBox[role="title"] { font-weight: 600; }
-QTabBar::tab { padding: 9px 14px; }
-QTabBar::tab:selected:focus { background: $selected; }
-QPushButton::menu-indicator { image: none; width: 0; }
-"""
-
-
-class _Slider(QSlider):
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        """Scrolling through the list must not turn the sliders that pass under the pointer."""
-        if self.hasFocus():
-            super().wheelEvent(event)
-        else:
-            event.ignore()
 
 
 class KnobSlider(QWidget):
@@ -43,25 +17,19 @@ class KnobSlider(QWidget):
         super().__init__()
         self._name, self._knob, self._bench = name, KNOBS[name], bench
         self.title = label(self._knob.title)
-        self.slider = _Slider(Qt.Orientation.Horizontal)
-        self.slider.setMaximum(len(self._knob.stops) - 1)
-        self.slider.setPageStep(max(len(self._knob.stops) // 10, 1))
-        self.slider.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.slider.setMinimumWidth(36)
-        self.slider.setAccessibleName(f"{group}: {self._knob.title}" if group else self._knob.title)
+        self.slider = StopSlider(f"{group}: {self._knob.title}" if group else self._knob.title, self._knob.stops)
+        self.slider.setMinimumHeight(20)
         self.reading = label()
         self.reading.setFixedWidth(self.fontMetrics().horizontalAdvance("30 seconds") + 4)
         self.setToolTip(tooltip(about))
         self.setLayout(row(self.title, self.slider, self.reading))
-        self.slider.valueChanged.connect(lambda place: bench.set(name, self._knob.stops[place]))
+        self.slider.turned.connect(lambda value: bench.set(name, value))
         bench.changed.connect(self._show)
 
     def _show(self) -> None:
-        value, stops = self._bench.setup[self._name], self._knob.stops
-        with QSignalBlocker(self.slider):
-            self.slider.setValue(bisect_left(stops, value))
+        value = self._bench.setup[self._name]
         self.reading.setText(self._knob.worded(value))
-        self.slider.setAccessibleDescription(self.reading.text())
+        self.slider.show_value(value, self.reading.text())
 
 
 class SwitchBox(QCheckBox):

@@ -4,9 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from ...app.lab.bench import Bench
-from ...app.lab.scenes import LONGEST_NAME, LONGEST_SENTENCE, Scene
+from ...app.lab.scenes import LONGEST_NAME, LONGEST_SENTENCE, Scene, tidied
 from ...app.lab.shelf import Shelf
-from ...models.wording import one_line
 from ..widgets import button, column, label, row
 
 
@@ -43,7 +42,7 @@ class SceneDialog(QDialog):
         self.save.setEnabled(not why_not)
 
     def _save(self) -> None:
-        self._shelf.save(Scene(one_line(self.name.text()), one_line(self.sentence.text()), self._bench.setup))
+        self._shelf.save(Scene(tidied(self.name.text()), tidied(self.sentence.text()), self._bench.setup))
 
     def show_problem(self, text: str) -> None:
         self.remark.setText(text)

@@ -10,6 +10,7 @@ from ...app.lab.bench import Bench
 from ...app.lab.chart import Sheet
 from ...app.lab.scenes import Scene
 from ...models.lab.knobs import TABS
+from ...models.wording import one_line
 from ..theme import Theme
 from ..widgets import Pane, column, label, row
 from .charts import Charts
@@ -62,8 +63,9 @@ class Stage(Pane):
     def _go_to(self, place: int) -> None:
         self._place, self._sheet = place, None
         scene, count = self._scenes[place], len(self._scenes)
-        self.title.setText(scene.name)
-        self.sentence.setText(scene.sentence)
+        self.title.setText(one_line(scene.name))
+        self.sentence.setText(one_line(scene.sentence))
+        self.sentence.setVisible(bool(scene.sentence))
         self.progress.setText(f"{place + 1} of {count}\n← → step · Esc leaves")
         self._fit()
         self.bench.open_scene(scene)

@@ -1,9 +1,7 @@
 """The decay lab's window: the tabs, the scenes, and the way to the full screen."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
-from string import Template
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QKeySequence, QShortcut
@@ -17,13 +15,20 @@ from ...models.lab.knobs import TABS
 from ..bridge import Bridge
 from ..notice_bar import NoticeBar, Toast
 from ..plot_export import ask_to_export
+from ..stop_slider import slider_style
 from ..theme import Theme
 from ..widgets import button, column, menu_text, row
-from .controls import STYLE
 from .page import Page
 from .pages import ComparePage, ConsolidationPage, SpacingPage
 from .scene_dialog import SceneDialog
 from .stage import Stage
+
+_STYLE = """
+QCheckBox[role="title"] {{ font-weight: 600; }}
+QTabBar::tab {{ padding: 9px 14px; }}
+QTabBar::tab:selected:focus {{ background: {0.selected}; }}
+QPushButton::menu-indicator {{ image: none; width: 0; }}
+"""
 
 
 class LabWindow(QWidget):
@@ -36,7 +41,7 @@ class LabWindow(QWidget):
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName("Experiments")
         self.scenes, self.export, self.present = button("Scenes ▾"), button("Export ▾"), button("Present", "primary")
-        self.present.setToolTip("Step through the scenes on the whole screen (F5)")
+        self.present.setToolTip("Show this, and step through the scenes, on the whole screen (F5)")
         pages = (kind(self.bench, theme) for kind in (ComparePage, SpacingPage, ConsolidationPage))
         self.pages = {page.tab: page for page in pages}
         self._stack = QStackedWidget()
@@ -82,7 +87,7 @@ class LabWindow(QWidget):
         return self.bench.is_settled and self.shelf.is_settled and (not self.stage or self.stage.bench.is_settled)
 
     def _restyle(self) -> None:
-        self.setStyleSheet(Template(STYLE).substitute(asdict(self.theme.colors)))
+        self.setStyleSheet(_STYLE.format(self.theme.colors) + slider_style(self.theme.colors))
         self.present.setIcon(self.theme.icon("play-fill", self.theme.colors.on_accent))
 
     def _show_state(self) -> None:
@@ -152,9 +157,12 @@ class LabWindow(QWidget):
         SceneDialog(self, self.bench, self.shelf).open()
 
     def set_stage(self) -> Stage:
-        """With the open scene and those that go with it; else the tour."""
+        """With the open scene and those that go with it; else the tour. What is set but not saved comes first."""
         self.stage = self.stage or Stage(self, Bench(self._post), self.theme)
-        self.stage.start(*self.shelf.story_of(self.bench.scene))
+        scenes, place = self.shelf.story_of(self.bench.scene)
+        if self.bench.is_unsaved:
+            scenes.insert(place, Scene(TABS[self.page.tab], "", self.bench.setup))
+        self.stage.start(scenes, place)
         return self.stage
 
     def start_presenting(self) -> None:

@@ -6,13 +6,14 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QStackedWidget
 
 from ...app.window.document import Document
 from ...app.window.forecasting import PANEL, Result
-from ...models.forecast import can_become_due, done
+from ...models.forecast import can_become_due
 from ...models.snapshot import Knob
 from ...models.wording import counted, one_line, printable
 from ..forecast_chart import PALE, ForecastChart, mark_of
 from ..forecast_differences import DifferenceTable
 from ..knob_row import KnobRow
 from ..plot_parts import Caption
+from ..stop_slider import slider_style
 from ..theme import Theme, blended
 from ..widgets import Pane, button, column, label, row, tooltip
 from .panel import Panel
@@ -37,6 +38,7 @@ class ForecastPanel(Panel):
         if self.layout() is None:
             self._build()
             self._connect()
+            self._restyle()
             self._follow()
 
     def _build(self) -> None:
@@ -48,7 +50,7 @@ class ForecastPanel(Panel):
         self._what_if = Pane(
             column(row(label("What if", "title"), None, self.reset, margins=(12, 6, 4, 0)), self._scroll)
         )
-        self._what_if.setFixedWidth(self.fontMetrics().horizontalAdvance("Contradictions to demote  real 2") + 124)
+        self._what_if.setFixedWidth(self.fontMetrics().horizontalAdvance("Contradictions to demote  real 2") + 112)
         self.heading, self.switch = label(role="title"), button("", "link")
         self.heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.heading.setMinimumHeight(self.reset.sizeHint().height() + 2)
@@ -72,9 +74,13 @@ class ForecastPanel(Panel):
         self.chart.chosen.connect(self._forecasting.point_at_bar)
         self.chart.pointed.connect(self._show_caption)
         self.differences.chosen.connect(self._forecasting.point_at_differences)
-        self.theme.changed.connect(self._show_caption)
+        self.theme.changed.connect(self._restyle)
         self._forecasting.changed.connect(self._follow)
         self.document.view.changed.connect(self._follow_view)
+
+    def _restyle(self) -> None:
+        self._what_if.setStyleSheet(slider_style(self.theme.colors))
+        self._show_caption()
 
     def _follow_view(self) -> None:
         lens = self.document.view.lens
@@ -140,7 +146,7 @@ class ForecastPanel(Panel):
         elif bar:
             entries = [("", "", comparison.describe(bar))]
         else:
-            entries = [(*mark_of(outcome, self.theme), done(outcome)) for outcome in comparison.outcomes]
+            entries = [(*mark_of(outcome, self.theme), f"to {outcome}") for outcome in comparison.outcomes]
             if entries:
                 colors = self.theme.colors
                 sides = [

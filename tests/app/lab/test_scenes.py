@@ -67,6 +67,13 @@ def test_a_saved_scene_comes_back_from_a_private_versioned_file():
     assert stat.S_IMODE(scene_file.path().stat().st_mode) == 0o600
 
 
+@pytest.mark.parametrize("sentence", ["ghp_" + "a1B2c3" * 6, "half \ud83d of a sign", "a \x1b[31m colour"], ids=ascii)
+def test_saving_one_scene_keeps_the_words_of_another(sentence):
+    scene_file.path().write_text(file_of(sentence=sentence))
+    scene_file.change(lambda scenes: [*scenes, Scene("Another", "", Setup())])
+    assert json.loads(scene_file.path().read_text(encoding="utf-8"))["scenes"][0]["sentence"] == sentence
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_that_an_editor_saved_is_read(encoding):
     scene_file.path().write_text(file_of().replace(", ", ",\r\n"), encoding=encoding)

@@ -22,14 +22,15 @@ def saved():
     return [scene.name for scene in scene_file.load()]
 
 
-def test_the_tour_is_stepped_through_in_large_type_and_leaves_the_lab_as_it_was(lab):
+def test_what_is_set_and_then_the_tour_are_shown_in_large_type_and_the_lab_stays_as_it_was(lab):
     lab.turn("threshold", Key.Key_Right)
     before = lab.window.bench.setup
     lab.press(Key.Key_F5)
     stage, titles = lab.window.stage, []
     assert stage.isFullScreen()
+    assert (stage.title.text(), stage.charts["compare"].views[0].chart.threshold) == ("Compare curves", 0.06)
     assert stage.title.font().pixelSize() > 1.5 * lab.window.fontInfo().pixelSize()
-    for key in (Key.Key_Left, Key.Key_Right, Key.Key_Space, Key.Key_End, Key.Key_Right, Key.Key_Left):
+    for key in (Key.Key_Right, Key.Key_Right, Key.Key_Space, Key.Key_End, Key.Key_Right, Key.Key_Left):
         lab.qtbot.keyClick(stage, key)
         titles.append(stage.title.text())
     assert titles == [tour()[place].name for place in (0, 1, 2, 5, 5, 4)]
@@ -67,6 +68,11 @@ def test_scenes_are_saved_ordered_presented_deleted_and_put_back(lab):
     assert saved() == ["<b>Slow</b>", "ONCE", "From another lab"]
     lab.click(lab.window.toast.offer)
     assert scene_file.load()[1].sentence == ""
+    theirs = Scene("Theirs", "Not seen here yet.", Setup())
+    scene_file.change(lambda _: [theirs])
+    lab.save_scene("Theirs")
+    lab.click(lab.window.toast.offer)
+    assert scene_file.load() == [theirs]
 
 
 def test_a_save_that_is_refused_says_why_and_keeps_what_was_typed(lab):
