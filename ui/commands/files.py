@@ -24,7 +24,13 @@ OPENING = (
     Command("open-folder", "Open a project folder…", "&File", lambda it: it.ask_for_folder(), ("Ctrl+O",)),
     Command("open-file", "Open a database file…", "&File", lambda it: it.ask_for_file(), ("Ctrl+Shift+O",)),
     Command("connect", "Connect to PostgreSQL…", "&File", lambda it: it.ask_for_server(), ("Ctrl+L",)),
-    Command("demo", "Open the demo", "&File", lambda it: it.desk.open_demo()),
+    Command(
+        "demo",
+        "Open the demo",
+        "&File",
+        lambda it: it.desk.open_demo(),
+        why_not=lambda it: "The demo is being reset." * it.demo.is_resetting,
+    ),
 )
 CLOSING = (
     Command(
