@@ -6,16 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from ..models.errors import EbbscopeError
-from ..models.finding import Finding, Mend
+from ..models.finding import Finding
 from ..models.findings import leaks
-from ..models.findings.case import rows_in
+from ..models.findings.duplicates import EXACT
 from ..models.findings.purge import Copy, Purger
 from ..models.findings.survey import Surveyor, title_of
 from ..models.formats.base import Action
+from ..models.pins import PIN
 from ..models.plan import Change, Group, Intent, OptionValue, Plan
 from ..models.progress import Progress
 from ..models.snapshot import Snapshot
 from ..models.wording import counted
+from .mend_guards import compatible, guarded, pruned_by
 from .session import Session
 
 MEND = Action("mend", "Each item says what is wrong with it. Untick any that should stay as it is.")
@@ -26,19 +28,20 @@ def surveyor_of(session: Session) -> Surveyor:
     return Surveyor(session.format, session.store, session.marks, session.records)
 
 
-def _still_holding(snapshot: Snapshot, findings: Sequence[Finding]) -> list[tuple[Finding, Mend]]:
-    """Pruning the copies of an item that has gone since would leave none."""
-    mends = [(finding, finding.mend) for finding in findings if finding.mend]
-    kept = rows_in(mend.keeps for _, mend in mends)
-    lost = set(kept[~np.isin(kept, snapshot.keys[~snapshot.pruned])].tolist())
-    return [(finding, mend) for finding, mend in mends if lost.isdisjoint(mend.keeps.tolist())]
+def _as_they_stand(session: Session, findings: Sequence[Finding], at: int, progress: Progress) -> list[Finding]:
+    """The store has changed since the check, so a copy may be the last one by now, or no copy any more."""
+    wanted = {(it.code, mark) for it in findings for mark in it.keys.tolist() or [it.subject]}
+    survey = surveyor_of(session).survey(session.snapshot(progress), at, progress)
+    fresh = (entry.finding for sort in survey.sorts(with_dismissed=False) for entry in sort.entries)
+    return [it for it in fresh if any((it.code, mark) in wanted for mark in it.keys.tolist() or [it.subject])]
 
 
 class _Merger:
-    """One intent for each action. An item goes to the first finding that asks for it."""
+    """One intent for each action. An item goes to the first finding that asks for it, but junk is not pinned."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, going: set[int]) -> None:
         self._session = session
+        self._going = going
         self._keys: dict[tuple[str, tuple[tuple[str, OptionValue], ...], int | None], list[int]] = {}
         self._whole_store: list[Intent] = []
         self._actions: dict[int, str] = {}
@@ -51,6 +54,8 @@ class _Merger:
             return
         action = self._session.action(intent.action)
         for key in intent.keys.tolist():
+            if intent.action == PIN.name and key in self._going:
+                continue
             self._is_contested |= self._actions.setdefault(key, intent.action) not in (intent.action, "prune")
             if key not in self.claims:
                 self.claims[key] = finding
@@ -95,25 +100,34 @@ def _by_sort(plan: Plan, claims: Mapping[int, Finding]) -> Plan:
     return replace(plan, order=plan.order[places], keys=plan.keys[places], group_of=group_of, groups=tuple(groups))
 
 
-def plan_mends(session: Session, findings: Sequence[Finding], at: int, progress: Progress) -> Plan:
-    """The most severe findings should come first."""
-    holding, merger = _still_holding(session.snapshot(progress), findings), _Merger(session)
-    for finding, mend in holding:
-        for intent in mend.intents:
-            merger.add(intent, finding)
-    plan = session.plan_together(MEND.name, at, merger.intents(), progress)
-    plan = _by_sort(_with_reasons(plan, merger.claims), merger.claims)
+def _without_idle_flags(plan: Plan, claims: Mapping[int, Finding]) -> Plan:
+    """An exact copy needs no sparing, however important: what it says stays."""
+    copies = [key for key, finding in claims.items() if finding.code == EXACT]
+    flags = (flag._replace(keys=flag.keys[~np.isin(flag.keys, copies)]) for flag in plan.flags)
+    return replace(plan, flags=tuple(flag for flag in flags if len(flag.keys)))
+
+
+def plan_mends(session: Session, checked: Snapshot, findings: Sequence[Finding], at: int, progress: Progress) -> Plan:
+    """For findings about the snapshot `checked`, the most severe first."""
     notes = []
-    if outdated := sum(finding.mend is not None for finding in findings) - len(holding):
-        notes.append(f"Left out: {counted(outdated, 'finding')} whose item to keep has been pruned since the check.")
+    if session.snapshot(progress) is not checked:
+        findings = _as_they_stand(session, findings, at, progress)
+        notes.append("The store has changed since the check, so these findings were checked again.")
+    holding = compatible(findings)
+    going = pruned_by(holding)
+    merger = _Merger(session, going)
+    for finding in holding:
+        for intent in finding.mend.intents if finding.mend else ():
+            merger.add(intent, finding)
+    plan, claims = session.plan_together(MEND.name, at, merger.intents(), progress), merger.claims
+    plan = _by_sort(_with_reasons(guarded(plan, claims, session, progress), claims), claims)
+    if spared := len(pruned_by(findings) - going):
+        notes.append(f"Left out: {counted(spared, 'item')} whose counterpart, which was to stay, another mend prunes.")
     if merger.leaves_some:
         notes.append("An item gets one change in a step, so some findings will still be there to mend afterwards.")
-    if any(finding.code == leaks.CODE for finding, _ in holding):
-        notes.append(
-            f"Pruning does not erase a secret. {leaks.where_copies_remain(session.format)} "
-            "Ebbscope's journal may keep a copy too, until you purge it. Revoke the secret itself."
-        )
-    return replace(plan, warnings=(*plan.warnings, *notes))
+    if any(finding.code == leaks.CODE for finding in holding):
+        notes.append(leaks.prune_warning(session.format))
+    return replace(_without_idle_flags(plan, claims), warnings=tuple(dict.fromkeys((*plan.warnings, *notes))))
 
 
 def purge(session: Session, previewed: list[Copy], progress: Progress) -> None:

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..models.arrays import Ints, Mask
-from ..models.errors import EbbscopeError
+from ..models.errors import Conflict, EbbscopeError
 from ..models.formats.base import Action, Format, Request, Store
+from ..models.item_marks import marked_items
 from ..models.keeping import KEEP, plan_keep
 from ..models.marks import Marks
-from ..models.pins import PIN, UNPIN, PinPlanner
+from ..models.pins import MARK, PIN, UNPIN, PinPlanner
 from ..models.plan import Flag, Intent, OptionValue, Plan, Skipped
 from ..models.progress import Progress
 from ..models.secrets import require_unmasked
@@ -79,7 +80,30 @@ class Planning:
             else:
                 notes.append("It is pinned, which only keeps it out of bulk actions.")
         skipped = [*plan.skipped, *self._as_pinned(spared)] if spares and spared is not None else plan.skipped
-        return replace(plan, skipped=skipped, warnings=(*plan.warnings, *notes), flags=self._flags(plan))
+        plan = self._minding_new_pins(plan) if spares else plan
+        warnings = (*plan.warnings, *notes, *self._about_secrets(plan))
+        return replace(plan, skipped=skipped, warnings=warnings, flags=self._flags(plan))
+
+    def _minding_new_pins(self, plan: Plan) -> Plan:
+        """Most pins are not in the store, so no edit notices one that is made after the preview."""
+
+        def verify(ticked: Plan) -> None:
+            if plan.verify:
+                plan.verify(ticked)
+            pinned = self._snapshot.rows_named(marked_items(self._marks, MARK))
+            if np.isin(self._snapshot.keys[pinned], ticked.keys).any():
+                raise Conflict("One of the items has been pinned since the preview. Nothing was changed.")
+
+        return replace(plan, verify=verify)
+
+    def _about_secrets(self, plan: Plan) -> list[str]:
+        if plan.action != "prune" or not len(plan):
+            return []
+        from ..models.findings import leaks  # brings the search for duplicates
+
+        rows = self._snapshot.rows_of(plan.keys)
+        has_any = leaks.any_leaks(self._store, self._snapshot, rows[rows >= 0], self._at)
+        return [leaks.prune_warning(self._format)] * has_any
 
     def _make(self, request: Request, progress: Progress) -> Plan:
         if request.action in (PIN.name, UNPIN.name):

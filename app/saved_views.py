@@ -1,28 +1,26 @@
 """The searches that the user has saved for one store."""
 
-import json
 import re
 from collections.abc import Hashable
+from typing import Any
 
 from ..models.backends.base import fingerprint
-from ..models.backends.files import write_atomically
-from ..models.errors import EbbscopeError, os_cause
+from ..models.errors import EbbscopeError
 from ..models.progress import Progress
 from ..models.query import Search, prepare
 from ..models.query.folding import as_name
 from ..models.query.mistakes import advice, cited
 from ..models.query.syntax import quoted
 from ..models.query.vocabulary import search_named
-from ..models.records import require_known_version
 from ..models.snapshot import Moment, Snapshot
 from ..models.wording import one_line
+from .own_file import OwnFile
 from .session import Session
 
 FILE = "views.json"
 VERSION = 1
 MOST_VIEWS = 50
 LONGEST_NAME = 60
-_LOCK_PATIENCE_SECONDS = 5
 
 
 def term_for(name: str) -> str:
@@ -33,36 +31,23 @@ def _without(views: dict[str, str], name: str) -> dict[str, str]:
     return {other: query for other, query in views.items() if as_name(other) != as_name(name)}
 
 
+def _parse(saved: Any) -> dict[str, str]:
+    if not all(isinstance(query, str) for query in saved["views"].values()):
+        raise TypeError
+    return dict(saved["views"])
+
+
 class SavedViews:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._path = session.records.folder / FILE
+        self._file = OwnFile(session.records, FILE, VERSION, "saved views")
         self._latest: tuple[Hashable, dict[str, str]] = None, {}
 
     def read(self) -> dict[str, str]:
         """Each search by its name."""
-        if (token := fingerprint(self._path)) != self._latest[0]:
-            self._latest = token, self._load() if token else {}
+        if (token := fingerprint(self._file.path)) != self._latest[0]:
+            self._latest = token, self._file.read(_parse) or {}
         return self._latest[1]
-
-    def _load(self) -> dict[str, str]:
-        try:
-            saved = json.loads(self._path.read_bytes())
-            require_known_version(self._path, saved["version"], VERSION)
-            if all(isinstance(query, str) for query in saved["views"].values()):
-                return dict(saved["views"])
-        except OSError as error:
-            raise EbbscopeError(f"Cannot read {self._path}: {os_cause(error)}.") from error
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            pass
-        raise EbbscopeError(f"The saved views in {self._path} are damaged. Mend or remove that file.")
-
-    def _write(self, views: dict[str, str]) -> None:
-        ordered = dict(sorted(views.items(), key=lambda view: as_name(view[0])))
-        try:
-            write_atomically(self._path, json.dumps({"version": VERSION, "views": ordered}, indent=2).encode(), 0o600)
-        except OSError as error:
-            raise EbbscopeError(f"Cannot write {self._path}: {os_cause(error)}.") from error
 
     def _require_unlocked(self) -> None:
         if self._session.is_locked:
@@ -78,19 +63,20 @@ class SavedViews:
         if len(would_be) > MOST_VIEWS:
             raise EbbscopeError(f"A store can have {MOST_VIEWS} saved views at most. Remove one first.")
         prepare(self._session.store, snapshot, moment, query, progress, would_be).rows(moment)
-        with self._session.records.lock(_LOCK_PATIENCE_SECONDS):
+        with self._file.changing() as write:
             views = self.read()
-            self._write(_without(views, name) | {name: query})
+            named = _without(views, name) | {name: query}
+            write({"views": dict(sorted(named.items(), key=lambda view: as_name(view[0])))})
         return search_named(views, name) or ""
 
     def remove(self, name: str) -> str:
         """Returns its search."""
         self._require_unlocked()
-        with self._session.records.lock(_LOCK_PATIENCE_SECONDS):
+        with self._file.changing() as write:
             views = self.read()
             if (query := search_named(views, name)) is None:
                 raise EbbscopeError(f"No view is saved as {cited(name)}.{advice(name, views)}")
-            self._write(_without(views, name))
+            write({"views": _without(views, name)})
         return query
 
 

@@ -1,20 +1,19 @@
 """The choices of a review, which wait on disk until they are applied as one step."""
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..models.backends.files import write_atomically
-from ..models.errors import EbbscopeError, os_cause
+from ..models.arrays import Ints, in_pages
+from ..models.backends.base import PAGE_ROWS
 from ..models.formats.base import Action
 from ..models.item_marks import Name
 from ..models.plan import Intent, Plan
 from ..models.progress import Progress
-from ..models.records import require_known_version
 from ..models.snapshot import Snapshot
+from .own_file import OwnFile
 from .session import Session
 
 VERSION = 1
@@ -29,47 +28,61 @@ class Choice(NamedTuple):
     """For a keep: an ISO date."""
 
 
+def _parse(saved: Any) -> dict[Name, Choice]:
+    choices = {(str(kind), str(item)): Choice(*map(str, rest)) for kind, item, *rest in saved["choices"]}
+    if any(choice.action not in CHOICES for choice in choices.values()):
+        raise ValueError
+    return choices
+
+
 class Staging:
+    """Serves one thread at a time."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._path = session.records.folder / FILE
+        self._file = OwnFile(session.records, FILE, VERSION, "staged choices")
+        self._saved_as: defaultdict[int, set[Name]] = defaultdict(set)
+        """By key. An item cannot tell its name once it has left the store, nor the one it had before its id drifted."""
+        self._gone: set[Name] = set()
 
-    def _load(self) -> dict[Name, Choice]:
-        try:
-            saved = json.loads(self._path.read_bytes() or b'{"version": 0, "choices": []}')
-            require_known_version(self._path, saved["version"], VERSION)
-            choices = {(str(kind), str(item)): Choice(*map(str, rest)) for kind, item, *rest in saved["choices"]}
-            if any(choice.action not in CHOICES for choice in choices.values()):
-                raise ValueError
-        except FileNotFoundError:
-            return {}
-        except OSError as error:
-            raise EbbscopeError(f"Cannot read {self._path}: {os_cause(error)}.") from error
-        except (ValueError, TypeError, KeyError, RecursionError):
-            raise EbbscopeError(f"The staged choices in {self._path} are damaged. Delete it to review.") from None
-        return choices
+    def _names(self, snapshot: Snapshot, rows: Ints) -> dict[int, Name]:
+        """By key."""
+        names = {}
+        for page in in_pages(rows, PAGE_ROWS):
+            for row, label in zip(page.tolist(), self._session.store.labels(snapshot, page), strict=True):
+                if label.id:
+                    names[int(snapshot.keys[row])] = snapshot.kind[row], label.id
+        return names
 
     def by_key(self, snapshot: Snapshot) -> dict[int, Choice]:
-        """Those whose items are in the snapshot."""
-        names: defaultdict[Choice, list[Name]] = defaultdict(list)
-        for name, choice in self._load().items():
-            names[choice].append(name)
-        return {key: it for it in names for key in snapshot.keys[snapshot.rows_named(names[it])].tolist()}
+        """Those whose items are in the snapshot. Of two for one item, the later counts."""
+        saved, choices = self._file.read(_parse) or {}, {}
+        keys: defaultdict[Name, list[int]] = defaultdict(list)
+        for key, name in self._names(snapshot, snapshot.rows_named(saved)).items():
+            keys[name].append(key)
+        self._gone = set()
+        for name, choice in saved.items():
+            if not (named := keys.get(name) or snapshot.keys[snapshot.rows_named([name])].tolist()):
+                self._gone.add(name)
+            for key in named:
+                choices[key] = choice
+                self._saved_as[key].add(name)
+        return choices
 
-    def update(self, snapshot: Snapshot, choices: Mapping[int, Choice | None]) -> None:
+    def update(self, snapshot: Snapshot, choices: Mapping[int, Choice | None], ends_review: bool = False) -> None:
         """By key; None takes a choice back. Those that another Ebbscope has made meanwhile stay."""
-        saved, keys = self._load(), np.array(list(choices), np.int64)
-        rows = snapshot.rows_of(keys)
-        keys, rows = keys[rows >= 0], rows[rows >= 0]
-        for key, row, label in zip(keys.tolist(), rows, self._session.store.labels(snapshot, rows), strict=True):
-            saved.pop(name := (snapshot.kind[row], label.id), None)
-            if label.id and (choice := choices[key]):
-                saved[name] = choice
-        content = {"version": VERSION, "choices": [(*name, *choice) for name, choice in saved.items()]}
-        try:
-            write_atomically(self._session.records.private_file(FILE), json.dumps(content).encode(), 0o600)
-        except OSError as error:
-            raise EbbscopeError(f"Cannot save the review's choices in {self._path}: {os_cause(error)}.") from error
+        if not choices and not self._gone:
+            return
+        rows = snapshot.rows_of(np.array([key for key, choice in choices.items() if choice], np.int64))
+        names = self._names(snapshot, rows[rows >= 0])
+        dropped = {name for key in choices for name in self._saved_as.get(key, ())}
+        dropped |= {*names.values(), *(self._gone if ends_review else ())}
+        with self._file.changing() as write:
+            saved = {name: it for name, it in (self._file.read(_parse) or {}).items() if name not in dropped}
+            saved |= {name: choice for key, name in names.items() if (choice := choices[key])}
+            write({"choices": [(*name, *choice) for name, choice in saved.items()]})
+        for key, name in names.items():
+            self._saved_as[key].add(name)
 
     def plan(self, choices: Mapping[int, Choice], at: int, progress: Progress) -> Plan:
         keys: defaultdict[Choice, list[int]] = defaultdict(list)

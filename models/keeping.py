@@ -45,8 +45,8 @@ def plan_keep(store: Store, snapshot: Snapshot, marks: Marks, request: Request) 
             skipped.append(Skipped(label.id, label.text, "It has left the store."))
             continue
         is_due = "prune" in due and due["prune"][row]
-        reason = "It is still due to be pruned: pin or promote it to prevent that." if is_due else "You chose it."
-        before, after = {"kept_until": date(old.data) if old else None}, {"kept_until": date(until)}
+        reason = "It is still due to be pruned: pin or promote it to prevent that." if is_due else "Chosen by you."
+        before, after = {"next_review": date(old.data) if old else "now"}, {"next_review": date(until)}
         edit = item_mark_edit(MARK, name, old, Mark(request.at, until))
         changes.append((group, Change(label.id, name[0], label.text, reason, before, after, [edit])))
         rows.append(row)

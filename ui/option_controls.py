@@ -43,9 +43,7 @@ class OptionControls(QWidget):
         form.setSpacing(8)
         for option in preview.proposal.action.options:
             choices = preview.choices.get(option.name, ())
-            if (option.only_when_due and preview.proposal.has_chosen_items) or (option.choices_from and not choices):
-                continue
-            if preview.proposal.action.on_one_item and not option.is_free_text and option.name not in self._prefilled:
+            if not preview.proposal.offers(option) or (option.choices_from and not choices):
                 continue
             control = self.named[option.name] = self._control(option, choices)
             control.setAccessibleName(option.label)

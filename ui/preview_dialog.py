@@ -34,6 +34,8 @@ _TYPING_PAUSE_MILLISECONDS = 150
 class _Changes(RowTable):
     """A click anywhere on a row, or Space, ticks it."""
 
+    refusal = ""
+
     def _toggle(self, place: int) -> None:
         if place >= 0 and isinstance(model := self.model(), PreviewModel):
             self.setCurrentIndex(model.index(place, 0))
@@ -42,8 +44,6 @@ class _Changes(RowTable):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._toggle(self.rowAt(int(event.position().y())))
-
-    refusal = ""
 
     def sizeHintForRow(self, row: int) -> int:
         return super().sizeHintForRow(row) + 10
@@ -197,7 +197,8 @@ class PreviewDialog(QDialog):
             count = int(np.count_nonzero(self.model.ticked))
             runs, ticked = self.model.plan.runs() if count else [], self.model.ticked
             deleted = sum(int(np.count_nonzero(ticked[start:end])) for group, start, end in runs if group.deletes)
-            title = f"{self.model.plan.action.capitalize()} {counted(count, 'item')}" if count else "Nothing to change"
+            verb = self._preview.proposal.verb or self.model.plan.action.capitalize()
+            title = f"{verb} {counted(count, 'item')}" if count else "Nothing to change"
             # What is deleted comes last in the list, where it may be out of sight.
             self.apply.setText(f"{title} ({deleted:,} by deleting)" if 0 < deleted < count else title)
             self.apply.setEnabled(count > 0 and not self._runner.doing and self.options.values == self._preview.options)
@@ -212,6 +213,10 @@ class PreviewDialog(QDialog):
         if self._preview and self.model:
             self.accept()
             self._runner.apply(self._preview, self.model.plan.only(self.model.ticked))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not event.isAutoRepeat():  # the Enter that asked for the preview must not go on to apply it
+            super().keyPressEvent(event)
 
     def reject(self) -> None:
         super().reject()

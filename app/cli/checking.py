@@ -114,7 +114,7 @@ def _plan(session: Session, survey: Survey, arguments: Namespace, at: int, progr
         warn(f"note: Left out: {counted(dismissed, 'dismissed finding')}.")
     if without := sum(finding.mend is None for finding in findings):
         warn(f"note: Left out: {counted(without, 'finding')} with no mend.")
-    return plan_mends(session, findings, at, progress)
+    return plan_mends(session, survey.snapshot, findings, at, progress)
 
 
 def run_check(session: Session, arguments: Namespace, progress: Progress) -> None:

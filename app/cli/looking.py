@@ -7,6 +7,7 @@ import numpy as np
 
 from ...models import instants
 from ...models.arrays import Mask
+from ...models.backends.base import PAGE_ROWS
 from ...models.errors import EbbscopeError
 from ...models.progress import Progress
 from ...models.snapshot import Moment, Snapshot
@@ -59,9 +60,9 @@ def list_items(session: Session, arguments: Namespace, progress: Progress) -> No
         # On a terminal, the percentage would be written between the rows.
         write_items(file, kind, session, snapshot, moment, rows, Progress() if file.isatty() else progress)
     else:
-        widths = [len(label.id) for label in session.store.labels(snapshot, rows[:20])]
+        ids = (label.id for label in session.store.labels(snapshot, rows[:: len(rows) // PAGE_ROWS + 1]))
         items = records.item_records(session.store, snapshot, moment, rows)
-        printing.print_items(items, min(max([len("ID"), *widths]), 36))
+        printing.print_items(items, snapshot.status.labels, snapshot.kind.labels, ids)
 
 
 def show_items(session: Session, arguments: Namespace, progress: Progress) -> None:

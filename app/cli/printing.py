@@ -13,6 +13,8 @@ from ...models.plan import Change, Skipped, describe
 from ...models.wording import number, one_line, printable
 from ..exporting import Record, write_csv, write_json
 
+_WIDEST_COLUMN = 36
+
 
 def say(text: str = "") -> None:
     print(printable(text))
@@ -53,9 +55,14 @@ def say_fitted(line: str) -> None:
     say(_fitted(line))
 
 
-def print_items(records: Iterable[Record], id_width: int) -> None:
+def print_items(records: Iterable[Record], statuses: Iterable[str], kinds: Iterable[str], ids: Iterable[str]) -> None:
+    """The three columns are made wide enough for the words given."""
+    columns = ("STATUS", *statuses), ("KIND", *kinds), ("ID", *ids)
+    widths = [min(max(map(len, words)), _WIDEST_COLUMN) for words in columns]
+
     def line(strength: str, status: str, kind: str, item_id: str, text: str) -> None:
-        say_fitted(f"{strength:>8}  {one_line(status):<10} {kind:<10} {one_line(item_id):<{id_width}}  {text}")
+        cells = (one_line(it).ljust(width) for it, width in zip((status, kind, item_id), widths, strict=True))
+        say_fitted("  ".join([strength.rjust(8), *cells, text]))
 
     line("STRENGTH", "STATUS", "KIND", "ID", "TEXT")
     for it in records:

@@ -13,11 +13,12 @@ from .looking import read_with_warnings
 
 def _run(session: Session, arguments: Namespace, progress: Progress) -> None:
     now, staging = instants.now(), Staging(session)
-    choices = staging.by_key(read_with_warnings(session, now, progress))
+    snapshot = read_with_warnings(session, now, progress)
+    choices = staging.by_key(snapshot)
     plan = staging.plan(choices, now, progress)
     carry_out(session, plan, arguments, progress)
-    if arguments.apply and choices:
-        staging.update(session.snapshot(progress), dict.fromkeys(choices.keys() - set(plan.put_off.tolist())))
+    if arguments.apply:
+        staging.update(snapshot, dict.fromkeys(choices.keys() - set(plan.put_off.tolist())), ends_review=True)
 
 
 def _declare(parser: ArgumentParser) -> None:

@@ -1,38 +1,36 @@
 """Takes an action from intent to preview to result."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import NamedTuple, TypeVar
-
-import numpy as np
+from typing import NamedTuple
 
 from ...models import instants
 from ...models.arrays import Ints
-from ...models.errors import Cancelled, Conflict, EbbscopeError
+from ...models.detail import Detail
+from ...models.errors import Conflict
 from ...models.formats.base import Action
-from ...models.joining import joined
 from ...models.outcome import Outcome
-from ...models.plan import Intent, Plan, Report, describe
+from ...models.plan import Plan, describe
 from ...models.progress import Progress
 from ...models.steps import Step
 from ...models.wording import counted, one_line
 from ..planning import OWN_ACTIONS
 from ..session import Session
 from .events import Event
+from .foreground import Foreground
 from .frame import Frame
 from .inspection import Inspection
 from .lanes import Lane
 from .live_store import LiveStore
 from .notices import Notice, notice_of
-from .previews import Options, Preview, Proposal, make_preview
+from .previews import Options, Preview, Proposal, make_preview, with_pins_instead
 from .view_state import ViewState
 
 FAST_FORWARD_DAYS = 30
 MOST_LISTED = 500
 _NOT_NARROWED = "This covers the whole store, not only what the table shows. Select rows first to narrow it."
-Result = TypeVar("Result")
 
 
 class StepListing(NamedTuple):
@@ -40,23 +38,17 @@ class StepListing(NamedTuple):
     lines: list[str]
 
 
-class ActionRunner:
+class ActionRunner(Foreground):
     def __init__(self, session: Session, live: LiveStore, view: ViewState, inspection: Inspection, lane: Lane) -> None:
+        super().__init__(lane)
         self._inspection = inspection
         self._session = session
         self._live = live
         self._view = view
-        self._lane = lane
-        self._job: Progress | None = None
         self.repeats = False
         """Whether the user has asked for the repeating action to run by itself."""
-        self.is_writing = False
-        self.doing = ""
-        self.done_share: float | None = None
         self.previewed: Event[[Preview]] = Event()
         self.step_listed: Event[[StepListing]] = Event()
-        self.noticed: Event[[Notice]] = Event()
-        self.changed: Event[[]] = Event()
 
     def _why_not_write(self) -> str:
         if self._live.fault or self._live.journal_fault:
@@ -110,16 +102,26 @@ class ActionRunner:
     def _propose_action(self, action: Action, keys: Ints | None, frame: Frame) -> None:
         is_narrowed = keys is None and (bool(frame.lens.query.strip()) or frame.view.section != "Views")
         scope = action.unchosen if keys is None else f"the {counted(len(keys), 'selected item')}"
-        item = self._inspection.item
         proposal = Proposal(
             f"{action.name.capitalize()} {scope}",
             action,
             lambda at, options, progress: self._session.plan(action.name, at, keys, options, progress),
             has_chosen_items=keys is not None,
-            began_with=item.detail if item and action.is_form else None,
             caution=_NOT_NARROWED * is_narrowed,
         )
-        self.preview(proposal, {} if action.on_one_item else proposal.prefilled)
+
+        def begin_with(detail: Detail | None) -> None:
+            filled = replace(proposal, began_with=detail)
+            self.preview(filled, {} if action.on_one_item else filled.prefilled)
+
+        row = int(self._view.selection[0]) if action.on_one_item else self._view.current
+        if not action.is_form or row is None:
+            begin_with(None)
+        elif (item := self._inspection.item) and item.key == frame.snapshot.keys[row]:
+            begin_with(item.detail)
+        else:  # the inspector is still on the item before
+            read = partial(self._session.store.detail, frame.snapshot, row, frame.moment)
+            self._run("Reading the item", lambda _: read(), begin_with)
 
     def propose(self, proposal: Proposal) -> None:
         """For a plan that is not one of the format's actions on the selection."""
@@ -128,29 +130,13 @@ class ActionRunner:
         else:
             self.preview(proposal, {})
 
-    def propose_together(self, title: str, action: Action, intents: Sequence[Intent]) -> None:
-        """`action` gives the step its name, and the preview its summary."""
-
-        def make_plan(at: int, _: Options, progress: Progress) -> Plan:
-            return self._session.plan_together(action.name, at, intents, progress)
-
-        self.propose(Proposal(title, action, make_plan))
-
     def preview(self, proposal: Proposal, options: Options, conflict: str = "") -> None:
         fields = self._live.snapshot.fields if self._live.snapshot is not None else {}
         make = partial(make_preview, proposal, options, fields, conflict)
         self._run("Preparing the preview", make, self.previewed.fire)
 
     def pin_instead(self, preview: Preview, keys: Ints) -> None:
-        """The same preview, but those of its items get pinned in the same step."""
-        proposal = preview.proposal
-
-        def make_plan(at: int, options: Options, progress: Progress) -> Plan:
-            plan, pins = proposal.make_plan(at, options, progress), self._session.plan("pin", at, keys, {}, progress)
-            rest = plan.only(~np.isin(plan.keys, keys))
-            return joined(f"{plan.action.removesuffix(' and pin')} and pin", at, [pins, rest])
-
-        self.preview(replace(proposal, make_plan=make_plan), preview.options)
+        self.preview(with_pins_instead(preview.proposal, keys, self._session), preview.options)
 
     def apply(self, preview: Preview, plan: Plan) -> None:
         """`plan` is the ticked part of the preview's."""
@@ -159,7 +145,7 @@ class ActionRunner:
             self.preview(preview.proposal, preview.options, str(conflict))
 
         def finish(outcome: Outcome) -> None:
-            self._finish(outcome, plan.report())
+            self._finish(outcome, plan)
             preview.proposal.applied(plan, outcome)
 
         self._write("Applying", lambda progress: self._session.apply(plan, progress), finish, start_over)
@@ -209,14 +195,13 @@ class ActionRunner:
         if reason := self._why_not_write():
             self.noticed.fire(Notice(reason))
         else:
-            self._run(doing, work, done, on_conflict)
-            self.is_writing = True
+            self._run(doing, work, done, on_conflict, writes=True)
 
-    def _finish(self, outcome: Outcome, report: Report | None = None) -> None:
+    def _finish(self, outcome: Outcome, plan: Plan | None = None) -> None:
         self._live.refresh()
+        notice = notice_of(outcome, plan)
         # By its number: another program may apply a step while the notice is still up.
-        undo_it = partial(self.undo, outcome.step) if outcome.direction != "undo" else None
-        self.noticed.fire(replace(notice_of(outcome, report), run=undo_it))
+        self.noticed.fire(replace(notice, run=partial(self.undo, outcome.step)) if notice.offer == "undo" else notice)
 
     def list_step(self, step: Step) -> None:
         def read(_: Progress) -> StepListing:
@@ -228,47 +213,3 @@ class ActionRunner:
 
         if not self.doing:
             self._run("Reading the journal", read, self.step_listed.fire)
-
-    def cancel(self) -> None:
-        if self._job:
-            self._job.cancel()
-
-    def abandon(self) -> None:
-        """Drop a preview that is still being made."""
-        self.cancel()
-        self._job, self.doing, self.done_share = None, "", None
-        self.changed.fire()
-
-    def _run(
-        self,
-        doing: str,
-        work: Callable[[Progress], Result],
-        done: Callable[[Result], object],
-        on_conflict: Callable[[Conflict], None] | None = None,
-    ) -> None:
-        def state(text: str, share: float | None) -> None:
-            self.doing, self.done_share = text, share
-            self.is_writing &= bool(text)
-            self.changed.fire()
-
-        def succeeded(result: Result) -> None:
-            if self._job is job:
-                state("", None)
-                done(result)
-
-        def failed(error: EbbscopeError) -> None:
-            if self._job is not job:  # a newer preview has overtaken it
-                return
-            state("", None)
-            if on_conflict and isinstance(error, Conflict):
-                on_conflict(error)
-            else:
-                self.noticed.fire(Notice(str(error), "info" if isinstance(error, Cancelled) else "error"))
-
-        def advanced(count: int, total: int) -> None:
-            if self._job is job:
-                state(doing, count / max(total, 1))
-
-        self.cancel()
-        job = self._job = self._lane.run(work, succeeded, failed, advanced)
-        state(doing, None)

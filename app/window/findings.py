@@ -1,7 +1,7 @@
 """Keeps the findings of a store up to date, as far as that is cheap, and turns choices about them into steps."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -59,7 +59,6 @@ class Findings:
         self.surveyed: Event[[]] = Event()
         self.postponed: Event[[float]] = Event()
         """Asks for a call of `catch_up` after that many seconds."""
-        self.purge_previewed: Event[[list[Copy]]] = Event()
         for part in (live, view, actions):
             part.changed.connect(self.catch_up)
 
@@ -150,10 +149,9 @@ class Findings:
         return self._actions.why_not_propose()
 
     def mend(self, title: str, entries: Sequence[Entry]) -> None:
-        findings = [entry.finding for entry in entries]
-        self._actions.propose(
-            Proposal(title, MEND, lambda at, _, progress: plan_mends(self._session, findings, at, progress))
-        )
+        if self.survey:
+            plan = partial(plan_mends, self._session, self.survey.snapshot, [entry.finding for entry in entries])
+            self._actions.propose(Proposal(title, MEND, lambda at, _, progress: plan(at, progress)))
 
     def dismiss(self, entries: Sequence[Entry]) -> None:
         if self.survey:
@@ -167,10 +165,8 @@ class Findings:
     def _complain(self, error: EbbscopeError) -> None:
         self._actions.noticed.fire(Notice(str(error), "error"))
 
-    def preview_purge(self) -> None:
-        self._lane.run(
-            Purger(self._session.records, self._session.marks).copies, self.purge_previewed.fire, self._complain
-        )
+    def preview_purge(self, show: Callable[[list[Copy]], object]) -> None:
+        self._lane.run(Purger(self._session.records, self._session.marks).copies, show, self._complain)
 
     def purge(self, copies: list[Copy]) -> None:
         def finish(_: None) -> None:

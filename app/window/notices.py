@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from ...models.findings.leaks import NOT_ERASED
 from ...models.outcome import Outcome
-from ...models.plan import Report
+from ...models.plan import Plan
 from ...models.wording import one_line
 
 MOST_DETAILS = 500
@@ -22,7 +23,8 @@ class Notice:
     """What the offer does, if that is more particular than its command."""
 
 
-def notice_of(outcome: Outcome, report: Report | None) -> Notice:
+def notice_of(outcome: Outcome, plan: Plan | None) -> Notice:
+    report = plan.report() if plan else None
     refused = outcome.skipped if outcome.direction != "apply" else ()
     details = [f"{one_line(item.text or item.id, 80)}: {item.reason}" for item in refused[:MOST_DETAILS]]
     if len(refused) > MOST_DETAILS:
@@ -30,5 +32,7 @@ def notice_of(outcome: Outcome, report: Report | None) -> Notice:
     if refused and outcome.direction == "undo":
         details += ["", "Activate the step in History to try these again."]
     details += report.lines if report else ()
+    if about_secrets := [it for it in (plan.warnings if plan and outcome.count else ()) if it.startswith(NOT_ERASED)]:
+        return Notice(f"{outcome.summary} {NOT_ERASED}", "warn", "purge", (*about_secrets, *outcome.warnings, *details))
     offer = "" if not outcome.count else "redo" if outcome.direction == "undo" else "undo"
     return Notice(" ".join([outcome.summary, *outcome.warnings]), "warn" if refused else "done", offer, tuple(details))

@@ -1,18 +1,22 @@
 """What is proposed to the user, and the plan that they see."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from ...models import instants
-from ...models.arrays import Categories
+from ...models.arrays import Categories, Ints
 from ...models.detail import Detail
 from ...models.errors import Cancelled, EbbscopeError
-from ...models.formats.base import Action
+from ...models.formats.base import Action, Option
+from ...models.joining import joined
 from ...models.outcome import Outcome
 from ...models.plan import OptionValue, Plan, describe
 from ...models.progress import Progress
 from ...models.snapshot import Field
+from ..session import Session
 
 Options = Mapping[str, OptionValue]
 
@@ -35,6 +39,16 @@ class Proposal:
     caution: str = ""
     applied: Callable[[Plan, Outcome], object] = lambda *_: None
     """Called on the GUI thread with the part that was ticked, once that is written."""
+    verb: str = ""
+    """Starts the button that applies it, where the plan's action would not do."""
+
+    def offers(self, option: Option) -> bool:
+        """An editor leaves out what its item lacks, such as the content of an atom."""
+        if not self.action.on_one_item:
+            return not (option.only_when_due and self.has_chosen_items)
+        if option.multiline:
+            return self.began_with is not None and option.prefill_from in self.began_with.facts
+        return option.is_free_text or option.name in self.prefilled
 
     @property
     def prefilled(self) -> Options:
@@ -55,6 +69,17 @@ class Preview:
     refusal: str = ""
     """Why what was typed into a form makes no plan."""
     caution: str = ""
+
+
+def with_pins_instead(proposal: Proposal, keys: Ints, session: Session) -> Proposal:
+    """The same proposal, but those of its items get pinned in the same step."""
+
+    def make_plan(at: int, options: Options, progress: Progress) -> Plan:
+        plan = proposal.make_plan(at, options, progress)
+        pins, rest = session.plan("pin", at, keys, {}, progress), plan.only(~np.isin(plan.keys, keys))
+        return joined(f"{plan.action.removesuffix(' and pin')} and pin", at, [pins, rest])
+
+    return replace(proposal, make_plan=make_plan)
 
 
 def _overtaken(plan: Plan, began_with: Detail | None) -> str:

@@ -50,7 +50,7 @@ class Review:
         self._kept: Ints = np.empty(0, np.int64)
         self._trail: list[Ints] = []
         """The keys that were passed at each step, for going back."""
-        self._unsaved: deque[tuple[Snapshot, Mapping[int, Choice | None]]] = deque()
+        self._unsaved: deque[tuple[Snapshot, Mapping[int, Choice | None], bool]] = deque()
         self._edits = 0
         self._loaded_for: Snapshot | None = None
         self._loads: Latest[_Loaded] = Latest(lane, self._take, self._fail)
@@ -157,11 +157,11 @@ class Review:
             self._view.select(rows[rows >= 0])
             self.changed.fire()
 
-    def _stage(self, changes: Mapping[int, Choice | None]) -> None:
+    def _stage(self, changes: Mapping[int, Choice | None], ends_review: bool = False) -> None:
         if changes and (frame := self._view.frame):
             self._edits += 1
             self.choices = {key: choice for key, choice in {**self.choices, **changes}.items() if choice}
-            self._unsaved.append((frame.snapshot, changes))
+            self._unsaved.append((frame.snapshot, changes, ends_review))
             self._lane.run(lambda _: self._save(), lambda _: None, self._report)
 
     def _save(self) -> None:
@@ -184,7 +184,7 @@ class Review:
             self._stage(earlier)
             self.changed.fire()
 
-        self._stage(dict.fromkeys(earlier))
+        self._stage(dict.fromkeys(earlier), ends_review=True)
         self._actions.noticed.fire(
             Notice(f"Discarded {counted(len(earlier), 'choice')}.", "done", "undo", (), bring_back)
         )
@@ -195,11 +195,13 @@ class Review:
 
         def make_plan(at: int, _: Options, progress: Progress) -> Plan:
             plan = self._staging.plan(choices, at, progress)
+            previewed.clear()
             previewed.update(plan.keys.tolist(), plan.put_off.tolist())
             return plan
 
         def applied(ticked: Plan, _: Outcome) -> None:
-            self._stage(dict.fromkeys(choices.keys() - (previewed - set(ticked.keys.tolist()))))
+            self._stage(dict.fromkeys(choices.keys() - (previewed - set(ticked.keys.tolist()))), ends_review=True)
             self.turn(False)
 
-        self._actions.propose(Proposal(f"Apply {counted(len(choices), 'choice')}", REVIEW, make_plan, applied=applied))
+        title = f"Apply {counted(len(choices), 'choice')}"
+        self._actions.propose(Proposal(title, REVIEW, make_plan, applied=applied, verb="Apply to"))

@@ -1,5 +1,6 @@
 """Picks the pairs of sayings that are worth comparing, in time that grows with their number and not its square."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -15,10 +16,11 @@ BANDS, HASHES_PER_BAND = 8, 4
 NEIGHBOURS = 6
 """In a bucket, each is compared with the first and with this many before it."""
 _LETTER_BINS = 32
+_SLIP_BANDS = 2
 
 
 def _outline(word: str) -> int:
-    """What no slip changes."""
+    """What no slip changes, but for a swap at the end."""
     bare = unaccented(word)
     return ord(bare[0]) << 24 | ord((bare.rstrip("es") or bare)[-1])
 
@@ -32,6 +34,8 @@ class _Signatures:
         self._fixed[plain] = 0
         self._outlines = np.zeros(count, np.uint64)
         self._outlines[plain] = mixed(np.fromiter(map(_outline, words), np.int64) + count)
+        self._anagrams = np.zeros(count, np.uint64)
+        self._anagrams[plain] = mixed(np.array([zlib.crc32(ascii(sorted(it)).encode()) for it in words], np.int64))
         self._letters = np.zeros((count, _LETTER_BINS), np.uint8)
         bare = [unaccented(word) for word in words]
         letters = np.frombuffer("".join(bare).encode("utf-32-le"), np.uint32) % _LETTER_BINS
@@ -40,11 +44,12 @@ class _Signatures:
         self._shuffles = [mixed(self._numbers.astype(np.uint64) + salt).astype(np.uint32) for salt in salts]
 
     def keys(self, chunk: Chunk) -> Hashes:
-        """By band. Names, numbers and negations are part of each. The first finds slips; MinHash finds added words."""
+        """By band. Names, numbers and negations are part of each. Two find slips; MinHash finds added words."""
         words = chunk.words.astype(np.int64)
         least = np.array([np.minimum.reduceat(shuffle[words], chunk.starts) for shuffle in self._shuffles])
         bands = mixed(least).reshape(BANDS, HASHES_PER_BAND, -1).sum(axis=1)
-        keys: Hashes = np.vstack([chunk.sums(self._outlines), bands]) + chunk.sums(self._fixed)
+        slips = chunk.sums(self._outlines), chunk.sums(self._anagrams)
+        keys: Hashes = np.vstack([*slips, bands]) + chunk.sums(self._fixed)
         return keys
 
     def letters(self, chunk: Chunk) -> NDArray[np.uint8]:
@@ -77,14 +82,15 @@ def candidate_pairs(vocabulary: Vocabulary, sayings: Sequence[Saying], progress:
     lengths = np.array([len(saying.words) // 4 for saying in sayings])
     found = [NO_ROWS]
     for band, band_keys in enumerate(keys):
-        members = np.flatnonzero(lengths >= (WORDS_PER_EXTRA if band else 0))
+        finds_slips = band < _SLIP_BANDS
+        members = np.flatnonzero(lengths >= (0 if finds_slips else WORDS_PER_EXTRA))
         for one, other in _in_buckets(band_keys, members) if len(members) else ():
             progress.check()
             # Another word brings letters and takes others away. An added word only brings some, and a slip few.
             change = (letters[one] - letters[other]).view(np.int8)
             gained, lost = (np.maximum(side, 0).sum(axis=1) for side in (change, -change))
             is_even = lengths[one] == lengths[other]
-            close = np.where(is_even, (gained + lost <= 2 * MOST_SLIPS) & (not band), np.minimum(gained, lost) == 0)
+            close = np.where(is_even, (gained + lost <= 2 * MOST_SLIPS) & finds_slips, np.minimum(gained, lost) == 0)
             found.append(one[close] * len(sayings) + other[close])
     pairs = np.unique(np.concatenate(found))
     return pairs // len(sayings), pairs % len(sayings)

@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from itertools import chain
 from typing import NamedTuple
 
@@ -11,12 +12,16 @@ import numpy as np
 from .. import secrets
 from ..arrays import Ints
 from ..finding import Finding
-from ..formats.base import Format
+from ..formats.base import Format, Store
+from ..snapshot import Snapshot
 from ..wording import counted
 from .case import Case, rows_in
+from .traces import holds_secret
 
 CODE, IN_PRUNED, IN_RECORDS = "secret", "secret-in-pruned", "secret-in-journal"
 _REVOKE = "Revoke it where it was issued: that is the only sure cure."
+NOT_ERASED = "Pruning does not erase a secret."
+_MOST_LOOKED_AT, _MOST_SCANNED = 25, 20_000
 _STORE_KEEPS = "The store may keep the pruned row, and the host its logs and backups."
 
 
@@ -31,10 +36,25 @@ def where_copies_remain(store_format: Format) -> str:
     return store_format.copies_after_prune or _STORE_KEEPS
 
 
-def find_leaks(case: Case, advance: Callable[[int], None]) -> list[Leak]:
+def prune_warning(store_format: Format) -> str:
+    return (
+        f"{NOT_ERASED} {where_copies_remain(store_format)} Ebbscope's journal may keep a copy too, until you purge "
+        "it (Tools › Purge secrets, or `ebbscope purge`). Revoke the secret itself."
+    )
+
+
+def any_leaks(store: Store, snapshot: Snapshot, rows: Ints, at: int) -> bool:
+    """For a preview, which must be quick: of many items in a large store, it looks only at the first few."""
+    if len(rows) > _MOST_LOOKED_AT and len(snapshot) <= _MOST_SCANNED:
+        return bool(np.isin(rows_in(leak.rows for leak in find_leaks(store, snapshot)), rows).any())
+    moment = snapshot.moment(at)
+    return any(holds_secret(asdict(store.detail(snapshot, row, moment))) for row in rows[:_MOST_LOOKED_AT].tolist())
+
+
+def find_leaks(store: Store, snapshot: Snapshot, advance: Callable[[int], None] = lambda _: None) -> list[Leak]:
     holders: dict[str, dict[int, None]] = defaultdict(dict)
     names: dict[str, str] = {}
-    for rows, texts in chain(case.store.texts(case.snapshot), case.store.evidence_texts(case.snapshot)):
+    for rows, texts in chain(store.texts(snapshot), store.evidence_texts(snapshot)):
         for place, secret in secrets.find_in_each(texts):
             value = texts[place][secret.start : secret.end]
             holders[value][int(rows[place])] = None

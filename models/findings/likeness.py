@@ -26,9 +26,11 @@ def _is_slip(one: str, other: str) -> bool:
         return other != "https"
     if len(one) > 3 and unaccented(one) == unaccented(other):
         return one.isascii() or other.isascii()
-    if len(one) < _SHORTEST_SLIP or (one[0], one[-1]) != (other[0], other[-1]) or OSA.distance(one, other) > 1:
+    if len(one) < _SHORTEST_SLIP or one[0] != other[0] or OSA.distance(one, other) > 1:
         return False
-    return len(one) < len(other) or sorted(one) == sorted(other)
+    if len(one) < len(other):
+        return one[-1] == other[-1]
+    return sorted(one) == sorted(other) and (one[-1] == other[-1] or len(one) > _SHORTEST_SLIP)
 
 
 class Likeness:

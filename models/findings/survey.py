@@ -118,7 +118,7 @@ class Surveyor:
             done += rows
             progress.report(min(done, 2 * len(snapshot)), 3 * len(snapshot) + 1)
 
-        found = leaks.find_leaks(case, advance)
+        found = leaks.find_leaks(case.store, snapshot, advance)
         yield from leaks.leaks(case, found)
         yield from leaks.own_copies(traces.with_secrets, self._marks_with_secrets())
         chosen, wanted = returns.Returns(case, traces.choices), case.live.copy()

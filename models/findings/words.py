@@ -17,7 +17,11 @@ _OPENING, _CLOSING = "\"'([{*`“„«¿¡", "\"')]}*`”“».,;:!?…।؟،"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _HYPHENATED = re.compile(r"[^\W\d_]{2,}+(?:-[^\W\d_]{2,}+)++")
-_LEAD_IN = re.compile(r"(?:please |always )?(?:remember|make sure|be sure) (?:to|that) ", re.IGNORECASE)
+_LEAD_IN = re.compile(
+    r"(?:[-*•\s]*+(?:note|n\.?b\.?|fyi|reminder|remember|important|tip)\**:\**\s+)?"
+    r"(?:(?:please |always )?(?:remember|make sure|be sure|keep in mind|note) (?:to|that) )?",
+    re.IGNORECASE,
+)
 _ENDING = re.compile(r"(?<=...)(?:(.)\1(?=ing$|ed$))?(?:ing|ed|es|e|(?<!s)s)$")
 
 

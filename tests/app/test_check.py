@@ -118,3 +118,12 @@ def test_text_that_is_not_utf8_is_checked_like_any_other(capsys, tmp_path):
     store.sql("UPDATE knowledge_items SET title = CAST(? AS TEXT)", b"caf\xe9 \x00 \x1b[31m menu")
     assert "\x1b" not in run(capsys, "check", store.path, "--mend", "duplicate", "--apply").out
     assert sorted(row["archived_at"] is None for row in store.table("knowledge_items")) == [False, True]
+
+
+@pytest.mark.parametrize("others", [0, 30])
+def test_a_plain_prune_says_where_copies_of_a_secret_remain(capsys, notes, others):
+    with notes.transaction():
+        ids = [notes.knowledge(f"Note {number}") for number in range(others)] + notes.copies
+    hidden = notes.knowledge("Looks harmless", content=f"Deploy with {token()}")
+    assert "`ebbscope purge`" in run(capsys, "prune", notes.path, *ids, hidden).err
+    assert "secret" not in run(capsys, "prune", notes.path, *ids).err

@@ -1,13 +1,17 @@
 """Review mode, the prune by threshold, pins and flags, by mouse and keyboard."""
 
 import json
+import threading
 
 import pytest
-from PySide6.QtCore import QDate, Qt
+from PySide6.QtCore import QDate, QEvent, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication
 
 from ebbscope.models import instants
+from support.keys import token
 from support.processes import run
-from support.user import CTRL, SHIFT
+from support.user import CTRL, PLAIN, SHIFT
 from support.wayneblacktea import Wayneblacktea
 
 Key = Qt.Key
@@ -149,3 +153,48 @@ def test_edit_writes_only_what_the_user_changed(user, five, drive):
     user.apply()
     item = drive(five).items()[five.ids["b"]]
     assert (item["text"], item["importance"]) == ("better", 0.75)
+
+
+def test_a_review_that_starts_from_the_search_takes_the_letters(user, five):
+    user.open(five.path).press(Key.Key_F, CTRL)
+    review(user, "x")
+    assert (user.window.bars.search.text(), user.column("Status")[0]) == ("", "→ prune")
+
+
+def test_a_held_enter_does_not_apply_the_preview_that_it_opened(user, risky):
+    before = risky.state()
+    user.open(risky.path).use("prune")
+    QApplication.sendEvent(user.page.preview.table, QKeyEvent(QEvent.Type.KeyPress, Key.Key_Return, PLAIN, "\r", True))
+    user.settle()
+    assert (user.page.preview.isVisible(), risky.state()) == (True, before)
+
+
+def test_edit_starts_from_its_own_item_while_the_inspector_lags(user, five):
+    user.open(five.path).select("a")
+    gate = threading.Event()
+    user.document.lookup_lane.run(lambda _: gate.wait(10), lambda _: None, print)
+    user.qtbot.keyClick(user.page.table, Key.Key_Down)
+    user.document.actions.start("edit")
+    gate.set()
+    user.settle()
+    assert user.page.preview.options.named["text"].text() == "b"
+
+
+@pytest.mark.parametrize(
+    ("text", "fields"), [("Old atom", ["text", "tags"]), ("Middling note", ["text", "content", "tags", "importance"])]
+)
+def test_edit_offers_only_what_the_item_has(user, notes, text, fields):
+    user.open(notes.path).select(text)
+    user.press(Key.Key_F2)
+    assert list(user.page.preview.options.named) == fields
+
+
+def test_the_prune_of_a_secret_offers_the_purge(user, five):
+    five.knowledge(f"Deploy with {token()}", age=0)
+    review(user.open(five.path), "x")
+    user.press(Key.Key_Return, CTRL)
+    assert user.page.preview.apply.text() == "Apply to 1 item"
+    user.apply()
+    assert user.notice() == "Reviewed 1 item. Pruning does not erase a secret."
+    user.click(user.window.toast.offer)
+    assert "Step 1: “Deploy with ghp_•••masked•••”" in user.dialog().text.toPlainText()

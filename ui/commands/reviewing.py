@@ -30,6 +30,13 @@ def _toggle_review(document: Document) -> None:
     document.review.turn(not document.review.is_on)
 
 
+def _review_in_table(window: "MainWindow") -> None:
+    """Or its letters would be typed into the search that chose the items."""
+    if window.document and window.page:
+        _toggle_review(window.document)
+        window.page.table.setFocus()
+
+
 def _toggle_cutoff(document: Document) -> None:
     document.review.turn(False)
     document.cutoff.turn(not document.cutoff.is_on)
@@ -97,6 +104,7 @@ COMMANDS = (
             lambda it: it.review.why_not_start(),
             lambda _: "Go through the table one item at a time, by keyboard.",
         ),
+        run=_review_in_table,
         is_checked=_is_reviewing,
     ),
     *(replace(command, is_shown=_is_reviewing) for command in _IN_REVIEW),

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from ...models import secrets
-from .command import Command
+from ..purge_dialog import show_purge
+from .command import NO_STORE, Command
 
 if TYPE_CHECKING:
     from ..main_window import MainWindow
@@ -19,6 +20,15 @@ def _toggle(window: "MainWindow") -> None:
     window.update()
 
 
+def _purge(window: "MainWindow") -> None:
+    if document := window.document:
+        document.findings.preview_purge(lambda copies: show_purge(window, window.theme, document, copies))
+
+
+def _why_not_purge(window: "MainWindow") -> str:
+    return window.document.findings.why_not_act() if window.document else NO_STORE
+
+
 COMMANDS = (
     Command(
         "reveal",
@@ -27,6 +37,15 @@ COMMANDS = (
         _toggle,
         about=lambda _: "Show keys and passwords as they are, in every tab and in exports, until Ebbscope closes.",
         is_checked=lambda _: secrets.is_revealed(),
+        starts_group=True,
+    ),
+    Command(
+        "purge",
+        "Purge secrets…",
+        "&Tools",
+        _purge,
+        why_not=_why_not_purge,
+        about=lambda _: "Erase the keys and passwords that Ebbscope keeps for undo and restore.",
         starts_group=True,
     ),
 )

@@ -1,6 +1,7 @@
 """What is wrong with the store: a list, why the chosen finding matters, and what to do about it."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 
 from PySide6.QtCore import Qt, QTimer
@@ -11,15 +12,13 @@ from ...app.window.document import Document
 from ...app.window.findings import PANEL
 from ...models.findings.dismissals import Entry
 from ...models.findings.leaks import IN_RECORDS
-from ...models.findings.purge import Copy, summary
 from ...models.wording import counted, one_line
-from ..text_dialog import TextDialog
+from ..purge_dialog import show_purge
 from ..theme import Theme
 from ..widgets import button, column, escaped, label, menu_text, row, tooltip
 from .finding_list import FindingList, Line
 from .panel import Panel
 
-_MOST_COPIES_LISTED = 1000
 _KEYS = "Keys: Right unfolds, Enter mends, E mends everything, D dismisses."
 _CLEAN = "Nothing was found: no secrets, conflicts or duplicates, and none of this format's traps."
 
@@ -76,7 +75,6 @@ class FindingsPanel(Panel):
         self.dismiss.clicked.connect(self._dismiss)
         findings.postponed.connect(lambda seconds: self._wake.start(int(seconds * 1000) + 20))
         findings.surveyed.connect(self._take_survey)
-        findings.purge_previewed.connect(self._show_purge)
         for part in (findings, document):
             part.changed.connect(self._show_state)
         theme.changed.connect(self._show_line)
@@ -180,7 +178,7 @@ class FindingsPanel(Panel):
 
     def _mend(self, line: Line | None) -> None:
         if line and line.sort.code == IN_RECORDS:
-            self._findings.preview_purge()
+            self._findings.preview_purge(partial(show_purge, self, self.theme, self.document))
         elif line:
             title = line.entry.finding.title if line.entry else line.sort.title.lower()
             self._findings.mend(f"Mend: {title}", _mendable(line.entries))
@@ -189,15 +187,6 @@ class FindingsPanel(Panel):
         if line := self.list.line:
             is_dismissed = all(entry.is_dismissed for entry in line.entries)
             (self._findings.reopen if is_dismissed else self._findings.dismiss)(line.entries)
-
-    def _show_purge(self, copies: list[Copy]) -> None:
-        lines = [copy.line for copy in copies[:_MOST_COPIES_LISTED]]
-        lines += [f"… and {len(copies) - len(lines):,} more."] * (len(copies) > len(lines))
-        note = f"A purge cannot be undone. This one {summary(copies)}. The store itself is not touched."
-        dialog = TextDialog(self, self.theme, "Ebbscope's own copies of secrets", lines or ["There are none."], note)
-        if copies:
-            dialog.offer(f"&Erase {counted(len(copies), 'copy', 'copies')}", lambda: self._findings.purge(copies))
-        dialog.open()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         keys, held = Qt.Key, event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QColor, QShowEvent
+from PySide6.QtGui import QColor, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from ...app.window.document import Document
@@ -47,6 +47,14 @@ def _heading(listing: Listing) -> str:
     return f"{listing.title} ({f'first {_MOST_LINES} of ' * (count > _MOST_LINES)}{count:,})"
 
 
+class _List(QTreeWidget):
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Until a line is chosen, Qt takes End to the top, where there is only a heading."""
+        if event.key() == Qt.Key.Key_End and (last := self.topLevelItem(self.topLevelItemCount() - 1)):
+            self.setCurrentItem(last)
+        super().keyPressEvent(event)
+
+
 class OutlookPanel(Panel):
     key = "outlook"
     title = "Agent's view"
@@ -58,7 +66,7 @@ class OutlookPanel(Panel):
         self.heading, self.note = label(role="title"), label(role="muted", wrap=True)
         self.counts = label(role="muted")
         self.counts.setMinimumWidth(1)
-        self.list = QTreeWidget(columnCount=2)
+        self.list = _List(columnCount=2)
         self.list.setHeaderHidden(True)
         self.list.setRootIsDecorated(False)
         self.list.setUniformRowHeights(True)

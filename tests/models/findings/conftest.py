@@ -9,7 +9,8 @@ from support.wayneblacktea import Wayneblacktea
 
 class Checker(Driver):
     def findings(self, *codes):
-        entries = surveyor_of(self.session).survey(self.snapshot(), self.at, Progress()).entries
+        self.checked = self.snapshot()
+        entries = surveyor_of(self.session).survey(self.checked, self.at, Progress()).entries
         return [entry.finding for entry in entries if entry.finding.code in codes]
 
     def found(self, *codes):
@@ -18,7 +19,7 @@ class Checker(Driver):
         return [[item_id for _, item_id in named] for named in names]
 
     def plan_mends(self, findings):
-        return plan_mends(self.session, findings, self.at, Progress())
+        return plan_mends(self.session, self.checked, findings, self.at, Progress())
 
     def mend(self, *codes):
         return sorted(change.id for change in self.apply(self.plan_mends(self.findings(*codes))).changes())

@@ -1,5 +1,8 @@
 import random
 
+import pytest
+
+from ebbscope.models.errors import Conflict
 from support.keys import token
 from support.memcode import Memcode
 
@@ -15,6 +18,9 @@ PAIRS = {
         ("Always run the tests before a commit", "Please run tests before commit."),
         ("Before a release, update the changelog", "Update the changelog before a release"),
         ("we review each new migration together", "we reivew each new migrations together"),
+        ("Note: backups run nightly", "Backups run nightly"),
+        ("- **Important:** keep in mind that tokens expire", "Tokens expire"),
+        ("we always rotate the signing certificate yearly", "we always rotate the signing certificaet yearly"),
         ("Never push to main", "Don’t push to main!"),
         ("le café ferme très tôt le lundi", "le cafe ferme tres tôt le lundi"),
         ("提交前运行测试。", "请提交前运行测试"),
@@ -37,6 +43,12 @@ PAIRS = {
     ],
     None: [
         ("Retry 3 times", "Retry 5 times"),
+        ("TODO: encrypt the backups", "Encrypt the backups"),
+        ("Wrong: tokens last a day", "Tokens last a day"),
+        ("Note: -5 is the offset", "5 is the offset"),
+        ("Tip the driver in cash", "The driver in cash"),
+        ("the logo shows one angel on top", "the logo shows one angle on top"),
+        ("we bill them for parking on site", "we bill them for packing on site"),
         ("Offset is -5", "Offset is 5"),
         ("Alert when load > 5", "Alert when load < 5"),
         ("Write it in C++", "Write it in C#"),
@@ -110,7 +122,7 @@ def test_the_last_copy_is_not_pruned_by_a_finding_that_has_gone_stale(notes, che
     findings = checker.findings(*COPIES)
     checker.do("prune", keeper)
     plan = checker.plan_mends(findings)
-    assert (len(plan), "has been pruned since" in plan.warnings[0]) == (0, True)
+    assert (len(plan), "checked again" in plan.warnings[0]) == (0, True)
 
 
 def test_a_clean_copy_is_kept_rather_than_a_stronger_one_that_leaks(notes, check):
@@ -132,3 +144,53 @@ def test_a_rule_in_force_is_not_pruned_for_a_newer_opposite(tmp_path, check):
     project.confirmed("always squash commits", ages=(9, 8, 7))
     project.signal("never squash commits", age=1)
     assert [finding.mend for finding in check(project).findings("conflict")] == [None]
+
+
+HOST_WRITES = [
+    ("DELETE FROM knowledge_items WHERE id = ?", 0),
+    ("UPDATE knowledge_items SET content = 'But not on the old servers.' WHERE id = ?", 0),
+    ("UPDATE knowledge_items SET content = 'But not on the old servers.' WHERE id = ?", 1),
+]
+
+
+@pytest.mark.parametrize(("statement", "which"), HOST_WRITES)
+def test_a_copy_stays_if_it_stops_being_one_after_the_check_or_the_preview(notes, check, statement, which):
+    ids = [notes.knowledge("Use uv", age=age) for age in (1, 2)]
+    checker = check(notes)
+    findings = checker.findings(*COPIES)
+    plan = checker.plan_mends(findings)
+    notes.sql(statement, ids[which])
+    before = notes.state()
+    with pytest.raises(Conflict):
+        checker.apply(plan)
+    assert (len(plan), len(checker.plan_mends(findings)), notes.state()) == (1, 0, before)
+
+
+def test_a_write_to_another_item_does_not_stop_a_mend(notes, check):
+    _, copy = (notes.knowledge("Use uv", age=age) for age in (1, 2))
+    checker = check(notes)
+    plan = checker.plan_mends(checker.findings(*COPIES))
+    notes.knowledge("Something else")
+    assert (plan.warnings, [change.id for change in checker.apply(plan).changes()]) == ((), [copy])
+
+
+def test_two_mends_do_not_prune_both_sides_of_a_conflict(notes, check):
+    notes.knowledge("Always squash commits", age=9)
+    newer = notes.knowledge("Never squash commits", age=1, content=f"Push with {token()}")
+    assert check(notes).mend("secret", "conflict") == [newer]
+
+
+def test_a_conflict_is_mended_while_its_newer_side_is_thinned_out(notes, check):
+    older = notes.knowledge("Always squash commits", age=9)
+    notes.knowledge("Never squash commits", age=2, importance=0.9)
+    newest = notes.knowledge("Never squash commits", age=1, importance=0.8)
+    checker = check(notes)
+    assert checker.plan_mends(checker.findings(*COPIES)).flags == ()
+    assert checker.mend("conflict", *COPIES) == sorted([older, newest])
+
+
+def test_of_important_copies_that_fade_only_the_one_that_stays_is_pinned(notes, check):
+    keeper, copy = (notes.knowledge("Use uv", age=age, importance=0.9) for age in (400, 401))
+    checker = check(notes)
+    plan = checker.plan_mends(sorted(checker.findings("prune-risk", *COPIES), key=lambda it: it.code, reverse=True))
+    assert [(it.id, "pin" in it.after) for it in plan] == [(keeper, True), (copy, False)]

@@ -1,0 +1,63 @@
+"""Keeps a mend from pruning the last copy of something."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..models.arrays import Ints
+from ..models.errors import Conflict
+from ..models.finding import Finding
+from ..models.findings.case import rows_in
+from ..models.findings.duplicates import EXACT, NEAR
+from ..models.plan import Plan
+from ..models.progress import Progress
+from ..models.snapshot import Snapshot
+from .session import Session
+
+
+def pruned_by(findings: Sequence[Finding]) -> set[int]:
+    intents = (intent for finding in findings if finding.mend for intent in finding.mend.intents)
+    return set(rows_in(it.keys for it in intents if it.action == "prune" and it.keys is not None).tolist())
+
+
+def compatible(findings: Sequence[Finding]) -> list[Finding]:
+    """Without those whose item to keep another would prune. One that is pruned as a copy lives on in its twin."""
+    lost = pruned_by([finding for finding in findings if finding.code not in (EXACT, NEAR)])
+    return [finding for finding in findings if finding.mend and lost.isdisjoint(finding.mend.keeps.tolist())]
+
+
+def _wordings(session: Session, snapshot: Snapshot, keys: Ints, progress: Progress) -> dict[int, int]:
+    """A checksum for each of those items that is not pruned."""
+    wanted, found = np.isin(snapshot.keys, keys) & ~snapshot.pruned, {}
+    for rows, texts in session.store.contents(snapshot):
+        progress.check()
+        for place in np.flatnonzero(wanted[rows]).tolist():
+            found[int(snapshot.keys[rows[place]])] = zlib.crc32(texts[place].encode(errors="surrogatepass"))
+    return found
+
+
+def guarded(plan: Plan, claims: Mapping[int, Finding], session: Session, progress: Progress) -> Plan:
+    """The plan does not write to what it keeps, so no edit notices if that goes, or is reworded, after the preview."""
+    keeps = {key: it.mend.keeps for key, it in claims.items() if it.mend and len(it.mend.keeps)}
+    if not keeps:
+        return plan
+
+    def compared(part: Plan) -> Ints:
+        going = [key for key in part.keys.tolist() if key in keeps]
+        return np.unique(rows_in([np.array(going, np.int64), *map(keeps.__getitem__, going)]))
+
+    planned_on = session.snapshot(progress)
+    earlier = _wordings(session, planned_on, compared(plan), progress)
+
+    def verify(ticked: Plan) -> None:
+        if plan.verify:
+            plan.verify(ticked)
+        if (snapshot := session.snapshot(Progress())) is not planned_on:
+            keys = compared(ticked)
+            now = _wordings(session, snapshot, keys, Progress())
+            if any(now.get(key) != earlier.get(key) for key in keys.tolist()):
+                raise Conflict("An item that the mend compared has been pruned or reworded. Nothing was changed.")
+
+    return replace(plan, verify=verify)
