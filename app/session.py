@@ -1,5 +1,6 @@
 """One open store and all that can be done with it. Calls block; the window makes them from its lanes."""
 
+import math
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -49,7 +50,11 @@ class Session:
             filter(None, (_shared_mount_of(it) for name, it in self.store.backends.items() if name != marks.TARGET)), ""
         )
         self.trusts_locks = os.environ.get("EBBSCOPE_TRUST_LOCKS") == "1"
+        self.checks_quickly = False
+        """Whoever sets it must call `reread` for as long as the store is in doubt."""
+        self._read: tuple[Hashable, Snapshot] | None = None
         self._latest: tuple[Hashable, Snapshot] | None = None
+        """Each under its token: what the store gave, and the same with pins and warnings."""
 
     def close(self) -> None:
         self.store.close()
@@ -74,9 +79,23 @@ class Session:
         # Taken first, so that a commit during the read counts as a change.
         token = self.store.token(), self.marks.token(), self.trusts_locks
         if self._latest is None or self._latest[0] != token:
-            snapshot = self.store.read(instants.now() if now is None else now, progress, first_rows)
+            now = instants.now() if now is None else now
+            if self._read is None:
+                snapshot = self.store.read(now, progress, first_rows)
+            elif self._read[0] == token[0]:
+                snapshot = self._read[1].following(self._read[1])
+            else:
+                read = self.store.read_quickly if self.checks_quickly else self.store.read
+                snapshot = read(now, progress).following(self._read[1])
+            self._read = token[0], snapshot
             self._latest = token, self._with_mount_warning(with_pins(snapshot, self.marks))
         return self._latest[1]
+
+    def reread(self, progress: Progress, seconds: float = math.inf) -> Snapshot:
+        """As `snapshot`, after spending up to about that long on what a quick check may have missed."""
+        self.snapshot(progress)
+        self.store.reread(instants.now(), progress, seconds)
+        return self.snapshot(progress)
 
     @property
     def doubts_locks(self) -> bool:
@@ -119,17 +138,20 @@ class Session:
         return self.plan_intent(Intent(name, keys, options), at, progress)
 
     def plan_intent(self, intent: Intent, at: int, progress: Progress, is_bulk: bool | None = None) -> Plan:
-        return self._with_refusal(self._planning(at, progress).plan(intent, progress, is_bulk))
+        return self._with_refusal(self._planning(at, [intent], progress).plan(intent, progress, is_bulk))
 
     def plan_together(
         self, name: str, at: int, intents: Sequence[Intent], progress: Progress, is_bulk: bool = True
     ) -> Plan:
         """One step, under a name of its own, for actions on different items."""
-        planning = self._planning(at, progress)
+        planning = self._planning(at, intents, progress)
         return self._with_refusal(joined(name, at, [planning.plan(it, progress, is_bulk) for it in intents]))
 
-    def _planning(self, at: int, progress: Progress) -> Planning:
-        return Planning(self.format, self.store, self.marks, self.snapshot(progress), at)
+    def _planning(self, at: int, intents: Sequence[Intent], progress: Progress) -> Planning:
+        """A plan reads its own rows afresh, but it takes the snapshot's word for which rows are due."""
+        needs_all = self.checks_quickly and any(intent.keys is None for intent in intents)
+        snapshot = self.reread(progress) if needs_all else self.snapshot(progress)
+        return Planning(self.format, self.store, self.marks, snapshot, at)
 
     def _with_refusal(self, plan: Plan) -> Plan:
         reason = self._why_not_write(plan.__iter__, Progress()) if len(plan) else ""

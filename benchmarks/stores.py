@@ -22,7 +22,7 @@ from support.memento import Memento
 from support.on_postgres import ServerWayneblacktea
 from support.postgres import Postgres, find_binaries
 from support.profiled import HEAD, ITEM, Notes
-from support.shodh import Shodh
+from support.shodh import Encoder, Shodh, id_of
 from support.wayneblacktea import Wayneblacktea
 
 WORDS = ["tide", "cache", "index", "refund", "kayak", "harbour", "queue", "retry", "voucher", "schema", "token", "map"]
@@ -201,6 +201,14 @@ def shodh(path, size):
         for number, (_, _, _, content, importance, recalls, _) in enumerate(notes(size)):
             store.add(number, content, chance.uniform(0, 100), importance=importance, accesses=recalls)
         store.flush()
+
+
+def add_to_shodh(path):
+    """One more record, as a running host would write it."""
+    import rocksdict
+
+    with closing(rocksdict.Rdict(str(path / "storage"), rocksdict.Options(raw_mode=True))) as database:
+        database[uuid.UUID(id_of(2**31)).bytes] = Encoder().record(id_of(2**31), "One more", instants.now())
 
 
 @_cached("notes.db")

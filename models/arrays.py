@@ -1,7 +1,9 @@
 """The column types."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +40,12 @@ class Categories:
         order = sorted(range(len(self.labels)), key=lambda code: self.labels[code].casefold())
         ranks: Ints = np.argsort(np.array(order, np.int64))[self.codes]
         return ranks
+
+
+def columns_of(rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
+    """Of one or more rows. Quicker than `zip`, which makes an iterator for each of them."""
+    values, width = list(chain.from_iterable(rows)), len(rows[0])
+    return [values[place::width] for place in range(width)]
 
 
 def in_pages(rows: Ints, size: int) -> Iterator[Ints]:

@@ -1,4 +1,4 @@
-"""Writes batches of whole items, each in one short transaction per backend, and gives the host its turn between."""
+"""Writes batches of whole items, in short transactions, and gives the host its turn between."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,6 +16,10 @@ TARGET_SECONDS = 0.25
 FIRST_BATCH_COST = 500
 LARGEST_BATCH_COST = 10_000
 FILE_COST = 10
+LONGEST_TURN_SECONDS = 0.5
+"""Once a transaction has lasted so long, it takes no further item, and the rest of its batch waits for the next."""
+FILE_SECONDS = 0.005
+"""What a file is expected to add to a transaction. It is only written, and synced, at the commit."""
 
 
 class Mode(Enum):
@@ -37,7 +41,7 @@ class BatchWriter:
         self._free_at = 0.0
         self._budget = float(FIRST_BATCH_COST)
         self.in_doubt = False
-        """True if the last batch failed while committing, so that part of it may be in the store."""
+        """True if the last transaction failed while committing, so that part of it may be in the store."""
 
     @property
     def has_written(self) -> bool:
@@ -66,47 +70,61 @@ class BatchWriter:
                 name: stack.enter_context(it.transaction()) for name, it in self._backends.items() if name in targets
             }
 
-    def write(self, changes: Sequence[Change], mode: Mode) -> dict[int, str]:
-        """Returns the reason for each refused change, by its place in the batch."""
-        refused = {}
+    def write(self, changes: Sequence[Change], mode: Mode) -> list[str]:
+        """One turn, for as many of the changes as fit in it. For each of those: why it was refused, or nothing."""
+        refusals = []
         self.in_doubt = False
         with self._transactions(changes) as transactions:
             started = time.monotonic()
-            for place, change in enumerate(changes):
+            for change in _in_one_turn(changes):
                 try:
                     pending = _pending(change, transactions, mode)
                 except Conflict as conflict:
                     if mode is Mode.APPLY:
                         name = one_line(change.text or change.id, 60)
                         raise Conflict(f"The store changed after the preview. “{name}”: {conflict}.") from None
-                    refused[place] = str(conflict)
+                    refusals.append(str(conflict))
                     continue
                 for edit in pending:
                     transactions[edit.target].write(edit)
-            if len(refused) < len(changes):
+                refusals.append("")
+            if not all(refusals):
                 self.in_doubt = True
                 self._written.update(transactions)
                 for transaction in transactions.values():
                     transaction.commit()
                 self.in_doubt = False
         growth = min(2.0, TARGET_SECONDS / max(time.monotonic() - started, 1e-3))
-        self._budget = min(self._budget * growth, LARGEST_BATCH_COST)
-        return refused
+        self._budget = min(max(self._budget * growth, 1), LARGEST_BATCH_COST)
+        return refusals
 
     def overwritten(self, changes: Sequence[Change]) -> list[Change]:
         """Those of the changes just written that no longer hold."""
-        lost = []
-        with self._transactions(changes) as transactions:
-            for change in changes:
-                try:
-                    _pending(change.inverse(), transactions, Mode.REDO)
-                except Conflict:
-                    lost.append(change)
+        lost, done = [], 0
+        while rest := changes[done:]:
+            with self._transactions(rest) as transactions:
+                for change in _in_one_turn(rest):
+                    done += 1
+                    try:
+                        _pending(change.inverse(), transactions, Mode.REDO)
+                    except Conflict:
+                        lost.append(change)
         return lost
 
     def settle(self) -> None:
         for name in self._written:
             self._backends[name].settle()
+
+
+def _in_one_turn(changes: Sequence[Change]) -> Iterator[Change]:
+    """At least one: an item is written whole, however long that takes."""
+    ends_at = time.monotonic() + LONGEST_TURN_SECONDS
+    for change in changes:
+        yield change
+        for edit in change.edits:
+            ends_at -= FILE_SECONDS if isinstance(edit, FileEdit) else 0
+        if time.monotonic() >= ends_at:
+            return
 
 
 def _pending(change: Change, transactions: Mapping[str, Transaction], mode: Mode) -> list[Edit]:

@@ -66,8 +66,7 @@ class Engine:
                 for number, batch in enumerate(writer.split(iter(plan))):
                     progress.report(done, len(plan))
                     self._journal.add_batch(step, number, batch)
-                    with self._flags_kept_true(step, number, bytes(len(batch)), writer):
-                        writer.write(batch, Mode.APPLY)
+                    self._write(step, number, bytearray(len(batch)), dict(enumerate(batch)), writer, Mode.APPLY)
                     done += len(batch)
             except EbbscopeError as error:
                 raise type(error)(f"{error} {self._abandon(step, writer)}") from error
@@ -75,15 +74,25 @@ class Engine:
             warnings = self._read_back(step, writer) if plan.read_back else ()
         return Outcome(plan.action, "apply", step, len(plan), plan.__iter__, plan.skipped, warnings)
 
-    @contextmanager
-    def _flags_kept_true(self, step: int, number: int, unwritten: bytes, writer: BatchWriter) -> Iterator[None]:
-        """The journal runs ahead of the store. Set it back when a batch is known not to have been written."""
+    def _write(
+        self, step: int, number: int, flags: bytearray, changes: Mapping[int, Change], writer: BatchWriter, mode: Mode
+    ) -> dict[int, str]:
+        """Writes changes of a batch, by their places, and keeps its `flags` true. Returns why any were refused."""
+        places, refused = list(changes), {}
         try:
-            yield
+            while places:
+                refusals = writer.write([changes[place] for place in places], mode)
+                for place, refusal in zip(places, refusals, strict=False):
+                    if refusal:
+                        refused[place] = refusal
+                    else:
+                        flags[place] = mode is not Mode.UNDO
+                places = places[len(refusals) :]
         except EbbscopeError:
-            if not writer.in_doubt:
-                self._journal.set_in_effect(step, number, unwritten)
+            if not writer.in_doubt:  # the journal runs ahead of the store, so set it back to what is known
+                self._journal.set_in_effect(step, number, bytes(flags))
             raise
+        return refused
 
     def _abandon(self, step: int, writer: BatchWriter) -> str:
         try:
@@ -156,18 +165,14 @@ class Engine:
                 continue
             progress.report(walk.count + len(walk.refused), total)
             saved = self._journal.changes(step, number)
-            changes = [saved[place] if forward else saved[place].inverse() for place in places]
+            changes = {place: saved[place] if forward else saved[place].inverse() for place in places}
             if forward:
                 self._journal.set_in_effect(step, number, b"\1" * len(flags))
-            with self._flags_kept_true(step, number, flags, writer):
-                refused = writer.write(changes, Mode.REDO if forward else Mode.UNDO)
-            moved = [place for index, place in enumerate(places) if index not in refused]
             updated = bytearray(flags)
-            for place in moved:
-                updated[place] = forward
+            refused = self._write(step, number, updated, changes, writer, Mode.REDO if forward else Mode.UNDO)
             self._journal.set_in_effect(step, number, bytes(updated))
-            walk.moved.append((number, moved))
-            walk.refused += [Skipped(changes[index].id, changes[index].text, why) for index, why in refused.items()]
+            walk.moved.append((number, [place for place in places if place not in refused]))
+            walk.refused += [Skipped(changes[place].id, changes[place].text, why) for place, why in refused.items()]
         return walk
 
     def _moved(self, step: int, walk: _Walk, turn: Callable[[Change], Change]) -> Callable[[], Iterator[Change]]:

@@ -3,7 +3,7 @@
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -99,6 +99,21 @@ class Listing(NamedTuple):
     captions: tuple[str, ...]
 
 
+class _KeyIndex:
+    """Sorts keys when first asked. Snapshots that have the same keys share it."""
+
+    def __init__(self) -> None:
+        self._sorted = NO_ROWS, NO_ROWS, NO_ROWS
+
+    def of(self, keys: Ints) -> tuple[Ints, Ints]:
+        """The order of the keys, and the keys in that order."""
+        found = self._sorted
+        if found[0] is not keys:
+            order = np.argsort(keys)
+            found = self._sorted = keys, order, keys[order]
+        return found[1:]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Snapshot(ABC):
     """A format's subclass adds the columns that its curve needs. Every method is pure and safe on any thread."""
@@ -123,6 +138,7 @@ class Snapshot(ABC):
     """Why this store must not be written, if so."""
     complete: bool = True
     generation: int = field(default_factory=lambda: next(_generations))
+    key_index: _KeyIndex = field(default_factory=_KeyIndex)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -131,18 +147,21 @@ class Snapshot(ABC):
     def pinned(self) -> Mask:
         return np.zeros(len(self), np.bool_) if self.pins is None else self.pins
 
-    @cached_property
-    def _key_index(self) -> tuple[Ints, Ints]:
-        order = np.argsort(self.keys)
-        return order, self.keys[order]
+    def following(self, earlier: "Snapshot") -> "Snapshot":
+        """As a new generation, which shares the keys of an earlier one if no row has come, gone or moved."""
+        same = earlier if np.array_equal(self.keys, earlier.keys) else self
+        return replace(self, keys=same.keys, key_index=same.key_index, generation=next(_generations))
 
     def rows_of(self, keys: Ints) -> Ints:
         """The row of each key, or -1 where it is gone."""
         if not len(self) or not len(keys):
             return np.full(len(keys), -1, np.int64)
-        order, in_order = self._key_index
-        places = np.minimum(np.searchsorted(in_order, keys), len(self) - 1)
-        return np.where(in_order[places] == keys, order[places], -1)
+        order, in_order = self.key_index.of(self.keys)
+        asked = np.argsort(keys)  # a search in order stays in the processor's cache
+        wanted, rows = keys[asked], np.empty(len(keys), np.int64)
+        places = np.minimum(np.searchsorted(in_order, wanted), len(self) - 1)
+        rows[asked] = np.where(in_order[places] == wanted, order[places], -1)
+        return rows
 
     def rows_since(self, earlier: "Snapshot") -> Ints:
         """The diff of a reload: where each row of an earlier snapshot is now, or -1."""

@@ -1,5 +1,11 @@
 """Keeps the latest snapshot and history of a store that may be changing."""
 
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ...models import instants
 from ...models.errors import EbbscopeError
 from ...models.progress import Progress
 from ...models.snapshot import Snapshot
@@ -8,6 +14,32 @@ from ..session import Session
 from .events import Event
 from .lanes import Lane, Latest
 from .watcher import Watcher
+
+RELOADING_SHARE = 0.25
+RELOADING_BURST_SECONDS = 5.0
+REREADING_SHARE = 0.1
+REREADING_STEP_SECONDS = 0.04
+
+
+class Allowance:
+    """Keeps work that repeats to a share of one core, once it has used up a burst."""
+
+    def __init__(self, share: float, burst_seconds: float) -> None:
+        self._share = share
+        self._burst_seconds = burst_seconds
+        self._paid_at = -math.inf
+
+    @property
+    def is_left(self) -> bool:
+        return time.monotonic() >= self._paid_at
+
+    @contextmanager
+    def spent(self) -> Iterator[None]:
+        most_saved, started = time.monotonic() - self._burst_seconds / self._share, time.thread_time()
+        try:
+            yield
+        finally:
+            self._paid_at = max(self._paid_at, most_saved) + (time.thread_time() - started) / self._share
 
 
 class LiveStore:
@@ -24,11 +56,36 @@ class LiveStore:
         self.changed: Event[[]] = Event()
         self._reads: Latest[Snapshot] = Latest(lane, self._take, self._fail, self._advance)
         self._histories: Latest[History] = Latest(lane, self._take_history, self._fail_history)
-        self._watcher = Watcher(session.token, session.store.watched_folders(), lambda: lane.deliver(self.refresh))
+        self._reloading = Allowance(RELOADING_SHARE, RELOADING_BURST_SECONDS)
+        self._rereading = Allowance(REREADING_SHARE, REREADING_STEP_SECONDS)
+        self._is_behind = False
+        session.checks_quickly = True
+        self._watcher = Watcher(session.token, session.store.watched_folders(), self._fall_behind, self._polled)
 
     @property
     def is_loading(self) -> bool:
         return not self.fault and (self.snapshot is None or not self.snapshot.complete)
+
+    def _fall_behind(self) -> None:
+        self._is_behind = True
+
+    def _polled(self) -> None:
+        """On the watcher's thread. A host that never stops writing must not keep a core busy."""
+        if self._session.store.is_in_doubt and self._rereading.is_left and not self.fault:
+            self._lane.deliver(self._reread)
+        if self._is_behind and self._reloading.is_left:
+            self._is_behind = False
+            self._lane.deliver(self.refresh)
+
+    def _reread(self) -> None:
+        """A short step, so that nothing waits for it. The watcher reports whatever it finds."""
+
+        def reread(progress: Progress) -> None:
+            with self._rereading.spent():
+                self._session.store.reread(instants.now(), progress, REREADING_STEP_SECONDS)
+
+        if self._lane.is_idle:
+            self._lane.run(reread, lambda _: None, self._fail)
 
     def refresh(self) -> None:
         is_first = self.snapshot is None
@@ -37,7 +94,10 @@ class LiveStore:
             self._lane.deliver(lambda: self._take(snapshot))
 
         def read(progress: Progress) -> Snapshot:
-            return self._session.snapshot(progress, first_rows=show_early if is_first else None)
+            if is_first:
+                return self._session.snapshot(progress, first_rows=show_early)
+            with self._reloading.spent():
+                return self._session.snapshot(progress)
 
         self._reads.request(read)
         self._histories.request(lambda _: self._session.history())

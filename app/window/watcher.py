@@ -17,11 +17,21 @@ _AFTER_A_HINT = (0.02, 0.05, 0.1, 0.2)
 
 
 class Watcher:
-    def __init__(self, token: Callable[[], Hashable], folders: Sequence[Path], changed: Callable[[], object]) -> None:
-        """`changed` is called on the watcher's thread: at the start, and whenever the token is new or fails anew."""
+    def __init__(
+        self,
+        token: Callable[[], Hashable],
+        folders: Sequence[Path],
+        changed: Callable[[], object],
+        polled: Callable[[], object] = lambda: None,
+    ) -> None:
+        """`changed` is called at the start, and whenever the token is new or fails anew; `polled` after every look.
+
+        Both run on the watcher's thread.
+        """
         self._token = token
         self._folders = folders
         self._changed = changed
+        self._polled = polled
         self._hint = threading.Event()
         self._stopped = threading.Event()
         self._forget = False
@@ -51,6 +61,7 @@ class Watcher:
                 if token != last or self._forget:
                     last, self._forget = token, False
                     self._changed()
+                self._polled()
                 self._observe()
                 if self._hint.wait(waits.pop(0) if waits else POLL_SECONDS):
                     self._stopped.wait(_AFTER_A_HINT[0])

@@ -53,6 +53,9 @@ class FolderBackend:
         path = self.root / relative
         if Path(os.path.realpath(path)) != path or not path.is_relative_to(self.root):
             return f"{relative} is behind a symbolic link, which Ebbscope does not write through"
+        with suppress(OSError):  # whatever keeps it from being looked at is reported when it is read
+            if (path.exists() and not path.is_file()) or (path.parent.exists() and not path.parent.is_dir()):
+                return f"{relative} cannot be written: something that is not a plain file is in its way"
         return ""
 
     @contextmanager

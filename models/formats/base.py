@@ -133,6 +133,18 @@ class Store(ABC):
     def read(self, now: int, progress: Progress, first_rows: Callable[[Snapshot], None] | None = None) -> Snapshot:
         """A slow read hands an incomplete snapshot to `first_rows` early on."""
 
+    def read_quickly(self, now: int, progress: Progress) -> Snapshot:
+        """As `read`, but it may keep what a quick check finds unchanged since the last one, and so be in doubt."""
+        return self.read(now, progress)
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether a quick check may have missed a change. It does no I/O."""
+        return False
+
+    def reread(self, now: int, progress: Progress, seconds: float) -> None:  # noqa: B027
+        """Reads what is in doubt, for about that long. If a change was missed, the token changes."""
+
     @abstractmethod
     def labels(self, snapshot: Any, rows: Ints) -> list[Label]: ...
 

@@ -21,6 +21,9 @@ class Dialect(NamedTuple):
     tags: str = "?"
     """SQL that turns a JSON list into the text of a `tags` column."""
     atom_tags: str = "?"
+    locator_type: str = "int64"
+    proof: str = ""
+    """SQL for sums that every write changes, where the database has such."""
 
 
 SQLITE = Dialect(True, stamp, "rowid", "SELECT max(rowid) FROM {}", "NOT json_valid(ifnull({}, '[]'))", "char(10)")
@@ -33,4 +36,6 @@ POSTGRES = Dialect(
     line_break="chr(10)",
     tags="ARRAY(SELECT jsonb_array_elements_text(?::jsonb))::text",
     atom_tags="?::jsonb::text",
+    locator_type="S36",
+    proof="count(*), sum(xmin::text::bigint), min(tableoid::bigint)",
 )

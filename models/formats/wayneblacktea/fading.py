@@ -1,24 +1,30 @@
 """The host's strength and its daily job, over columns."""
 
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...arrays import Floats, Ints, Mask
 from ...curves import ebbinghaus
 from ...edits import Value
 from ...instants import DAY, NEVER, NO_TIME, YEAR
 from .schema import DEFAULT_LAMBDA, MINIMUM_AGE, PINNED_LAMBDA, THRESHOLD
-from .timestamps import read_creation, read_times
+from .timestamps import are_present, read_creation, read_times
+
+_ROWS_IN_CACHE = 32_000
+"""With so many at a time, the steps of the formula never wait for memory."""
 
 
 def _numbers(values: Sequence[Value]) -> Floats:
     """NaN for whatever is not a number."""
-    if not set(map(type, values)) <= {float, int}:
-        values = [value if isinstance(value, int | float) else np.nan for value in values]
-    return np.array(values, np.float64)
+    try:
+        return np.array(array("d", values))  # type: ignore[type-var]  # unlike NumPy, it refuses "1.5"
+    except TypeError:
+        return np.array([value if isinstance(value, int | float) else np.nan for value in values], np.float64)
 
 
 def _creation(values: Sequence[Value], lenient: bool) -> tuple[Ints, Ints]:
@@ -64,7 +70,7 @@ class Fading:
         (created, cutoffs), recalled = _creation(created_at, lenient), read_times(last_recalled_at)
         weight, lambdas, recalls = _numbers(importance), _numbers(base_lambda), _numbers(recall_count)
         rate = ebbinghaus.decay_rate(np.where((lambdas <= 0) & lenient, DEFAULT_LAMBDA, lambdas), weight)
-        archived = np.array([value is not None for value in archived_at], np.bool_)
+        archived = are_present(archived_at)
         old_from = np.where(archived, NEVER, cutoffs + MINIMUM_AGE)
         anchor = np.where(recalled != NO_TIME, recalled, created)
         peak = ebbinghaus.peak(weight, recalls)
@@ -85,7 +91,10 @@ class Fading:
         columns: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS}
         return cls(**columns, lenient=parts[0].lenient)
 
-    def __getitem__(self, rows: Ints) -> "Fading":
+    def columns(self) -> list[NDArray[Any]]:
+        return [getattr(self, name) for name in _COLUMNS]
+
+    def __getitem__(self, rows: Ints | slice) -> "Fading":
         return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
 
     def what_if(self, usual_lambda: float, threshold: float, minimum_age: int) -> "Fading":
@@ -104,7 +113,13 @@ class Fading:
         return age
 
     def strength(self, at: int | Ints) -> Floats:
-        return ebbinghaus.strength(self.peak, self.rate, self.age_days(at))
+        if len(self.peak) <= _ROWS_IN_CACHE:
+            return ebbinghaus.strength(self.peak, self.rate, self.age_days(at))
+        values = np.empty(np.broadcast_shapes(np.shape(at), self.peak.shape))
+        for start in range(0, len(self.peak), _ROWS_IN_CACHE):
+            rows = slice(start, start + _ROWS_IN_CACHE)
+            values[..., rows] = self[rows].strength(at)
+        return values
 
     def due(self, at: int, strength: Floats) -> Mask:
         return (self.old_from <= at) & (self.expires | (strength < self.threshold))

@@ -17,12 +17,14 @@ from ...progress import Progress
 from ...snapshot import Moment, Snapshot
 from ..base import Label, Pages, Request, Shield, Store
 from ..editing import EDIT
+from ..paging import Pager
 from .dialects import Dialect
 from .editing import Editor
 from .explaining import Explainer
 from .fetching import Fetcher, as_text
 from .findings import Checker
-from .loading import Loader
+from .loading import Loader, converter
+from .parts import Part
 from .planning import Planner
 from .schema import ALL_TABLES, ATOM, DATABASE, TABLES
 from .shielding import Shielder
@@ -38,10 +40,11 @@ class WayneblackteaStore(Store):
         self._dialect = dialect
         self._folders = folders
         self._marks = marks
+        self._pager: Pager[Part] = Pager(database, ALL_TABLES)
         self.backends = {marks_module.TARGET: marks.backend, DATABASE: self._database}
 
     def token(self) -> Hashable:
-        return self._database.token(ALL_TABLES), self._marks.token()
+        return self._pager.token(), self._marks.token()
 
     def watched_folders(self) -> Sequence[Path]:
         return self._folders
@@ -49,7 +52,20 @@ class WayneblackteaStore(Store):
     def read(
         self, now: int, progress: Progress, first_rows: Callable[[Snapshot], None] | None = None
     ) -> WayneblackteaSnapshot:
-        return Loader(self._database, self._dialect, now).load(self._marks, progress, first_rows)
+        return self._loader().load(now, progress, first_rows, quickly=False)
+
+    def read_quickly(self, now: int, progress: Progress) -> WayneblackteaSnapshot:
+        return self._loader().load(now, progress, None, quickly=True)
+
+    def _loader(self) -> Loader:
+        return Loader(self._database, self._dialect, self._pager, self._marks)
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return self._pager.is_in_doubt
+
+    def reread(self, now: int, progress: Progress, seconds: float) -> None:
+        self._pager.reread(converter(self._dialect, now), progress, seconds)
 
     def labels(self, snapshot: WayneblackteaSnapshot, rows: Ints) -> list[Label]:
         fetcher = Fetcher(self._database, snapshot)

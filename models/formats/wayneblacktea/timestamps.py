@@ -13,6 +13,7 @@ from ...instants import EARLIEST, LATEST, MILLISECOND, NEVER, NO_TIME, SECOND, i
 
 _WITHOUT_ZONE = re.compile(r"(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d(?:\.\d+)?)", re.ASCII)
 _FRACTIONS = [f".{milliseconds:03}Z" for milliseconds in range(1000)]
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _WIDTH = 32
 _SHAPE = np.frombuffer(b"0000-00-00T00:00:00", np.uint8)
 _IS_DIGIT = ord("0") == _SHAPE
@@ -52,8 +53,26 @@ def _search_cutoffs(text: str) -> int:
     return cutoffs[place] if place < len(cutoffs) else NEVER
 
 
+def are_present(values: Sequence[Value]) -> Mask:
+    return np.frombuffer(bytearray([value is not None for value in values]), np.bool_)
+
+
+def _read_hosts_own(values: Sequence[Value]) -> Ints | None:
+    """A whole column in one go, if every value is spelled as by `stamp`."""
+    try:
+        joined = "\n".join([*values, ""]).encode("ascii")  # type: ignore[list-item]
+        if joined.translate(_DIGITS_AS_ZERO) != b"0000-00-00T00:00:00.000Z\n" * len(values):
+            return None
+        instants = np.frombuffer(joined, "S25").astype("S23").astype("datetime64[ms]").view(np.int64) * MILLISECOND
+    except (TypeError, ValueError):
+        return None
+    return instants if (instants >= EARLIEST).all() else None
+
+
 def _read_usual(values: Sequence[Value]) -> tuple[Ints, Ints, Mask]:
     """Whole columns at once, where spelled with `T` and `Z`: the instant, the number of decimals, and which are."""
+    if (own := _read_hosts_own(values)) is not None:
+        return own, np.full(len(own), 3), np.ones(len(own), np.bool_)
     texts = np.array([value if isinstance(value, str) and value.isascii() else "" for value in values], f"S{_WIDTH}")
     letters = texts.view(np.uint8).reshape(len(texts), _WIDTH)
     digits = letters - np.uint8(ord("0"))
@@ -75,10 +94,12 @@ def _read_usual(values: Sequence[Value]) -> tuple[Ints, Ints, Mask]:
 
 
 def read_times(values: Sequence[Value]) -> Ints:
-    instants, _, usual = _read_usual(values)
+    present = [value for value in values if value is not None]
+    found, _, usual = _read_usual(present)
     for place in np.flatnonzero(~usual).tolist():
-        if values[place] is not None:
-            instants[place] = read_time(values[place])
+        found[place] = read_time(present[place])
+    instants = np.full(len(values), NO_TIME)
+    instants[are_present(values)] = found
     return instants
 
 

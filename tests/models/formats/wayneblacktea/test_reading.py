@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from ebbscope.models.backends import sqlite
 from ebbscope.models.errors import EbbscopeError
+from ebbscope.models.formats import paging
 from ebbscope.models.formats.base import ACTIONS
 from ebbscope.models.progress import Progress
 from support.wayneblacktea import GENERATIONS, Wayneblacktea
@@ -75,7 +75,7 @@ def test_a_missing_column_is_named(team, drive):
 
 
 def test_no_row_is_lost_between_pages(team, drive, monkeypatch):
-    monkeypatch.setattr(sqlite, "PAGE_ROWS", 3)
+    monkeypatch.setattr(paging, "PAGE_ROWS", 3)
     items = [team.knowledge(rowid=rowid) for rowid in (-5, 0, 1, 2, 90, 2**63 - 1)]
     assert list(drive(team).items()) == items
 

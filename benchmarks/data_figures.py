@@ -1,0 +1,276 @@
+"""Measures reading, reloading and writing, without the window: `python benchmarks/data_figures.py [ITEMS] [FOLDER]`.
+
+Times are CPU time of this process with the garbage collector off, as it is on the window's lanes, unless a figure says
+"wall". Memory is the rise of a fresh process's peak resident size.
+"""
+
+import gc
+import multiprocessing
+import os
+import sqlite3
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import stores
+from measuring import Figure, cpu_seconds, print_table, wall_seconds
+
+from ebbscope.app.session import Session
+from ebbscope.models import batches, instants
+from ebbscope.models.backends.sqlite import SqliteBackend
+from ebbscope.models.progress import Progress
+from support.database import HostDatabase
+from support.memcode_host import Host
+from support.postgres import Postgres
+
+ALL_ROWS = "SELECT * FROM knowledge_items"
+RECALL = "UPDATE knowledge_items SET recall_count = recall_count + 1 WHERE rowid = ?"
+RELOADS = 1000
+
+
+@contextmanager
+def watching(store) -> Iterator[Session]:
+    """A session as the window keeps it, loaded."""
+    with closing(Session(str(store), profile=stores.profile_of(Path(store)))) as session:
+        session.checks_quickly = True
+        ready(session)
+        yield session
+
+
+def ready(session):
+    """Until sorting and selection work: every column, and every strength."""
+    snapshot = session.snapshot(Progress())
+    return snapshot, snapshot.moment(instants.now())
+
+
+def load(store):
+    with watching(store) as session:
+        return session
+
+
+def fetch_all(path, sql=ALL_ROWS):
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+        return database.execute(sql).fetchall()
+
+
+def after_commits(session, commit, runs=3, clock=time.process_time):
+    """The best time from a commit to the new snapshot."""
+    times = []
+    for _ in range(runs):
+        earlier = session.snapshot(Progress())
+        commit()
+        times.append(cpu_seconds(lambda: session.snapshot(Progress()), clock=clock))
+        if session.snapshot(Progress()) is earlier:
+            raise RuntimeError("The commit went unnoticed.")
+    return min(times)
+
+
+def _megabytes(name):
+    """From Linux's account of this process."""
+    lines = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return int(lines[name].split()[0]) / 1024
+
+
+def _added_megabytes(work, store, warm_up):
+    work(warm_up)  # imports are not counted
+    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
+    before = _megabytes("VmRSS")
+    work(store)
+    return _megabytes("VmHWM") - before
+
+
+def _megabytes_over_reloads(store):
+    """Resident after the first tenth of the reloads, and after all. Each adds a recall, and every tenth an item."""
+    host, sizes = HostDatabase(store), []
+    with watching(store) as session:
+        for number in range(1, RELOADS + 1):
+            host.sql(RECALL, number * 7)
+            if number % 10 == 0:
+                host.insert("knowledge_items", {"id": f"new-{number}", "title": "New", "created_at": "2025-01-01"})
+            ready(session)
+            if number in (RELOADS // 10, RELOADS):
+                sizes.append(_megabytes("VmRSS"))
+    return sizes
+
+
+def apart(work, *arguments):
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(work, arguments)
+
+
+def loading(folder, size) -> Iterator[Figure]:
+    store, tenth, tiny = (stores.wayneblacktea(folder, it) for it in (size, size // 10, 100))
+    seconds = cpu_seconds(lambda: load(store), 2)
+    yield Figure(
+        "Load, against `fetchall` of the same rows", size, seconds, cpu_seconds(lambda: fetch_all(store), 2), 1
+    )
+    yield Figure("Load, against a tenth of the items", size, seconds, cpu_seconds(lambda: load(tenth), 3), 12)
+    if sys.platform != "linux":
+        return
+    added, of_tenth = (apart(_added_megabytes, load, it, tiny) for it in (store, tenth))
+    baseline = apart(_added_megabytes, fetch_all, store, tiny)
+    yield Figure("Memory of a load, against `fetchall`", size, added, baseline, 0.25, "MB")
+    yield Figure("Memory of a load, against a tenth of the items", size, added, of_tenth, 12, "MB")
+    with stores.copy_of(stores.wayneblacktea(folder, 10_000)) as copy:
+        early, late = apart(_megabytes_over_reloads, copy)
+    yield Figure(f"Memory after {RELOADS:,} reloads, against after {RELOADS // 10}", 10_000, late, early, 1.05, "MB")
+
+
+def reloading(session, store, size) -> Iterator[Figure]:
+    full = cpu_seconds(lambda: load(store), 2)
+    seconds = after_commits(session, lambda: HostDatabase(store).sql(RECALL, size // 2))
+    yield Figure("New snapshot after the host updates one row, against the full load", size, seconds, full, 0.15)
+    seconds = cpu_seconds(lambda: session.reread(Progress()))
+    yield Figure("The background reread that follows, against the full load", size, seconds, full)
+    snapshot = session.snapshot(Progress())
+    seconds = cpu_seconds(lambda: sum(len(rows) for rows, _ in session.store.texts(snapshot)), 2)
+    baseline = cpu_seconds(lambda: fetch_all(store, "SELECT title, content, tags FROM knowledge_items"))
+    yield Figure("All text for a search, against `fetchall` of its columns", size, seconds, baseline)
+
+
+@contextmanager
+def timed_locks() -> Iterator[list[float]]:
+    """Collects how long each write transaction lasts. The pauses between them are left out."""
+    held, transaction = [], SqliteBackend.transaction
+
+    @contextmanager
+    def timed(backend):
+        with transaction(backend) as opened:
+            started = time.perf_counter()
+            yield opened
+        held.append(time.perf_counter() - started)
+
+    with patch.object(SqliteBackend, "transaction", timed), patch.object(batches, "PAUSE_SECONDS", 0):
+        yield held
+
+
+def pruning(session, store, size) -> Iterator[Figure]:
+    """A random tenth of the items. The baseline is one `executemany` by id in one transaction, on the same file."""
+    snapshot, now = session.snapshot(Progress()), instants.now()
+    rows = np.sort(np.random.default_rng(1).choice(size, size // 10, replace=False))
+    ids = [label.id for label in session.store.labels(snapshot, rows)]
+
+    def update(value):
+        with closing(sqlite3.connect(store)) as database, database:
+            database.executemany("UPDATE knowledge_items SET archived_at = ? WHERE id = ?", ((value, it) for it in ids))
+
+    def require_all(outcome):
+        if outcome.count != len(ids):
+            raise RuntimeError(f"Only {outcome.count} of {len(ids)} items were written.")
+
+    def prune():
+        require_all(session.apply(session.plan("prune", now, snapshot.keys[rows], {}, Progress()), Progress()))
+
+    there, back = cpu_seconds(lambda: update("2025-01-01T00:00:00.000Z")), cpu_seconds(lambda: update(None))
+    import ebbscope.models.engine  # noqa: F401  (imports are not counted)
+
+    ready(session)
+    with timed_locks() as held:
+        seconds = cpu_seconds(prune)
+        yield Figure("Plan and apply a prune, against updating those rows by id", len(ids), seconds, there, 5)
+        seconds = cpu_seconds(lambda: require_all(session.undo(Progress())))
+        yield Figure("Undo it and reload, against updating them back", len(ids), seconds, back, 5)
+    yield Figure("Longest hold of the write lock in both (wall), against a second", len(ids), max(held), 1, 1)
+
+
+def memcode(folder, size) -> Iterator[Figure]:
+    """The baseline is the tests' model of the host, which shares no code with Ebbscope."""
+    with stores.copy_of(stores.memcode(folder, size)) as store:
+        built = HostDatabase(store / "state.db")
+        built.now = instants.now()
+        seconds = cpu_seconds(lambda: load(store), 3)
+        baseline = cpu_seconds(lambda: [Host(built).items(kind) for kind in ("preference", "lesson")])
+        name = f"memcode: load {size // 200:,} signals among the events, against a plain Python reading"
+        yield Figure(name, size, seconds, baseline, 1 / 5)
+        with watching(store) as session:
+            again = after_commits(session, lambda: built.insert("events", {"ts": "", "kind": "prompt"}))
+        yield Figure("memcode: reload after an event, against the load", size, again, seconds)
+
+
+def postgres(size) -> Iterator[Figure]:
+    """In wall time, so that the server's work counts."""
+    with stores.wayneblacktea_on_postgres(size) as url:
+        if url is None:
+            return
+        import psycopg
+
+        with psycopg.connect(url) as connection:
+            baseline = wall_seconds(lambda: connection.execute(ALL_ROWS).fetchall())
+        recall = "UPDATE knowledge_items SET recall_count = recall_count + 1 WHERE id = %s"
+        ((first,),) = (row.values() for row in Postgres.sql(url, "SELECT id FROM knowledge_items LIMIT 1"))
+        with closing(Session(url)) as session:
+            session.checks_quickly = True
+            seconds = wall_seconds(lambda: ready(session))
+            yield Figure("PostgreSQL: load (wall), against `fetchall`", size, seconds, baseline)
+
+            def commit():
+                Postgres.sql(url, recall, first)
+                session.store.backends["database"].settle()  # else its token rests for a while after each look
+
+            again = after_commits(session, commit, 2, time.perf_counter)
+        yield Figure("PostgreSQL: reload after one update (wall), against the load", size, again, seconds)
+
+
+def other_formats(folder, size) -> Iterator[Figure]:
+    """Each beside a wayneblacktea store of as many items."""
+    reference = stores.wayneblacktea(folder, size)
+    baseline = cpu_seconds(lambda: load(reference), 2)
+    for name, make, sql in (
+        ("memento", stores.memento, "UPDATE relationships SET access_count = access_count + 1 WHERE rowid = 1"),
+        ("Ebbscope's own", stores.own, "UPDATE ebbscope_items SET recalls = recalls + 1 WHERE number = 1"),
+        ("A profile", stores.profiled, "UPDATE notes SET weight = weight / 2 WHERE rowid = 1"),
+        ("shodh", stores.shodh, None),
+    ):
+        load(make(folder, 100))  # imports are not counted
+        with stores.copy_of(make(folder, size)) as store:
+            seconds = cpu_seconds(lambda: load(store))
+            yield Figure(f"{name}: load, against wayneblacktea's", size, seconds, baseline)
+            with watching(store) as session:
+                again = after_commits(session, lambda sql=sql: _commit(store, sql), 1)
+        yield Figure(f"{name}: reload after one write, against its load", size, again, seconds)
+
+
+def _commit(store, sql):
+    if sql:
+        HostDatabase(store).sql(sql)
+    else:
+        stores.add_to_shodh(store)
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, EBBSCOPE_HOME=home):
+        was_on = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_on:
+                gc.enable()
+
+
+def figures(folder, size) -> Iterable[Figure]:
+    """wayneblacktea, PostgreSQL and memcode's events at `size`; the other formats at a tenth of it."""
+    with _undisturbed():
+        yield from loading(folder, size)
+        with stores.copy_of(stores.wayneblacktea(folder, size)) as store, watching(store) as session:
+            yield from reloading(session, store, size)
+            yield from pruning(session, store, size)
+        yield from memcode(folder, size)
+        yield from postgres(size)
+        yield from other_formats(folder, size // 10)
+
+
+def main():
+    size = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(not print_table(figures(sys.argv[2] if len(sys.argv) > 2 else scratch, size)))
+
+
+if __name__ == "__main__":
+    main()
