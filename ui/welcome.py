@@ -93,7 +93,7 @@ class WelcomePage(QWidget):
     def _show_found(self, discovery: Discovery) -> None:
         self.found.show_stores({str(it.path): f"{it.format} · {it.path}" for it in discovery.stores})
         self.unread.setVisible(bool(discovery.problems))
-        self.unread.setText(f"{counted(len(discovery.problems), 'place')} could not be read. `ebbscope find` says why.")
+        self.unread.setText(f"{counted(len(discovery.problems), 'place')} could not be read. “ebbscope find” says why.")
         self.unread.setToolTip(tooltip("\n".join(discovery.problems)))
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -146,13 +146,12 @@ def _recognise(path: Path, home: Path | None, bundled: bool) -> tuple[Format, Pa
         for known in FORMATS:
             if location := known.locate(path):
                 return known, location
+        if found := (shelf := _shelf(home, bundled)).recognise(path):
+            return found
     except EbbscopeError as error:
         if clearer := _shelf(home, bundled).about_lock(path, error):
             raise clearer from error
         raise
-    shelf = _shelf(home, bundled)
-    if found := shelf.recognise(path):
-        return found
     if path.is_dir():
         names = ", ".join(known.name for known in FORMATS if known.open)
         raise EbbscopeError(

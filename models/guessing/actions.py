@@ -37,13 +37,17 @@ class Offer:
 def offers(mapping: TableMapping) -> dict[str, Offer]:
     """By a name that changes with what is written, so that a yes to one write never stands for another."""
     found = _pruning(mapping), _adjusting(mapping.chosen.get("importance"))
+    if mapping.is_view:
+        return {offer.title: Offer(offer.title, "A view cannot be written to.") for offer in found}
     return {f"{mapping.table}: {offer.about}": offer for offer in found}
 
 
 def _pruning(mapping: TableMapping) -> Offer:
     if not (deleted := mapping.chosen.get("deleted")):
-        about = f"Prune deletes the whole row from {one_line(mapping.table, 60)}. Only Undo brings it back."
-        return Offer("Prune, by deleting", about, {"prune": {"delete": True, "warning": UNKNOWNS}})
+        also = {"also_delete": list(mapping.dependents)} if mapping.dependents else {}
+        others = f", and its rows in {one_line(', '.join(it['table'] for it in mapping.dependents), 120)}" * bool(also)
+        about = f"Prune deletes the row from {one_line(mapping.table, 60)}{others}. Ebbscope keeps a copy to restore."
+        return Offer("Prune, by deleting", about, {"prune": {"delete": True, **also, "warning": UNKNOWNS}})
     title, source = "Prune and restore", deleted.sources[0]
     if source.keys or not deleted.marks:
         return Offer(title, f"Ebbscope cannot tell what to write to {source.label}. Say so in the saved profile.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..wording import one_line
 
@@ -105,6 +105,9 @@ class TableMapping:
     """By role. A role that nothing plays is left out."""
     candidates: Mapping[str, tuple[Choice, ...]]
     """By role, the likeliest first."""
+    is_view: bool = False
+    dependents: tuple[Mapping[str, Any], ...] = ()
+    """What the table's foreign keys delete with a row, as a profile's `also_delete`."""
     curve: str = "half-life"
     """One of `CURVES`, or empty for none. It is only ever an estimate."""
     days: int = 30

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from ..backends.base import quoted
 from ..backends.sqlite import SqliteBackend
+from ..profiles.source import ROWID_NAMES
 from .mapping import Source
 from .values import times
 
@@ -25,6 +26,8 @@ _SHADOW = re.compile(
 )
 _HOLDS_ITS_TEXT = re.compile(r"(?!.*\bcontent\s*=).*\busing\s+fts[345]\b", re.IGNORECASE | re.DOTALL)
 _NOT_UTF8 = re.compile("[\ud800-\udfff]")
+
+Kind = Literal["table", "full-text", "view"]
 
 
 @dataclass(frozen=True)
@@ -58,30 +61,31 @@ class Sample:
     """The columns of the primary key."""
     rowid: str
     """A name of the rowid that no column hides. Empty if there is none."""
-    is_index: bool
-    """It is a full-text table, which may only be a copy of another."""
+    kind: Kind
     cells: tuple[Cells, ...]
 
 
-def table_names(database: SqliteBackend) -> dict[str, bool]:
-    """The tables that may hold a program's own rows, each with whether it is a full-text table."""
-    found = database.rows("SELECT name, rootpage, sql FROM sqlite_master WHERE type = 'table' ORDER BY name")
-    virtual = [name for name, page, _ in found if not page]
+def table_kinds(database: SqliteBackend) -> dict[str, Kind]:
+    """The tables and views that may hold a program's own rows."""
+    found = database.rows("SELECT name, type, rootpage, sql FROM sqlite_master WHERE type != 'trigger' ORDER BY name")
+    virtual = [name for name, kind, page, _ in found if kind == "table" and not page]
 
     def is_internal(name: str) -> bool:
         is_shadow = any(name.startswith(f"{it}_") and _SHADOW.fullmatch(name, len(it) + 1) for it in virtual)
         return is_shadow or name.startswith("sqlite_") or bool(_NOT_UTF8.search(name))
 
     return {
-        name: not page for name, page, sql in found if not is_internal(name) and (page or _HOLDS_ITS_TEXT.match(sql))
+        name: "full-text" if name in virtual else kind
+        for name, kind, _, sql in found
+        if kind != "index" and not is_internal(name) and (name not in virtual or _HOLDS_ITS_TEXT.match(sql))
     }
 
 
-def sample(database: SqliteBackend, table: str, is_index: bool) -> Sample:
+def sample(database: SqliteBackend, table: str, kind: Kind) -> Sample:
     listed = database.rows("SELECT name, type, pk FROM pragma_table_xinfo(?) WHERE hidden != 1", (table,))
     key = tuple(name for name, _, place in sorted(listed, key=lambda it: it[2]) if place)
     columns = [(name, declared) for name, declared, _ in listed if not _NOT_UTF8.search(name)][:_MOST_COLUMNS]
-    rowid = _rowid_of(database, table, {name.lower() for name, _, _ in listed})
+    rowid = "" if kind == "view" else _rowid_of(database, table, {name.lower() for name, _, _ in listed})
     rows = _rows(database, table, rowid, ", ".join(_bounded(name) for name, _ in columns) or "NULL")
     ((size,),) = database.rows(f"SELECT count(*) FROM (SELECT 1 FROM {quoted(table)} LIMIT {_MOST_COUNTED})")
     unique = _unique_columns(database, table) | set(key if len(key) == 1 else ())
@@ -90,14 +94,14 @@ def sample(database: SqliteBackend, table: str, is_index: bool) -> Sample:
         stored = [_as_text(row[place]) for row in rows]
         whole = Cells(Source(name), [_parsed(value) for value in stored], declared.upper(), name in unique)
         cells += [whole, *_inside(whole, stored)]
-    return Sample(table, size, key, rowid, is_index, tuple(cells))
+    return Sample(table, size, key, rowid, kind, tuple(cells))
 
 
 def _rowid_of(database: SqliteBackend, table: str, taken: set[str]) -> str:
     # Asked about a table, this pragma answers only if the table has no rowid.
     if database.rows("SELECT 1 FROM pragma_index_info(?)", (table,)):
         return ""
-    return next((name for name in ("rowid", "_rowid_", "oid") if name not in taken), "")
+    return next((name for name in ROWID_NAMES if name not in taken), "")
 
 
 def _unique_columns(database: SqliteBackend, table: str) -> set[str]:

@@ -34,7 +34,10 @@ def profile_text(mapping: TableMapping, name: str = "", places: Sequence[str] = 
     document.update({key: value for key, value in top.items() if value})
     if name == GUESSED:
         document["about"] = described(mapping)
-    document["detect"] = _table("It fits any file that has these columns.", {mapping.table: list(mapping.columns)})
+    document["detect"] = _table(
+        "Any file with these columns is read so. Actions apply only to `places`.",
+        {mapping.table: list(mapping.columns)},
+    )
     document["item"] = _table("", values_of({role: it for role, it in mapping.chosen.items() if role not in _FIELDS}))
     if fields := values_of({role: it for role, it in mapping.chosen.items() if role in _FIELDS}):
         document["fields"] = _table("Add any others that you want to see and search. Importance is 0 to 1.", fields)
@@ -46,7 +49,7 @@ def profile_text(mapping: TableMapping, name: str = "", places: Sequence[str] = 
         document["actions"] = {action: _table("", keys) for it in allowed for action, keys in it.actions.items()}
     else:
         document.add(tomlkit.nl())
-        document.add(tomlkit.comment("There are no [actions], so Ebbscope never writes to the store."))
+        document.add(tomlkit.comment("Without [actions] below, Ebbscope never writes to the store."))
     # Such characters can only come from a name, which is inside a string. Printed, they could steer a terminal.
     return "".join(it if printable(it) == it else f"\\u{ord(it):04x}" for it in tomlkit.dumps(document))
 
@@ -60,6 +63,10 @@ def _table(note: str, entries: Mapping[str, Any]) -> Table:
             inline = tomlkit.inline_table()
             inline.update(value)
             value = inline
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            array = tomlkit.array().multiline(True)
+            array.extend(value)
+            value = array
         table[key] = value
     return table
 

@@ -62,7 +62,7 @@ class Deleter:
 
     def _link_edits(self, links: Links, rows: Sequence[Row]) -> Iterator[LinksEdit]:
         """Values are paired up as text, since SQLite finds 1 in a column of text that holds '1'."""
-        ids: list[Any] = [row[links.refer_to] for row in rows]
+        ids: list[Any] = [row[links.refers_to] for row in rows]
         items = self._source.table.name
         names = [*[ROWID] * bool(links.table.rowid), *links.table.types]
         by_end: dict[str, list[Row]] = defaultdict(list)
@@ -72,11 +72,13 @@ class Deleter:
             ends.update(link[end] for end in links.ends)
             for end in {str(link[end]) for end in links.ends}:
                 by_end[end].append(link)
-        there = {str(it) for (it,) in self._holding(items, [links.refer_to], [links.refer_to], list(ends))}
+        there = {str(it) for (it,) in self._holding(items, [links.refers_to], [links.refers_to], list(ends))}
         for item_id in ids:
             own = by_end[str(item_id)]
             dangling = list({link[end] for link in own for end in links.ends if str(link[end]) not in there})
-            yield LinksEdit(DATABASE, links.table.name, links.ends, items, item_id, own, dangling, True, links.refer_to)
+            yield LinksEdit(
+                DATABASE, links.table.name, links.ends, items, item_id, own, dangling, True, links.refers_to
+            )
 
     def _to_keep(self, edit: Edit) -> list[Any]:
         if isinstance(edit, LinksEdit):
@@ -93,8 +95,21 @@ class Deleter:
         edits.append(mark_edit(_mark_name(source), item.id, self._earlier.get(item.id), copy))
         return Change(item.id, source.profile.kind, item.text, reason, {"status": status}, _DELETED, edits)
 
-    def deletions(self, items: Sequence[Fresh]) -> Iterator[Callable[[str, str], Change]]:
-        """For each item, what makes its change from its status and a reason."""
+    def _sharing(self, items: Sequence[Fresh], column: str) -> list[int]:
+        """Those that do not hold a value of their own there, so that their dependents may be another's too."""
+        values = [self._writing.row_of(item.raw)[column] for item in items]
+        bindings, table, name = Bindings(), quoted(self._source.table.name), quoted(column)
+        sql = f"SELECT min({name}) FROM {table} WHERE {name} IN ({', '.join(map(bindings.place, values))})"
+        own = {it for (it,) in self._source.database.fetch(f"{sql} GROUP BY {name} HAVING count(*) = 1", bindings)}
+        return [item.row for item, value in zip(items, values, strict=True) if value not in own]
+
+    def deletions(
+        self, items: Sequence[Fresh], refused: dict[int, str]
+    ) -> Iterator[tuple[int, Callable[[str, str], Change]]]:
+        """Each item's row, with what makes its change from its status and a reason. The others go into `refused`."""
+        for column in {links.refers_to for links in self._writing.links}:
+            refused |= dict.fromkeys(self._sharing(items, column), f"Its {column} is missing, or another row's too.")
+        items = [item for item in items if item.row not in refused]
         rows = [self._writing.row_of(item.raw) for item in items]
         for item, *links in zip(items, *(self._link_edits(it, rows) for it in self._writing.links), strict=True):
-            yield partial(self._change, item, links)
+            yield item.row, partial(self._change, item, links)

@@ -8,7 +8,7 @@ from ..backends.base import PAGE_ROWS, quoted
 from ..edits import Value
 from .guarding import QueryError
 from .mistakes import ProfileError
-from .source import Expression, Source
+from .source import ROWID_NAMES, Expression, Source
 from .sql import Bindings
 
 MOST_VIEW_ROWS = 5_000_000
@@ -36,14 +36,16 @@ class Fetcher:
     def _blame(
         self, error: QueryError, query: Query, expressions: Sequence[Expression], bindings: Bindings, base_key: str
     ) -> ProfileError:
-        """Runs each part by itself. If none fails so, the slowest is named."""
+        """Runs each part by itself, briefly. If none fails in the same way, the slowest is named."""
         seconds = {}
         for key, sql, _ in (Expression(base_key, "1"), *expressions):
             started = time.thread_time()
             try:
-                self.source.database.fetch(query(sql), bindings)
+                with self.source.database.hurried():
+                    self.source.database.fetch(query(sql), bindings)
             except QueryError as own:
-                return self.source.profile.mistake(key, own.cause)
+                if own.cause == error.cause:
+                    return self.source.profile.mistake(key, own.cause)
             seconds[key] = time.thread_time() - started
         return self.source.profile.mistake(max(seconds, key=seconds.__getitem__), error.cause)
 
@@ -145,9 +147,7 @@ class Fetcher:
         """The new values of some rows, then what the expressions would give with them. Nothing is written."""
         table, bindings = self.source.table, Bindings(parameters)
         columns = [f"{assignments[it].sql if it in assignments else quoted(it)} AS {quoted(it)}" for it in table.types]
-        columns += [
-            f"{name} AS {name}" for name in ("rowid", "_rowid_", "oid") if table.rowid and name not in table.types
-        ]
+        columns += [f"{name} AS {name}" for name in ROWID_NAMES if table.rowid and name not in table.types]
         among = self._among(locators, bindings)
         rest = f"FROM (SELECT {', '.join(columns)} FROM {self._table} WHERE {among}) AS {self._table}"
         new = [Expression(it.key, quoted(name)) for name, it in assignments.items()]

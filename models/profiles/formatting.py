@@ -4,15 +4,14 @@ import glob
 import os
 import re
 from collections.abc import Iterator
-from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
 from ..formats.base import Action, Format
 from .guarding import GuardedDatabase, QueryError
-from .mistakes import ProfileError
 from .parsing_actions import SHIELDS
 from .profile import Profile
-from .source import Source, table_names
+from .source import table_names
 from .store import ProfileStore
 
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}|%(\w+)%")
@@ -23,7 +22,8 @@ def _expanded(place: str) -> str:
     values = {it[0]: os.environ.get(it[it.lastindex or 0], "") for it in _VARIABLE.finditer(place)}
     if not all(values.values()):
         return ""
-    place = os.path.expanduser(_VARIABLE.sub(lambda it: values[it[0]], place))  # noqa: PTH111  (Path raises on ~user)
+    place = _VARIABLE.sub(lambda it: values[it[0]].removeprefix("sqlite:///"), place)
+    place = os.path.expanduser(place)  # noqa: PTH111  (Path raises on ~user)
     return "*".join(map(glob.escape, place.split("*")))
 
 
@@ -43,7 +43,9 @@ def _relative_places(profile: Profile, folder: Path) -> Iterator[Path]:
 
 
 def names_file(profile: Profile, path: Path) -> bool:
-    return any(place.resolve() == path for place in _usual_places(profile))
+    """A relative place counts from any folder above the file."""
+    nearby = (place for folder in path.parents for place in _relative_places(profile, folder))
+    return any(place.resolve() == path for place in chain(_usual_places(profile), nearby))
 
 
 def file_names(profile: Profile) -> list[str]:
@@ -71,18 +73,6 @@ def has_signature(profile: Profile, database: GuardedDatabase) -> bool:
         return False
 
 
-def _is_store(profile: Profile, path: Path) -> bool:
-    with closing(GuardedDatabase(path.absolute(), profile.host * profile.is_exclusive)) as database:
-        try:
-            return has_signature(profile, database) and bool(profile.signature or Source(profile, database))
-        except ProfileError:
-            return False
-
-
-def _locate(profile: Profile, path: Path) -> Path | None:
-    return next((it for it in (files_in(profile, path) if path.is_dir() else [path]) if _is_store(profile, it)), None)
-
-
 def _actions(profile: Profile) -> Iterator[Action]:
     recipes = profile.recipes
     if profile.curve and "decay" not in recipes:
@@ -100,7 +90,6 @@ def format_of(profile: Profile, *notes: str) -> Format:
         thresholds=profile.curve.thresholds if profile.curve else (),
         actions=tuple(_actions(profile)),
         past="The store keeps only each item's latest state, so a strength from before its last change is unknown.",
-        locate=lambda path: _locate(profile, path),
         nearby=lambda folder: next(_relative_places(profile, folder), None),
         usual_places=lambda: _usual_places(profile),
         open=lambda path, marks: ProfileStore(profile, path, marks, notes),

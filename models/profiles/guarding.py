@@ -1,5 +1,6 @@
 """A SQLite file on which a profile's SQL can only read, and only so much."""
 
+import marshal
 import re
 import sqlite3
 import time
@@ -18,8 +19,9 @@ MOST_SECONDS = 4.0
 """Of processor time for one query, so that a busy computer stops nothing."""
 MOST_VALUE_BYTES = 32 * 2**20
 MOST_ANSWER_BYTES = 256 * 2**20
-_STEPS_BETWEEN_LOOKS = 2000
+_STEPS_BETWEEN_LOOKS = 250
 _BATCH_ROWS = 16
+_HURRIED_SHARE = 0.1
 _ALLOWED = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE)
 _FORBIDDEN_FUNCTIONS = ("load_extension", "fts3_tokenizer")
 _PRAGMAS_WITH_A_NAME = ("table_info", "table_xinfo", "table_list", "index_list", "index_info", "foreign_key_list")
@@ -46,10 +48,6 @@ def held_by(host: str, path: Path) -> EbbscopeError:
     return EbbscopeError(f"{path} is locked while {host} has it open. Close {host}, then try again.")
 
 
-def _size(row: Sequence[Value]) -> int:
-    return sum(len(value) for value in row if isinstance(value, str | bytes))
-
-
 def _without_case(left: str, right: str) -> int:
     left, right = left.casefold(), right.casefold()
     return (left > right) - (left < right)
@@ -62,6 +60,7 @@ class GuardedDatabase(SqliteBackend):
         self._exclusive_host = exclusive_host
         self._guarded: sqlite3.Connection | None = None
         self._deadline = 0.0
+        self._share = 1.0
         self._reads: set[tuple[str, str]] = set()
         self._compiled = 0
 
@@ -103,10 +102,20 @@ class GuardedDatabase(SqliteBackend):
         return sqlite_problem(self.path, error)
 
     @contextmanager
+    def hurried(self) -> Iterator[None]:
+        """For queries that are only worth a fraction of the usual time."""
+        with self._mutex:
+            self._share = _HURRIED_SHARE
+            try:
+                yield
+            finally:
+                self._share = 1.0
+
+    @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
         with self._mutex:
             try:
-                self._deadline = time.thread_time() + MOST_SECONDS
+                self._deadline = time.thread_time() + MOST_SECONDS * self._share
                 reader = self._current_reader()
                 assert reader is not None
                 if reader is not self._guarded:
@@ -119,13 +128,13 @@ class GuardedDatabase(SqliteBackend):
                     self.close()
 
     def _drain(self, cursor: sqlite3.Cursor, most_rows: float = float("inf")) -> list[Any]:
-        """The size is judged from one row in each batch, and only counted in full when it seems too large."""
+        """Batches start small, so that huge rows are noticed before many are held."""
         rows: list[Any] = []
         size = 0
-        while len(rows) < most_rows and (batch := cursor.fetchmany(_BATCH_ROWS)):
+        while len(rows) < most_rows and (batch := cursor.fetchmany(min(len(rows) + 1, _BATCH_ROWS))):
             rows += batch
-            size += len(batch) * _size(batch[-1])
-            if size > MOST_ANSWER_BYTES and (size := sum(map(_size, rows))) > MOST_ANSWER_BYTES:
+            size += len(marshal.dumps(batch, 2))  # many times quicker than adding up the values
+            if size > MOST_ANSWER_BYTES:
                 raise QueryError(self.path, f"It was stopped at an answer of {MOST_ANSWER_BYTES // 2**20} MB.")
         return rows
 

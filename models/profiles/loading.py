@@ -179,7 +179,7 @@ class Loader:
         is_estimate = profile.curve is not None and profile.curve.is_estimate
         estimate = f"Strengths are Ebbscope's estimate: {profile.host} is not known to have this curve."
         lines = [Line(profile.source, label="Profile"), Line(self._source.table.name, label="Table")]
-        no_actions = f"The store is read-only: its profile, {profile.name}, declares no actions."
+        no_actions = f"The store is read-only: its profile, {profile.name}, {profile.why_no_actions}."
         return replace(
             snapshot,
             problems=(*self._notes, *[estimate] * is_estimate, *snapshot.problems),

@@ -1,6 +1,6 @@
 """From a profile's file or text to a checked `Profile`."""
 
-import codecs
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -17,34 +17,13 @@ from .sql import expanded
 MOST_BYTES = 256 * 1024
 MOST_FIELDS = 50
 _TOP_KEYS = (
-    *(
-        "version",
-        "table",
-        "where",
-        "name",
-        "kind",
-        "scope",
-        "about",
-        "host",
-        "exclusive",
-        "places",
-        "copies_after_prune",
-    ),
+    *("version", "table", "where", "name", "kind", "scope"),
+    *("about", "host", "exclusive", "places", "copies_after_prune"),
     *("detect", "item", "fields", "terms", "curve", "evidence", "actions"),
 )
 _ITEM_FORMS = {"created": TIME_UNITS, "seen": TIME_UNITS, "tags": ["list"], "pruned": ["flag"], "status": ["word"]}
-_MARKS = ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF32_BE, "utf-32"))
-_MARKS_OF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ODD_SPACES = "\u00a0\u2007\u202f\u200b\ufeff"
 _CURLY_QUOTES = "\u2018\u2019\u201c\u201d\u201e"
-
-
-def _encoding(data: bytes) -> str:
-    if marked := next((name for mark, name in _MARKS if data.startswith(mark)), None):
-        return marked
-    if data.startswith(_MARKS_OF_16):
-        return "utf-16"
-    return "utf-16-be" if data[:1] == b"\0" else "utf-16-le" if data[1:2] == b"\0" else "utf-8"
 
 
 def load_profile(path: Path, source: str = "") -> Profile:
@@ -58,7 +37,7 @@ def load_profile(path: Path, source: str = "") -> Profile:
     if data.startswith(b"SQLite format 3"):
         raise ProfileError(source, "", "This is a database, not a profile.")
     try:
-        text = data.decode(_encoding(data))
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:  # no guess: a wrong letter in a word would change the numbers unseen
         line = data.count(b"\n", 0, error.start) + 1
         raise ProfileError(source, "", f"Line {line} is not Unicode text. Save the file as UTF-8.") from None

@@ -12,8 +12,8 @@ SHIELDS = ("pin", "unpin")
 _MOST_OPTIONS = 10
 _USUAL_DUE = "strength < below and days_since({}) > older_than"
 _USUAL_OPTIONS = {
-    "below": {"value": 0.05, "most": 1000, "title": "Strength below"},
-    "older_than": {"value": 90, "most": 36_500, "title": "Older than (days)"},
+    "below": {"value": 0.05, "max": 1000, "title": "Strength below"},
+    "older_than": {"value": 90, "max": 36_500, "title": "Older than (days)"},
 }
 _COMMON_KEYS = ("set", "summary", "warning", "only_if", "otherwise", "optional")
 _PLANNED_KEYS = ("due", "options", "covers", "host_does_it")
@@ -26,9 +26,9 @@ def _options(keys: Keys, maths: Maths, usual: dict[str, dict[str, object]]) -> d
         check_name(keys, name, () if name in usual else maths.symbols)
         given = keys.found.get(name, {})
         given = given if isinstance(given, dict) else {"value": keys.number(name)}
-        spec = Keys(keys.source, keys.key(name), usual.get(name, {}) | given).only("value", "most", "title")
+        spec = Keys(keys.source, keys.key(name), usual.get(name, {}) | given).only("value", "max", "title")
         value, title = spec.number("value", None), spec.sentence("title", title_of(name))
-        most = spec.number("most", max(100 * value, 1.0))
+        most = spec.number("max", max(100 * value, 1.0))
         if not 0 <= value <= most:
             raise spec.mistake("value", f"This must be between 0 and {most:g}.")
         symbol = maths.add(spec.path, name, title, constant(value))
@@ -37,11 +37,11 @@ def _options(keys: Keys, maths: Maths, usual: dict[str, dict[str, object]]) -> d
 
 
 def _dependents(keys: Keys) -> Dependents:
-    keys.only("table", "columns", "refer_to", "optional").required("columns")
+    keys.only("table", "columns", "refers_to", "optional").required("columns")
     if not keys.texts("columns"):
         raise keys.mistake("columns", "This must not be empty.")
     table, columns = keys.text("table", None), keys.texts("columns")
-    return Dependents(keys.path, table, columns, keys.text("refer_to"), keys.flag("optional"))
+    return Dependents(keys.path, table, columns, keys.text("refers_to"), keys.flag("optional"))
 
 
 def _recipe(keys: Keys, name: str, maths: Maths) -> Recipe:

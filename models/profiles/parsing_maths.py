@@ -73,12 +73,12 @@ class Maths:
         elif not isinstance(found, dict):
             value = constant(keys.number(name), most)
         else:
-            spec = keys.table(name).only("title", "formula", "value", "most", "by", "values", "default")
+            spec = keys.table(name).only("title", "formula", "value", "max", "by", "values", "default")
             title = spec.sentence("title", title)
             if "by" in found or "values" in found:
                 value = self._lookup(spec.only("title", "by", "values", "default"), name, title)
             elif "value" in found:
-                value = constant(spec.only("title", "value", "most").number("value"), spec.number("most", most))
+                value = constant(spec.only("title", "value", "max").number("value"), spec.number("max", most))
             else:
                 value = self.formula(key, spec.only("title", "formula").text("formula", None))
         return self.add(key, name, title, value)

@@ -46,9 +46,9 @@ def read_column(keys: Keys, name: str, forms: Collection[str] = FORMS) -> Column
     usual = next(iter(forms))
     if not isinstance(keys.required(name), dict):
         return Column(name, title_of(name), read_sql(keys, name), usual)
-    spec = keys.table(name).only("sql", "as", "split", "title", "column")
+    spec = keys.table(name).only("sql", "as", "split", "title", "in_table")
     form = spec.choice("as", forms, "list" if "split" in spec.found and "list" in forms else usual)
     if "split" in spec.found and form != "list":
         raise spec.mistake("split", "Only a list can be split.")
     sql = read_sql(spec, "sql")._replace(key=spec.path)
-    return Column(name, spec.sentence("title", title_of(name)), sql, form, spec.text("split"), spec.flag("column"))
+    return Column(name, spec.sentence("title", title_of(name)), sql, form, spec.text("split"), spec.flag("in_table"))

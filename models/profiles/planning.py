@@ -16,6 +16,7 @@ from .calculation import truth
 from .deleting import Deleter, deleted_marks, restoration
 from .fetching import CHOSEN_ROWS
 from .looking_up import labels
+from .side_effects import side_effects
 from .snapshot import ProfileSnapshot
 from .source import Absent
 from .updating import Update, Updater, update_edit
@@ -81,16 +82,16 @@ class Planner:
         for page_number, page in enumerate(in_pages(np.sort(rows), CHOSEN_ROWS)):
             progress.report(page_number * CHOSEN_ROWS, len(rows))
             items = updater.fresh(page, only_due=request.rows is None)
-            reasons = dict(zip(page.tolist(), map(self._reason, snapshot.strengths(page, request.at)), strict=True))
+            strengths = dict(zip(page.tolist(), snapshot.strengths(page, request.at).tolist(), strict=True))
             if deleter:
-                for item, deletion in zip(items, deleter.deletions(items), strict=True):
-                    self._add(item.row, partial(deletion, snapshot.status[item.row], reasons[item.row]))
+                for row, deletion in deleter.deletions(items, updater.refused):
+                    self._add(row, partial(deletion, snapshot.status[row], self._reason(strengths[row])))
             else:
                 for update in updater.updates(items):
-                    self._add(update.row, partial(self._change, writing, update, reasons[update.row]))
+                    self._add(update.row, partial(self._change, writing, update, strengths[update.row]))
         self._refused |= updater.refused
         if len(self._changes) > count:
-            self._warnings += [*filter(None, [recipe.warning]), *writing.trigger_warnings()]
+            self._warnings += [*filter(None, [recipe.warning]), *side_effects(writing)]
             if (curve := snapshot.profile.curve) and curve.is_estimate and request.rows is None:
                 self._warnings.append("What is due rests on an estimated strength, not on a rule of the host.")
 
@@ -101,6 +102,7 @@ class Planner:
         at = "" if np.isnan(strength) else f", at a strength of {number(float(strength))}"
         return f"It is among {self._recipe.action.unchosen}{at}."
 
-    def _change(self, writing: Writing, update: Update, reason: str) -> Change:
+    def _change(self, writing: Writing, update: Update, strength: float) -> Change:
+        reason = self._reason(strength)
         edit = update_edit(writing, update.raw, dict(zip(writing.assignments, update.new, strict=True)))
         return Change(update.id, self._snapshot.profile.kind, update.text, reason, update.before, update.after, [edit])

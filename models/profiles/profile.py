@@ -76,7 +76,7 @@ class Dependents(NamedTuple):
     key: str
     table: str
     columns: tuple[str, ...]
-    refer_to: str
+    refers_to: str
     is_optional: bool
 
 
@@ -131,6 +131,7 @@ class Profile:
     curve: Curve | None
     evidence: tuple[EvidenceSource, ...]
     recipes: Mapping[str, Recipe]
+    why_no_actions: str = "declares no actions"
 
     @property
     def fields(self) -> tuple[Column, ...]:

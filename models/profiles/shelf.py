@@ -3,6 +3,7 @@
 import fnmatch
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from .parsing import load_profile, parse_profile
 from .profile import Profile
 from .source import Source
 from .writing import check_actions
+
+_ELSEWHERE = "acts only on the files in its `places`. Add this one there, or describe it anew"
 
 
 @cache
@@ -71,23 +74,41 @@ class Shelf:
             return found
         raise EbbscopeError(f"There is no profile file or profile named “{name}”.{suggestion(name, sorted(known))}")
 
-    def _fits(self, profile: Profile, database: GuardedDatabase) -> bool:
+    def _fits(self, profile: Profile, database: GuardedDatabase, is_bundled: bool) -> bool:
         if not has_signature(profile, database):
+            if not is_bundled and names_file(profile, database.path):
+                error = profile.mistake("detect" if profile.signature else "table", "The file does not have all of it.")
+                self._passed_over.append(f"A profile was passed over. {error}")
             return False
         try:
             check_actions(Source(profile, database))
         except ProfileError as error:
-            if not any(profile is it for it in self._own):
+            if is_bundled:
                 raise EbbscopeError(f"{database.path} looks like a store of {profile.name}, but: {error}") from error
             self._passed_over.append(f"A profile was passed over. {error}")
             return False
         return True
 
+    def _candidates(self, file: Path) -> Iterator[tuple[Profile, bool]]:
+        """In order, each with whether it is bundled. Equal columns do not show that a write is safe."""
+        others = []
+        for profile in self._own:
+            if names_file(profile, file):
+                yield profile, False
+            else:
+                others.append(profile)
+        bundled_names = {it.name for it in self._bundled}
+        elsewhere = [it for it in others if it.places and it.name not in bundled_names]
+        yield from ((it, False) for it in others if it not in elsewhere)
+        yield from ((it, True) for it in self._bundled)
+        for it in elsewhere:
+            yield replace(it, recipes={}, why_no_actions=_ELSEWHERE) if it.recipes else it, False
+
     def recognise(self, path: Path) -> tuple[Format, Path] | None:
-        for profile in (*sorted(self._own, key=lambda it: not names_file(it, path)), *self._bundled):
-            for file in files_in(profile, path) if path.is_dir() else [path]:
-                with closing(GuardedDatabase(file, profile.host * profile.is_exclusive)) as database:
-                    if self._fits(profile, database):
+        for file in dict.fromkeys(file for it in self for file in files_in(it, path)) if path.is_dir() else [path]:
+            with closing(GuardedDatabase(file)) as database:
+                for profile, is_bundled in self._candidates(file.resolve()):
+                    if self._fits(profile, database, is_bundled):
                         return format_of(profile, *self._passed_over), file
         return None
 

@@ -51,8 +51,8 @@ def _reversed(snapshot: ProfileSnapshot, kept: dict[int, Any]) -> dict[int, Shie
     for row, (_, *raw) in fetch_rows(snapshot, np.array(list(kept), np.int64), writing.raw_expressions()).items():
         old, new = kept[row]["old"], kept[row]["new"]
         if new.items() <= writing.row_of(raw).items():
-            before, after = ({name: briefly(value) for name, value in it.items()} for it in (new, old))
-            lifted[row] = Shield("What the pin changed is put back.", before, after, [update_edit(writing, raw, old)])
+            edit = update_edit(writing, raw, old)
+            lifted[row] = Shield("What the pin changed is put back.", briefly(new), briefly(old), [edit])
     return lifted
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import NamedTuple
 
 from ..backends.base import quoted
@@ -15,7 +16,7 @@ _MISSING = re.compile(r"no such (column|table): (?:.*\.)?(.+)\.$")
 
 
 class Absent(ProfileError):
-    """The file lacks a table or a column, as an older one may."""
+    """The file lacks a table, a column or a guarantee, as an older one may."""
 
 
 class Expression(NamedTuple):
@@ -47,6 +48,27 @@ class EvidenceQuery(NamedTuple):
     source: EvidenceSource
     entries: Expression
     """A JSON array of [text, time] pairs."""
+
+
+class Reference(NamedTuple):
+    """A foreign key."""
+
+    table: str
+    columns: tuple[str, ...]
+    refers_to: tuple[str | None, ...]
+    """None for the primary key."""
+    cascades: bool
+
+
+def references_to(database: GuardedDatabase, table: str) -> list[Reference]:
+    sql = """SELECT child.name, part.id, part.on_delete = 'CASCADE', part.`from`, part.`to`
+        FROM sqlite_master AS child, pragma_foreign_key_list(iif(child.rootpage, child.name, '')) AS part
+        WHERE child.type = 'table' AND part.`table` = ? COLLATE NOCASE ORDER BY 1, 2, part.seq"""
+    found = []
+    for (child, _, cascades), parts in groupby(database.rows(sql, (table,)), lambda it: it[:3]):
+        columns, refers_to = zip(*(part[3:] for part in parts), strict=True)
+        found.append(Reference(child, columns, refers_to, bool(cascades)))
+    return found
 
 
 def table_names(database: GuardedDatabase) -> dict[str, tuple[str, str]]:

@@ -42,23 +42,34 @@ class Update(NamedTuple):
     text: str
     raw: Sequence[Value]
     new: Sequence[Value]
-    before: Shown
-    after: Shown
+    shown: tuple[dict[str, Any], dict[str, Any]]
+
+    @property
+    def before(self) -> Shown:
+        return briefly(self.shown[0])
+
+    @property
+    def after(self) -> Shown:
+        return briefly(self.shown[1])
 
 
 def _clock(at: int) -> dict[str, Value]:
     return {
-        "now_seconds": at / SECOND,
+        "now_seconds": at // SECOND,
         "now_milliseconds": at // MILLISECOND,
         "now_text": f"{to_datetime(at):%Y-%m-%d %H:%M:%S}",
         "now_iso": iso(at, "seconds"),
     }
 
 
-def briefly(value: Any) -> str | int | float | None:
+def _brief(value: Any) -> str | int | float | None:
     if isinstance(value, list):
         value = ", ".join(value) or None
     return one_line(as_text(value), 60) if isinstance(value, str | bytes) else value
+
+
+def briefly(values: Mapping[str, Any]) -> Shown:
+    return {name: _brief(value) for name, value in values.items()}
 
 
 class Updater:
@@ -81,9 +92,9 @@ class Updater:
         found = fetch_rows(self._snapshot, rows, [source.text, passes, *source.cells, *writing.raw_expressions()])
         self.refused |= {row: LEFT for row in rows.tolist() if row not in found}
         keyed = [3 + count + writing.columns.index(name) for name in writing.key]
-        items = []
+        shares_id, items = self._snapshot.shares_id, []
         for row, values in found.items():
-            if self._snapshot.shares_id[row] or any(values[place] is None for place in keyed):
+            if shares_id[row] or None in map(values.__getitem__, keyed):
                 self.refused[row] = "It has no id of its own."
             elif not values[2]:
                 self.refused[row] = self._recipe.otherwise
@@ -117,10 +128,10 @@ class Updater:
         def note(name: str, before: Sequence[Any], after: Sequence[Any]) -> None:
             for (earlier, later), was, becomes in zip(shown, before, after, strict=True):
                 if was != becomes:
-                    earlier[name], later[name] = briefly(was), briefly(becomes)
+                    earlier[name], later[name] = was, becomes
 
         places = range(len(old))
-        note("status", *([it.status[place] for place in places] for it in (old, new)))
+        note("status", *([it.status.labels[code] for code in it.status.codes.tolist()] for it in (old, new)))
         strengths = (it.strengths(None, self._at).tolist() for it in (old, new))
         note("strength", *([None if math.isnan(value) else value for value in it] for it in strengths))
         for column, cell in zip(old.profile.columns, self._source.cells, strict=True):
@@ -130,24 +141,24 @@ class Updater:
 
     def updates(self, items: Sequence[Fresh]) -> Iterator[Update]:
         names = list(self._writing.assignments)
-        found = self._new_rows(items, self._small([(it.id, *it.cells) for it in items]))
+        before = self._small([(it.id, *it.cells) for it in items])
+        found = self._new_rows(items, before)
         pairs = [(item, new) for item, new in zip(items, found, strict=True) if new is not None]
         self.refused |= {item.row: LEFT for item, new in zip(items, found, strict=True) if new is None}
-        before = self._small([(item.id, *item.cells) for item, _ in pairs])
+        if len(pairs) < len(items):
+            before = self._small([(item.id, *item.cells) for item, _ in pairs])
         after = self._small([(item.id, *new[len(names) :]) for item, new in pairs])
         places = [self._writing.columns.index(name) for name in names]
         misses = (self._recipe.action.name in ("prune", "restore")) & np.equal(before.pruned, after.pruned)
         for (item, found_row), shown, missed in zip(pairs, self._differences(before, after), misses, strict=True):
-            old, new = tuple(item.raw[place] for place in places), tuple(found_row[: len(names)])
+            old, new = tuple(map(item.raw.__getitem__, places)), tuple(found_row[: len(names)])
             if old == new:
                 self.refused[item.row] = "It would not change."
             elif missed:
                 self.refused[item.row] = f"{self._recipe.key}.set would not change what item.pruned says of it."
             else:
-                earlier, later = (dict(zip(names, map(briefly, it), strict=True)) for it in (old, new))
-                yield Update(
-                    item.row, item.id, item.text[:_TEXT_KEPT], item.raw, new, shown[0] or earlier, shown[1] or later
-                )
+                told = shown if shown[0] else (dict(zip(names, old, strict=True)), dict(zip(names, new, strict=True)))
+                yield Update(item.row, item.id, item.text[:_TEXT_KEPT], item.raw, new, told)
 
 
 def update_edit(writing: Writing, raw: Sequence[Value], new: Row) -> RowEdit:

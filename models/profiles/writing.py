@@ -10,13 +10,15 @@ from .profile import Dependents, Recipe
 from .source import Absent, Expression, Source, Table
 
 DATABASE = "database"
-_WRITTEN = re.compile(r"""\b(?:INTO|DELETE\s+FROM|UPDATE(?:\s+OR\s+\w+)?)\s+["'`\[]?(\w+)""", re.IGNORECASE)
+_REPLACES = re.compile(r"\bON\s+CONFLICT\s+REPLACE\b", re.IGNORECASE)
+_DEFINITION = "SELECT sql FROM sqlite_master WHERE type = 'table' AND name = ?"
+_UNIQUE = "SELECT part.name FROM pragma_index_list(?) AS list, pragma_index_info(list.name) AS part WHERE origin = 'u'"
 
 
 class Links(NamedTuple):
     table: Table
     ends: list[str]
-    refer_to: str
+    refers_to: str
 
 
 def _as_stored(sql: str, declared: str) -> str:
@@ -26,8 +28,9 @@ def _as_stored(sql: str, declared: str) -> str:
         return f"CASE WHEN typeof({sql}) IN ('integer', 'real') THEN CAST({sql} AS TEXT) ELSE {sql} END"
     if "INT" not in declared and (declared in ("", "ANY") or "BLOB" in declared):
         return sql
-    number = f"CAST({sql} AS NUMERIC)"
-    return f"CASE WHEN typeof({sql}) = 'text' AND {number} = {sql} THEN {number} ELSE {sql} END"
+    is_real = "INT" not in declared and any(word in declared for word in ("REAL", "FLOA", "DOUB"))
+    stored = f"CAST({sql} AS {'REAL' if is_real else 'NUMERIC'})"
+    return f"CASE WHEN CAST({sql} AS NUMERIC) = {sql} THEN {stored} ELSE {sql} END"
 
 
 class Writing:
@@ -51,6 +54,20 @@ class Writing:
         columns = [name for name in table.stored if recipe.deletes or name in guarded]
         self.columns = [*[ROWID] * bool(table.rowid), *columns]
         """What is read of each row."""
+        for written in (table, *(links.table for links in self.links)):
+            self._require_no_replacing(written)
+
+    def _require_no_replacing(self, table: Table) -> None:
+        """Such a table answers a clash, of a write or of its undoing, by deleting the other row without a word."""
+        rows = self.source.database.rows
+        if not any(_REPLACES.search(sql) for (sql,) in rows(_DEFINITION, (table.name,))):
+            return
+        is_own = table is self.source.table
+        unique = {name for (name,) in rows(_UNIQUE, (table.name,))} | set(table.primary_key)
+        written = table.types if self.recipe.deletes else self.assignments
+        if clashing := sorted(unique.intersection(written).difference(self.key if is_own else ())):
+            cause = f"{table.name} has ON CONFLICT REPLACE, so writing its {clashing[0]} could delete another row."
+            raise Absent(self.source.profile.source, self.recipe.key, cause)
 
     def _assignment(self, name: str) -> tuple[str, Expression]:
         source, sql = self.source, self.recipe.assignments[name]
@@ -71,12 +88,12 @@ class Writing:
         if table.is_view or table.generated or table.name == source.table.name or ROWID in map(str.lower, table.types):
             cause = "This must be another table, without generated columns or one named rowid."
             raise source.profile.mistake(f"{key}.table", cause)
-        if not dependents.refer_to and len(source.table.primary_key) != 1:
-            raise source.profile.mistake(f"{key}.refer_to", f"Name the column of {source.table.name} that they hold.")
-        refer_to = source.column_named(
-            source.table, dependents.refer_to or source.table.primary_key[0], f"{key}.refer_to"
+        if not dependents.refers_to and len(source.table.primary_key) != 1:
+            raise source.profile.mistake(f"{key}.refers_to", f"Name the column of {source.table.name} that they hold.")
+        refers_to = source.column_named(
+            source.table, dependents.refers_to or source.table.primary_key[0], f"{key}.refers_to"
         )
-        return Links(table, [source.column_named(table, it, f"{key}.columns") for it in dependents.columns], refer_to)
+        return Links(table, [source.column_named(table, it, f"{key}.columns") for it in dependents.columns], refers_to)
 
     def raw_expressions(self) -> list[Expression]:
         return [Expression(self.recipe.key, quoted(name)) for name in self.columns]
@@ -86,21 +103,6 @@ class Writing:
 
     def key_of(self, row: Row) -> Row:
         return {name: row[name] for name in self.key}
-
-    def trigger_warnings(self) -> tuple[str, ...]:
-        """Triggers that only keep a full-text index do the right thing on undo as well."""
-        schema = self.source.database.rows("SELECT type, name, tbl_name, sql FROM sqlite_master WHERE sql IS NOT NULL")
-        indexes = {name.lower() for _, name, _, sql in schema if re.match(r"CREATE\s+VIRTUAL", sql, re.IGNORECASE)}
-        written = {it.name.lower() for it in (self.source.table, *(links.table for links in self.links))}
-        events = "DELETE|INSERT" if self.recipe.deletes else "UPDATE"
-        names = []
-        for kind, name, table, sql in schema:
-            head, *body = re.split(r"\bBEGIN\b", sql, maxsplit=1, flags=re.IGNORECASE)
-            fires = kind == "trigger" and table.lower() in written and re.search(rf"(?i)\b({events})\b", head)
-            if fires and {it.lower() for it in _WRITTEN.findall("".join(body))} - indexes:
-                names.append(name)
-        warning = f"The store's own triggers run too ({', '.join(names)}). Undo does not take back what they write."
-        return (warning,) * bool(names)
 
 
 def check_actions(source: Source) -> None:

@@ -28,7 +28,7 @@ otherwise = "It is fixed."
 """
 LINKED = """[actions.prune]
 delete = true
-also_delete = [{ table = "links", columns = ["a", "b"], refer_to = "name" }]
+also_delete = [{ table = "links", columns = ["a", "b"], refers_to = "name" }]
 """
 
 

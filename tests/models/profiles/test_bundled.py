@@ -89,6 +89,7 @@ def test_openmemory(tmp_path, drive):
         )
     store, before, faded = drive(built), built.everything(), 0.08 + 0.82 / math.e
     assert [item["strength"] for item in store.listed()] == pytest.approx([faded, 0.9])
+    assert (store.due("prune", days=100), store.due("prune", days=200)) == ([], ["a"])
     store.do("demote", "a")
     assert store.items()["a"]["strength"] == pytest.approx(faded - 0.2)
     store.do("prune", "a")
@@ -118,9 +119,7 @@ def test_langgraph(tmp_path, drive):
     ]
     store.do("unpin", "b/k")
     assert built.everything() == before
-    store.do("demote", "c/k")
-    swept = built.sql("SELECT prefix FROM store WHERE expires_at < CURRENT_TIMESTAMP")
-    assert [it["prefix"] for it in swept] == ["a", "c"]
+    assert store.session.format.action("demote") is None  # what the host's sweep deletes, no undo brings back
 
 
 @pytest.fixture
