@@ -22,12 +22,17 @@ class LabUser(User):
 
     def toggle(self, name):
         self.qtbot.keyClick(self.page.switches[name], Qt.Key.Key_Space)
-        self.settle()
+        self._await_simulation()
+
+    def _await_simulation(self):
+        """The other tabs must have redrawn at once."""
+        if self.page.tab == "consolidation":
+            self.settle()
 
     def turn(self, name, key):
         """Gives what the slider then reads."""
         self.qtbot.keyClick(self.page.sliders[name].slider, key)
-        self.settle()
+        self._await_simulation()
         return self.page.sliders[name].reading.text()
 
     def choose(self, opener, title):

@@ -101,7 +101,7 @@ def test_every_line_is_named_and_no_two_names_overlap(lab):
     assert [label.text for label in lab.chart.lettering.labels] == ["Tick a curve on the left."]
 
 
-def test_recalls_are_added_dragged_and_removed_with_the_mouse(lab):
+def test_recalls_are_added_dragged_and_removed_by_mouse_and_by_key(lab):
     lab.turn_to("Spacing")
     plot = lab.chart.plot
 
@@ -122,9 +122,6 @@ def test_recalls_are_added_dragged_and_removed_with_the_mouse(lab):
     assert "Your recalls" not in lab.figures()
     assert not lab.page.editor.remove.isEnabled() and lab.page.editor.remove.toolTip()
 
-
-def test_recalls_are_added_moved_and_removed_with_the_keyboard(lab):
-    lab.turn_to("Spacing")
     lab.chart.plot.setFocus()
     for key in (Key.Key_Return, Key.Key_Return, Key.Key_Left, Key.Key_Up):
         lab.press(key)
