@@ -22,6 +22,7 @@ from .main_window import MainWindow
 PICTURE_SIZE = (1440, 860)
 _COLLECT_MILLISECONDS = 500
 _SWITCH_SECONDS = 0.001
+_EXPOSE_SECONDS = 0.2
 
 
 def start(offscreen: bool) -> bool:
@@ -68,6 +69,15 @@ def ready_for_lanes() -> Iterator[None]:
             gc.enable()
 
 
+def _paint_shell(window: MainWindow) -> None:
+    """Before the plots are imported. A window manager takes a moment to put the window on the screen."""
+    deadline = time.monotonic() + _EXPOSE_SECONDS
+    while window.isVisible() and not window.windowHandle().isExposed() and time.monotonic() < deadline:
+        QApplication.processEvents()
+        time.sleep(0.001)
+    QApplication.processEvents()
+
+
 @contextmanager
 def open_window(request: WindowRequest, remember: bool) -> Iterator[MainWindow]:
     with ready_for_lanes():
@@ -76,7 +86,7 @@ def open_window(request: WindowRequest, remember: bool) -> Iterator[MainWindow]:
             if not remember:
                 window.resize(*PICTURE_SIZE)
             window.show()
-            QApplication.processEvents()  # paint the shell before the plots are imported
+            _paint_shell(window)
             window.desk.adopt(request.sessions, request.at, remember)
             yield window
         finally:

@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
 
-from ..app.window.columns import NEXT, STATUS, STRENGTH, TEXT, Column, cell_text, columns_of
+from ..app.window.columns import BY_THE_CLOCK, NEXT, STATUS, STRENGTH, TEXT, Column, cell_text, columns_of, next_texts
 from ..app.window.document import Document
 from ..app.window.frame import Frame
 from .theme import Theme
@@ -26,6 +26,7 @@ _ANSWERED = frozenset((DISPLAY, TOOLTIP, ALIGNMENT, BACKGROUND, FOREGROUND, ICON
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _MOST_CACHED = 5000
+_WORDED_AT_ONCE = 20
 
 
 class ItemModel(QAbstractTableModel):
@@ -58,6 +59,12 @@ class ItemModel(QAbstractTableModel):
             self._count = count
             self.endInsertRows()
 
+    def move_clock(self, frame: Frame) -> list[int]:
+        """For a frame with the same rows in the same order. Returns the sections that may now read differently."""
+        keys = {*BY_THE_CLOCK, *frame.moment.fields, *(self.frame.moment.fields if self.frame else ())}
+        self.frame, self._cells = frame, {}
+        return [section for section, column in enumerate(self.columns) if column.key in keys]
+
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self._count
 
@@ -76,13 +83,19 @@ class ItemModel(QAbstractTableModel):
     def _alignment(self, section: int) -> Qt.AlignmentFlag:
         return _RIGHT if self.columns[section].is_numeric and self.columns[section].key != STRENGTH else _LEFT
 
-    def _text(self, frame: Frame, row: int, key: str) -> str:
+    def _text(self, frame: Frame, place: int, key: str) -> str:
+        row = int(frame.order[place])
         if key == TEXT:
             return self._document.labels.text(frame.snapshot, row)
         if (row, key) not in self._cells:
             if len(self._cells) > _MOST_CACHED:
                 self._cells.clear()
-            self._cells[row, key] = cell_text(frame.snapshot, frame.moment, key, row)
+            if key == NEXT:
+                rows = frame.order[place : place + _WORDED_AT_ONCE]
+                texts = zip(rows.tolist(), next_texts(frame.snapshot, frame.moment, rows), strict=True)
+                self._cells |= {(each, NEXT): text for each, text in texts}
+            else:
+                self._cells[row, key] = cell_text(frame.snapshot, frame.moment, key, row)
         return self._cells[row, key]
 
     def data(self, index: Index, role: int = DISPLAY) -> Any:
@@ -100,10 +113,10 @@ class ItemModel(QAbstractTableModel):
             if role == FOREGROUND:
                 return QColor(self._theme.colors.bad if choice.action == "prune" else self._theme.colors.accent)
         if role == DISPLAY:
-            return self._text(frame, row, key)
+            return self._text(frame, index.row(), key)
         if role == TOOLTIP:
             lead = "Pinned: " if frame.snapshot.pinned[row] else ""
-            return tooltip(lead + self._text(frame, row, key)) if key == TEXT else None
+            return tooltip(lead + self._text(frame, index.row(), key)) if key == TEXT else None
         if role == FOREGROUND:
             if key == NEXT and any(due[row] for due in frame.moment.due.values()):
                 return QColor(self._theme.colors.warn)

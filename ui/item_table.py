@@ -88,6 +88,12 @@ class ItemTable(RowTable):
 
     def _show(self, frame: Frame) -> None:
         earlier, columns, top = self.items.frame, self.items.columns, self.verticalScrollBar().value()
+        if earlier and frame.lens.scrubbing and earlier.order is frame.order and _listing(earlier) == _listing(frame):
+            for section in self.items.move_clock(frame):
+                self.viewport().update(
+                    self.columnViewportPosition(section), 0, self.columnWidth(section), self.height()
+                )
+            return
         self.items.show(frame)
         if columns != self.items.columns:
             self._size_columns()

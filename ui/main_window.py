@@ -2,21 +2,12 @@
 
 import threading
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import PurePath
 from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import (
-    QFileDialog,
-    QMainWindow,
-    QMessageBox,
-    QStackedWidget,
-    QTabBar,
-    QTabWidget,
-    QToolButton,
-)
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QTabBar, QTabWidget, QToolButton
 
 from ..app.settings import Settings, home
 from ..app.window.desk import Desk
@@ -26,6 +17,7 @@ from ..app.window.notices import Notice
 from ..models.errors import EbbscopeError
 from ..models.formats.base import Format
 from ..models.formats.registry import FORMATS
+from . import file_dialogs
 from .bridge import Bridge
 from .command_bars import CommandBars
 from .connect_dialog import ConnectDialog
@@ -40,8 +32,7 @@ if TYPE_CHECKING:
     from .store_page import StorePage
 
 _CLOCK_MILLISECONDS = 60_000
-_PLAYING_REFRESH_MILLISECONDS = 250
-_DATABASES = "SQLite databases (*.db *.sqlite *.sqlite3);;All files (*)"
+_SCRUBBING_REFRESH_MILLISECONDS = 250
 
 
 class MainWindow(QMainWindow):
@@ -78,7 +69,7 @@ class MainWindow(QMainWindow):
         self.desk.raised.connect(lambda _: self.toast.hide())
         self.desk.noticed.connect(self.toast.show_notice)
         self.desk.connection_failed.connect(self.ask_for_server)
-        self._refreshing = QTimer(self, singleShot=True, interval=_PLAYING_REFRESH_MILLISECONDS)
+        self._refreshing = QTimer(self, singleShot=True, interval=_SCRUBBING_REFRESH_MILLISECONDS)
         self._refreshing.timeout.connect(self._refresh)
         clock = QTimer(self, interval=_CLOCK_MILLISECONDS)
         clock.timeout.connect(self._move_clock)
@@ -155,8 +146,9 @@ class MainWindow(QMainWindow):
             self.page.table.setFocus()
 
     def _follow(self) -> None:
-        """While time plays, the menus and the status bar need not keep up with each frame."""
-        if self.page is None or self.page.slider.playback.mode == "paused":
+        """While time runs, the menus and the status bar need not keep up with each frame."""
+        view = self.document.view if self.document else None
+        if not (view and view.lens.scrubbing and view.frame and view.frame.lens.scrubbing):
             self._refresh()
         elif not self._refreshing.isActive():
             self._refreshing.start()
@@ -197,32 +189,14 @@ class MainWindow(QMainWindow):
         page.dispose()
         return closing
 
-    def _ask(
-        self, title: str, mode: QFileDialog.FileMode, chosen: Callable[[str], object], filters: str = ""
-    ) -> QFileDialog:
-        dialog = QFileDialog(self, title, filter=filters)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(mode)
-        dialog.fileSelected.connect(chosen)
-        return dialog
-
     def ask_for_folder(self) -> None:
-        self._ask("Open a project folder", QFileDialog.FileMode.Directory, self.desk.open).open()
+        file_dialogs.ask_for_folder(self, self.desk.open)
 
     def ask_for_file(self, chosen: Callable[[str], object] | None = None) -> None:
-        self._ask(
-            "Open a database file", QFileDialog.FileMode.ExistingFile, chosen or self.desk.open, _DATABASES
-        ).open()
+        file_dialogs.ask_for_file(self, chosen or self.desk.open)
 
     def ask_for_new(self, known: Format) -> None:
-        dialog = self._ask(
-            "New store", QFileDialog.FileMode.AnyFile, lambda path: self.desk.create(known, path), _DATABASES
-        )
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)  # it never does
-        dialog.setDefaultSuffix("db")
-        dialog.selectFile("memory.db")
-        dialog.open()
+        file_dialogs.ask_for_new(self, lambda path: self.desk.create(known, path))
 
     def ask_for_server(self, address: str = "", problem: EbbscopeError | None = None) -> None:
         self.toast.hide()
@@ -246,6 +220,8 @@ class MainWindow(QMainWindow):
             self.page.focus_next_pane()
 
     def show_about(self) -> None:
+        from importlib.metadata import version  # slow to import
+
         formats = ", ".join(known.name for known in FORMATS)
         text = f"Ebbscope {version('ebbscope')}\n\nIt opens these stores: {formats}.\n"
         text += f"Its journal and settings are in {home()}"

@@ -62,7 +62,7 @@ class Guide:
         self.line = add(plot, pg.InfiniteLine(angle=angle, label=text or " ", labelOpts=options), depth)
         self.line.label.setVisible(bool(text))
 
-    def style(self, color: str, colors: Colors, pattern: Qt.PenStyle = Qt.PenStyle.SolidLine) -> None:
+    def style(self, color: str | QColor, colors: Colors, pattern: Qt.PenStyle = Qt.PenStyle.SolidLine) -> None:
         self.line.setPen(pen(color, style=pattern))
         self.line.label.setColor(color)
         self.line.label.fill = pg.mkBrush(translucent(colors.surface, 0.8))
@@ -77,9 +77,9 @@ class ThresholdGuides:
             guide.line.setValue(threshold.value)
             self._guides.append(guide)
 
-    def style(self, colors: Colors) -> None:
+    def style(self, colors: Colors, alpha: float = 1.0) -> None:
         for guide in self._guides:
-            guide.style(colors.warn, colors, Qt.PenStyle.DashDotLine)
+            guide.style(translucent(colors.warn, alpha), colors, Qt.PenStyle.DashDotLine)
 
     def place_labels(self, top: float) -> None:
         """Forecasts crowd the bottom right, so a low line is labelled at the left."""

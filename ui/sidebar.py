@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import groupby
 from operator import attrgetter
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
@@ -78,8 +78,12 @@ def _entry(title: str, key: object = None, caption: str = "") -> QListWidgetItem
 
 
 def _set_count(item: QListWidgetItem, count: str) -> None:
-    item.setData(_COUNT, count)
-    item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{item.text()}, {count}")
+    if item.data(_COUNT) != count:
+        listing = item.listWidget()
+        with QSignalBlocker(listing.model()):  # or the whole list is laid out and painted again
+            item.setData(_COUNT, count)
+            item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{item.text()}, {count}")
+        listing.viewport().update(listing.visualItemRect(item))
 
 
 class Sidebar(QWidget):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 
-from PySide6.QtCore import QByteArray, Qt, QUrl
+from PySide6.QtCore import QByteArray, QEvent, Qt, QUrl
 from PySide6.QtGui import QAction, QDesktopServices
 from PySide6.QtWidgets import QSplitter, QWidget
 
@@ -28,6 +28,8 @@ from .text_dialog import TextDialog
 from .theme import Theme
 from .time_slider import TimeSlider
 from .widgets import Pane, column
+
+_LAID_OUT_BY = (QEvent.Type.Resize, QEvent.Type.LayoutRequest, QEvent.Type.Show)
 
 
 def _splitter(orientation: Qt.Orientation, *panes: tuple[QWidget, int, int]) -> QSplitter:
@@ -64,7 +66,8 @@ class StorePage(QWidget):
         middle = _splitter(down, (self._upper, 500, 1), (lower, 500, 1))
         whole = _splitter(across, (self.sidebar, 176, 0), (middle, 600, 1), (self.inspector, 350, 0))
         self._splitters = {"plots": plots, "middle": middle, "whole": whole}
-        self.setLayout(column(whole))
+        # No layout: it would pass on each label's new text to the tabs, which then repaint the whole window.
+        whole.setParent(self)
         self._show_panel()
         self._idle_loop = IdleLoop(document, self)
         document.changed.connect(lambda: self.condition.show_notice(document.condition))
@@ -72,6 +75,12 @@ class StorePage(QWidget):
         document.actions.previewed.connect(self._show_preview)
         document.actions.step_listed.connect(self._show_step)
         document.inspection.opened.connect(self._show_excerpt)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in _LAID_OUT_BY:
+            self.setMinimumSize(self._splitters["whole"].minimumSizeHint())
+            self._splitters["whole"].setGeometry(self.rect())
+        return super().event(event)
 
     def _show_panel(self) -> None:
         chosen, has_plots = self.document.view.panel, bool(self.document.session.format.strength_name)

@@ -81,7 +81,7 @@ class StrengthPane(Pane):
     def _restyle(self) -> None:
         colors = self._theme.colors
         style_plot(self.plot, colors)
-        self._upright.style(colors)
+        self._upright.style(colors, alpha=0.45)  # the names of the bars run across these
         self._level.style(colors)
         self.points.setBrush(translucent(colors.accent, 0.4))
         self.due_points.setBrush(colors.warn)
@@ -101,22 +101,16 @@ class StrengthPane(Pane):
         self.strengths, frame, name = strengths, strengths.frame, self._document.session.format.strength_name
         is_bars = strengths.style == "bars"
         self.title.setText(f"{name} {'now' if frame.lens.at is None else 'on ' + date(frame.moment.at)}")
-        self._box.invertY(is_bars)
-        self.plot.showAxis("left", not is_bars)
-        self.plot.getPlotItem().setContentsMargins(12 if is_bars else 2, 4, 10, 2)
-        self.plot.setLabel("bottom", None if is_bars else "Age in days")
+        if earlier is None or earlier.style != strengths.style:
+            self._arrange_for(strengths.style)
         self._upright.set_visible(is_bars and len(strengths.rows) > 0)
-        self._level.set_visible(not is_bars)
-        styles = (self.bars, "bars"), (self.points, "points"), (self.due_points, "points"), (self.density, "density")
-        for item, style in styles:
-            item.setVisible(strengths.style == style)
         across, up = strengths.extent
         if strengths.style == "points":
             self.points.setData(strengths.x, strengths.y)
             self.due_points.setData(strengths.x[strengths.due], strengths.y[strengths.due])
         elif strengths.density is not None:
             self.density.setImage(strengths.density, levels=(0, strengths.density.max()), rect=QRectF(0, 0, across, up))
-        if not is_bars:
+        if not is_bars and (earlier is None or (earlier.style, earlier.extent) != (strengths.style, strengths.extent)):
             self.plot.setRange(xRange=(0, across), yRange=(0, up), padding=0.03)
         self._show_caption(strengths)
         self._draw_selection()
@@ -126,6 +120,17 @@ class StrengthPane(Pane):
             and self._place_in(earlier) != self._place_in(strengths)
         ):
             self._follow_selection()
+
+    def _arrange_for(self, style: str) -> None:
+        is_bars = style == "bars"
+        self._box.invertY(is_bars)
+        self.plot.showAxis("left", not is_bars)
+        self.plot.getPlotItem().setContentsMargins(12 if is_bars else 2, 4, 10, 2)
+        self.plot.setLabel("bottom", None if is_bars else "Age in days")
+        self._level.set_visible(not is_bars)
+        styles = (self.bars, "bars"), (self.points, "points"), (self.due_points, "points"), (self.density, "density")
+        for item, its_style in styles:
+            item.setVisible(style == its_style)
 
     def _show_caption(self, strengths: Strengths) -> None:
         count, thresholds = counted(len(strengths.rows), "item"), self._document.session.format.thresholds
@@ -204,9 +209,8 @@ class StrengthPane(Pane):
             if slot < len(places):
                 place = places[slot]
                 text = self._document.labels.text(snapshot, int(strengths.rows[place]))
-                due = f"{action} · " if (action := strengths.action_due(place)) else ""
-                name = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room - metrics.horizontalAdvance(due))
-                texts = name, due + number(strengths.x[place])
+                due = f"{action.capitalize()} due · " if (action := strengths.action_due(place)) else ""
+                texts = metrics.elidedText(due + text, Qt.TextElideMode.ElideRight, room), number(strengths.x[place])
                 for item, shown, x in zip(items, texts, (0, strengths.extent[0]), strict=True):
                     item.setText(shown, self._theme.colors.text)
                     item.setPos(x, place)

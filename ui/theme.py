@@ -3,12 +3,12 @@
 from dataclasses import asdict, dataclass
 from string import Template
 
-import qtawesome
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from ..resources import load_toml, resource_path
+from .icons import make_icon
 
 CHOICES = ("system", "light", "dark")
 _ROLES = {
@@ -65,6 +65,7 @@ class Theme(QObject):
         super().__init__(parent)
         self._themes = {name: Colors(**values) for name, values in load_toml("themes.toml").items()}
         self.colors = self._themes["light"]
+        self._icons: dict[tuple[str, str, str], QIcon] = {}
         self.choose(choice)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply)
 
@@ -90,5 +91,7 @@ class Theme(QObject):
         self.changed.emit()
 
     def icon(self, name: str, color: str = "") -> QIcon:
-        icon: QIcon = qtawesome.icon(f"ph.{name}", color=color or self.colors.text, color_disabled=self.colors.disabled)
-        return icon
+        look = name, color or self.colors.text, self.colors.disabled
+        if look not in self._icons:
+            self._icons[look] = make_icon(*look)
+        return self._icons[look]

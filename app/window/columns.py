@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...models.arrays import Categories
+from ...models.arrays import Categories, Ints
 from ...models.formats.base import Format
 from ...models.instants import NEVER, NO_TIME
 from ...models.snapshot import Moment, Snapshot
 from ...models.wording import NOTHING, number, one_line, relative
 
 STRENGTH, TEXT, STATUS, KIND, SEEN, NEXT = "strength", "text", "status", "kind", "seen", "next"
+BY_THE_CLOCK = (STRENGTH, SEEN, NEXT)
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,17 @@ def _field_values(snapshot: Snapshot, moment: Moment, key: str) -> NDArray[Any] 
     return moment.fields.get(key, snapshot.fields[key].values)
 
 
+def next_texts(snapshot: Snapshot, moment: Moment, rows: Ints) -> list[str]:
+    """A screenful takes hardly longer than one row."""
+    upcoming = snapshot.upcoming(moment, rows)
+    return [
+        NOTHING
+        if when >= NEVER
+        else f"{upcoming.what[place]} {'due' if when <= moment.at else relative(when, moment.at)}"
+        for place, when in enumerate(upcoming.when.tolist())
+    ]
+
+
 def cell_text(snapshot: Snapshot, moment: Moment, key: str, row: int) -> str:
     """For every column but the text, which is fetched from the store."""
     if key == STRENGTH:
@@ -63,11 +75,7 @@ def cell_text(snapshot: Snapshot, moment: Moment, key: str, row: int) -> str:
         seen = int(snapshot.seen[row])
         return NOTHING if moment.is_replay and seen > moment.at else relative(seen, moment.at)
     if key == NEXT:
-        upcoming = snapshot.upcoming(moment, np.array([row]))
-        when = int(upcoming.when[0])
-        if when >= NEVER:
-            return NOTHING
-        return f"{upcoming.what[0]} {'due' if when <= moment.at else relative(when, moment.at)}"
+        return next_texts(snapshot, moment, np.array([row]))[0]
     values, style = _field_values(snapshot, moment, key), snapshot.fields[key].style
     if isinstance(values, Categories):
         return one_line(values[row]) or NOTHING

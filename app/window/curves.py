@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from ...models.arrays import NO_ROWS, Floats, Ints, evenly_sampled
+from ...models.arrays import NO_ROWS, Floats, Ints, Mask, evenly_sampled, in_pages
 from ...models.instants import YEAR
 from ...models.snapshot import Snapshot
 from .frame import Frame
@@ -20,6 +21,7 @@ MOST_EVENTS = 300
 MOST_LAYERS = 24
 LARGEST_DRAWN = 1e6
 _POINTS = 120
+_PAGE = 10_000
 
 
 class Trace(NamedTuple):
@@ -118,6 +120,7 @@ def _band(snapshot: Snapshot, rows: Ints, times: Ints) -> Band | None:
         return None
     sample, times = evenly_sampled(rows, BAND_SAMPLE), evenly_sampled(times, 48)
     values = np.nan_to_num(snapshot.trace(sample, times, replay=False), posinf=1e9, neginf=-1e9)
+    values.sort(axis=0)  # which is much quicker than the partitioning that `percentile` would need
     return Band(times, np.percentile(values, [10, 50, 90], axis=0), len(sample), len(rows))
 
 
@@ -155,6 +158,10 @@ def nearest_curve(curves: Curves, at: int, strength: float, reach: float, with_f
     return None
 
 
+def _first(rows: Ints, wanted: Mask, count: int) -> list[int]:
+    return [int(row) for row in islice(chain.from_iterable(it[wanted[it]] for it in in_pages(rows, _PAGE)), count)]
+
+
 def compute_curves(
     frame: Frame, selection: Ints, current: int | None, span: tuple[int, int], thresholds: Sequence[float]
 ) -> Curves:
@@ -165,9 +172,9 @@ def compute_curves(
     )
     rows = np.flatnonzero(has_curve)
     if current is None:
-        chosen = frame.order[has_curve[frame.order]][:LEADING_HIGHLIGHTED].tolist()
+        chosen = _first(frame.order, has_curve, LEADING_HIGHLIGHTED)
     else:
-        others = selection[has_curve[selection]][:MOST_HIGHLIGHTED].tolist()
+        others = _first(selection, has_curve, MOST_HIGHLIGHTED)
         chosen = [row for row in dict.fromkeys([current, *others]) if has_curve[row]][:MOST_HIGHLIGHTED]
     faint_rows = np.setdiff1d(evenly_sampled(rows, MOST_FAINT), chosen).astype(np.int64)
     jumps = np.concatenate([NO_ROWS, *map(snapshot.events, faint_rows.tolist())])

@@ -38,7 +38,7 @@ class Document:
         self.cutoff = Cutoff(session, self.view, self.actions)
         self.findings = Findings(session, self.live, self.view, self.actions, survey_lane)
         self.activity = Activity(session, self.live, self.view, survey_lane)
-        self.forecasting = Forecasting(session, self.live, self.view, self.actions, plot_lane)
+        self.forecasting = Forecasting(self.view, plot_lane)
         self.changed: Event[[]] = Event()
         self.live.reloaded.connect(self.view.show)
         for part in (self.live, self.view, self.actions, self.review, self.cutoff, self.activity):
@@ -84,9 +84,7 @@ class Document:
         if self.review.choices and not self.review.is_on:
             return Notice(f"A review has staged {counted(len(self.review.choices), 'choice')}.", offer="review")
         if frame and is_guessed(self.session.format):
-            guessed = (
-                "No profile fits this file, so its columns are a guess, its curve an estimate. It is read-only."
-            )
+            guessed = "No profile fits this file, so its columns are a guess, its curve an estimate. It is read-only."
             return Notice(guessed, offer="describe", details=frame.snapshot.problems)
         if frame and frame.snapshot.read_only:
             offer = "trust-locks" if self.session.doubts_locks and self.session.format.actions else ""

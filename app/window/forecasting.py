@@ -13,12 +13,9 @@ from ...models.forecast_knobs import changed_values
 from ...models.instants import MINUTE
 from ...models.progress import Progress
 from ...models.snapshot import Knob, Snapshot
-from ..session import Session
-from .action_runner import ActionRunner
 from .events import Event
 from .frame import Focus
 from .lanes import Lane, Latest
-from .live_store import LiveStore
 from .view_state import ViewState
 
 PANEL = "forecast"
@@ -40,7 +37,7 @@ class Result(NamedTuple):
 
 
 class Forecasting:
-    def __init__(self, session: Session, live: LiveStore, view: ViewState, actions: ActionRunner, lane: Lane) -> None:
+    def __init__(self, view: ViewState, lane: Lane) -> None:
         self._view = view
         self.knobs: tuple[Knob, ...] = ()
         self.values: dict[str, float] = {}

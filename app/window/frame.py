@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...models import instants
-from ...models.arrays import Ints, Mask
+from ...models.arrays import NO_ROWS, Ints, Mask
 from ...models.progress import Progress
 from ...models.query import alphabetical_ranks
 from ...models.snapshot import Moment, Snapshot
 from ..session import Session
 from .columns import STRENGTH, TEXT, sort_values
+from .ordering import stable_order
 from .searching import Searched, Searcher
-from .views import ALL, ViewEntry, Views, saved_name
+from .views import ALL, Facets, ViewEntry, Views, saved_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,13 @@ class Frame:
     moved: Ints | None
     """After a reload: where each row of the frame before is now, or -1."""
     searched: Searched
+    focused: Ints
+    """The rows of the lens's focus, in its order."""
+
+
+def _rows_in(focus: Focus | None, snapshot: Snapshot) -> Ints:
+    rows = snapshot.rows_of(focus.keys) if focus else NO_ROWS
+    return rows[rows >= 0]
 
 
 class Framer:
@@ -62,32 +70,41 @@ class Framer:
         self._session = session
         self._last: Frame | None = None
         self._due_actions: list[str] = []
+        self._facets: Facets | None = None
         self._searcher = Searcher(session)
         self._ranks: tuple[int, Ints] | None = None
         self._sorted: tuple[tuple[int, str, bool], Ints] | None = None
+        self._listed_from: Ints = NO_ROWS
+        """The order of every row, as the last frame had it."""
 
     def frame(self, snapshot: Snapshot, lens: Lens, progress: Progress) -> Frame:
         now, last = instants.now(), self._last
         at = now if lens.at is None else lens.at
         moment = snapshot.replay(at) if at < now else snapshot.moment(at)
         every_row = self._sort(snapshot, moment, lens, progress)
-        if last and last.snapshot is snapshot:
-            scale, earliest, moved = last.scale, last.earliest, None
+        alike = last if last and last.snapshot is snapshot else None
+        if alike and self._facets:
+            scale, earliest, moved, facets = alike.scale, alike.earliest, None, self._facets
         else:
             present = moment if lens.at is None else snapshot.moment(now)
             scale, earliest = self._extent(snapshot, present)
             self._due_actions = [
                 name for name in present.due if (it := self._session.format.action(name)) and it.unchosen
             ]
-            moved = snapshot.rows_since(last.snapshot) if last else None
+            moved, facets = snapshot.rows_since(last.snapshot) if last else None, Facets(snapshot)
             self._searcher.show(snapshot, list(present.due))
         searched = self._searcher.search(lens.query, saved_name(lens.view), moment, lens.scrubbing, progress)
-        views = Views(self._session.format, snapshot, moment, searched, self._due_actions)
-        view = views.entry(lens.view) if lens.focus is None else views.focused(lens.focus.title, lens.focus.keys)
+        views = Views(self._session.format, snapshot, moment, searched, self._due_actions, facets)
+        focused = alike.focused if alike and alike.lens.focus is lens.focus else _rows_in(lens.focus, snapshot)
+        view = views.entry(lens.view) if lens.focus is None else views.focused(lens.focus.title, focused)
         shown = views.rows(view)
-        order = every_row[shown[every_row]]
+        if alike and every_row is self._listed_from and np.array_equal(shown, alike.shown):
+            shown, order = alike.shown, alike.order
+        else:
+            order = every_row[shown[every_row]]
+        entries, self._facets, self._listed_from = tuple(views.entries), facets, every_row
         self._last = Frame(
-            snapshot, lens, now, moment, tuple(views.entries), view, shown, order, scale, earliest, moved, searched
+            snapshot, lens, now, moment, entries, view, shown, order, scale, earliest, moved, searched, focused
         )
         return self._last
 
@@ -107,5 +124,5 @@ class Framer:
             if self._ranks is None or self._ranks[0] != snapshot.generation:
                 self._ranks = snapshot.generation, alphabetical_ranks(self._session.store, snapshot, progress)
             values = self._ranks[1]
-        self._sorted = wanted, np.argsort(-values if lens.descending else values, kind="stable")
+        self._sorted = wanted, stable_order(values, lens.descending)
         return self._sorted[1]

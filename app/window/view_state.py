@@ -34,6 +34,7 @@ class ViewState:
         """Selected rows, shown or not, so that a row that leaves the view and returns is still selected."""
         self._selected: tuple[Mask | None, Mask | None, Ints] = None, None, NO_ROWS
         self._current = -1
+        self._to_select: Focus | None = None
         self.marked_event: int | None = None
         """The piece of evidence that is pointed out on the current item's curve."""
         self.fault = ""
@@ -68,11 +69,10 @@ class ViewState:
         self.look(focus=focus)
 
     def focus_on(self, title: str, keys: Ints, select: bool = True) -> None:
-        """Narrow the table to those items, pruned or not."""
+        """Narrow the table to those items, pruned or not. They are selected once the lane has found their rows."""
         self.look(focus=Focus(title, keys))
-        if self.frame:
-            rows = self.frame.snapshot.rows_of(keys)
-            self.select(rows[rows >= 0] if select else NO_ROWS)
+        self.select_none()
+        self._to_select = self.lens.focus if select else None
 
     def _take(self, frame: Frame) -> None:
         earlier, self.frame = self.frame, frame
@@ -80,6 +80,8 @@ class ViewState:
             self._carry_selection(frame)
         self.fault, self.searched_share = "", None
         self.framed.fire(frame)
+        if self._to_select and self._to_select is frame.lens.focus is self.lens.focus:
+            self.select(frame.focused)
         self.changed.fire()
 
     def _carry_selection(self, frame: Frame) -> None:
@@ -131,7 +133,7 @@ class ViewState:
     def _settle(self, current: int) -> None:
         if current != self._current:
             self.marked_event = None
-        self._current = current
+        self._current, self._to_select = current, None
         self.selected.fire()
         self.changed.fire()
 

@@ -1,6 +1,6 @@
 """The views of a store, each with its count."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -36,20 +36,51 @@ def saved_name(key: str) -> str:
     return name if section == SAVED else ""
 
 
+class Facets:
+    """Words that some item has, whatever the search, so that the list holds still while the user types."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._kind = snapshot.kind
+        self.columns = {"Kinds": snapshot.kind} | {
+            it.facet: it.values for it in snapshot.fields.values() if it.facet and isinstance(it.values, Categories)
+        }
+        self._listed = {section: _commonest(column) for section, column in self.columns.items()}
+        self._counted: tuple[Mask, list[ViewEntry]] | None = None
+
+    def entries(self, rows: Mask) -> list[ViewEntry]:
+        if self._counted is None or not np.array_equal(self._counted[0], rows):
+            self._counted = rows, [self._entry(it, code, rows) for it, codes in self._listed.items() for code in codes]
+        return self._counted[1]
+
+    def _entry(self, section: str, code: int, rows: Mask) -> ViewEntry:
+        column = self.columns[section]
+        label, count = column.labels[code], int(np.count_nonzero((column.codes == code) & rows))
+        title = label.capitalize() if column is self._kind else label or "(none)"
+        return ViewEntry(section, f"{section}:{label}", title, count, "Every item here is pruned.")
+
+
+def _commonest(column: Categories) -> list[int]:
+    totals = np.bincount(column.codes, minlength=len(column.labels))
+    codes = [code for code in np.argsort(-totals, kind="stable")[:MOST_FACETS].tolist() if totals[code]]
+    return sorted(codes) if len(codes) > 1 else []
+
+
 class Views:
     """Each holds only rows that match the search and existed at the time."""
 
     def __init__(
-        self, store_format: Format, snapshot: Snapshot, moment: Moment, searched: Searched, due_actions: Iterable[str]
+        self,
+        store_format: Format,
+        snapshot: Snapshot,
+        moment: Moment,
+        searched: Searched,
+        due_actions: Iterable[str],
+        facets: Facets,
     ) -> None:
-        self._snapshot = snapshot
+        self._facets = facets
         self._candidates = candidates = searched.rows if moment.exists is None else searched.rows & moment.exists
         self._live = candidates if searched.asks_for_pruned else candidates & ~snapshot.pruned
         self._masks: dict[str, Mask] = {}
-        self._facets = {"Kinds": snapshot.kind}
-        self._facets |= {
-            it.facet: it.values for it in snapshot.fields.values() if it.facet and isinstance(it.values, Categories)
-        }
         self.entries: list[ViewEntry] = []
         self._add(ALL, "All", self._live, "There are no items yet. They appear here as the agent adds them.")
         for view in snapshot.views:
@@ -66,8 +97,7 @@ class Views:
         )
         for name, found in searched.saved.items():
             self._add_saved(name, searched.vocabulary.views[name], found)
-        for section, column in self._facets.items():
-            self.entries += self._facet_entries(section, column)
+        self.entries += facets.entries(self._live)
 
     def _add(self, key: str, title: str, rows: Mask, when_empty: str, known: bool = True) -> None:
         self._masks[key] = rows
@@ -90,27 +120,17 @@ class Views:
         hint = f"The search {query} no longer works. {found.mistake.reason}" if found.mistake else ""
         self.entries.append(ViewEntry(SAVED, key, name, count, hint or f"Nothing matches the search {query}"))
 
-    def _facet_entries(self, section: str, column: Categories) -> Iterator[ViewEntry]:
-        """Words that some item has, whatever the search, so that the list holds still while the user types."""
-        totals = np.bincount(column.codes, minlength=len(column.labels))
-        counts = np.bincount(column.codes[self._live], minlength=len(column.labels))
-        largest = [code for code in np.argsort(-totals, kind="stable")[:MOST_FACETS].tolist() if totals[code]]
-        for code in sorted(largest) if len(largest) > 1 else ():
-            label = column.labels[code]
-            title = label.capitalize() if column is self._snapshot.kind else label or "(none)"
-            yield ViewEntry(section, f"{section}:{label}", title, int(counts[code]), "Every item here is pruned.")
-
     def entry(self, key: str) -> ViewEntry:
         """All, if the view has gone."""
         return next((entry for entry in self.entries if entry.key == key), self.entries[0])
 
-    def focused(self, title: str, keys: Ints) -> ViewEntry:
-        rows, mask = self._snapshot.rows_of(keys), np.zeros_like(self._candidates)
-        mask[rows[rows >= 0]] = True
+    def focused(self, title: str, rows: Ints) -> ViewEntry:
+        mask = np.zeros_like(self._candidates)
+        mask[rows] = True
         self._masks[FOCUS] = mask & self._candidates
         return ViewEntry("", FOCUS, title, int(np.count_nonzero(self._masks[FOCUS])), "These have left the store.")
 
     def rows(self, entry: ViewEntry) -> Mask:
         if entry.key in self._masks:
             return self._masks[entry.key]
-        return self._live & self._facets[entry.section].matching(entry.key.partition(":")[2])
+        return self._live & self._facets.columns[entry.section].matching(entry.key.partition(":")[2])

@@ -49,7 +49,7 @@ def test_bars_shrink_and_become_due_but_hold_their_order_until_the_pause(user, n
     user.press(Key.Key_Up, Qt.KeyboardModifier.AltModifier)
     assert (user.page.slider.controls.play.text(), let_pass(user, 2)) == ("1 month/s", 74)
     assert [name for name, _ in bars(user)[:2]] == ["Fresh ca", "Lasting "]
-    assert (bars(user)[2], user.column()) == (("Middling", "prune · 0.002"), order)
+    assert (bars(user)[2], user.column()) == (("Prune du", "0.002"), order)
     assert menu_entry(user, "1 month").isChecked()
     user.click(user.page.slider.controls.play)
     assert (let_pass(user, 1), bars(user)[0][0], user.column()[0]) == (74, "Lasting ", "Lasting note")
