@@ -71,12 +71,13 @@ def _adjusting(importance: Choice | None) -> Offer:
     step = most / 10 if most in (1, 2) else max(most // 10, 1)
     least = 1 if step == 1 else 0  # such a scale often starts at 1, and its program may refuse a 0
 
-    def action(change: str, limit: str, room: str) -> dict[str, Any]:
+    def action(verb: str, change: str, limit: str, room: str) -> dict[str, Any]:
         new = f"{limit}, {f'round({change}, 6)' if step < 1 else change})"
         if source.keys:
             new = f"json_set(json_in({column}), {sql.path(source)}, {new})"
             new = f"CASE typeof({column}) WHEN 'blob' THEN CAST({new} AS BLOB) ELSE {new} END"
         return {
+            "summary": f"{verb} {source.label} by {step:g}.",
             "set": {source.column: new},
             "only_if": f"typeof({cell}) IN ('integer', 'real') AND {cell} {room}",
             "otherwise": "Its importance is missing, or at the end of its scale.",
@@ -85,9 +86,9 @@ def _adjusting(importance: Choice | None) -> Offer:
 
     return Offer(
         title,
-        f"Promote adds {step:g} to {source.label}, up to {most}. Demote takes {step:g} away, down to {least}.",
+        f"They move {source.label} by {step:g}, between {least} and {most}.",
         {
-            "promote": action(f"{cell} + {step:g}", f"min({most}", f"< {most}"),
-            "demote": action(f"{cell} - {step:g}", f"max({least}", f"> {least}"),
+            "promote": action("Raise", f"{cell} + {step:g}", f"min({most}", f"< {most}"),
+            "demote": action("Lower", f"{cell} - {step:g}", f"max({least}", f"> {least}"),
         },
     )

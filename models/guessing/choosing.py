@@ -29,7 +29,7 @@ def guess(path: Path, table: str | None = None) -> tuple[TableMapping, ...]:
         judged, failures = [], []
         for name in sorted(names, key=lambda name: (names[name] == "view", -table_weight(name)))[:_MOST_TABLES]:
             try:
-                with database.hurried() if names[name] == "view" and judged else nullcontext():
+                with database.hurried() if names[name] == "view" and (judged or failures) else nullcontext():
                     sample = sampling.sample(database, name, names[name])
             except EbbscopeError as error:  # such as a function that only its own program has
                 database.tables()  # raises if the whole file is out of reach

@@ -42,9 +42,14 @@ def rival_of(path: Path) -> str:
     return "" if is_guessed(known) else own
 
 
+def _place(path: Path) -> str:
+    """With a wildcard for what is not text, which TOML cannot hold."""
+    return re.sub("[\ud800-\udfff]+", "*", str(path))
+
+
 def text_for(path: Path, mapping: TableMapping) -> str:
     """It names the file as a place, so that the store is found from now on."""
-    return profile_text(mapping, places=[str(path)] if str(path).isprintable() else [])
+    return profile_text(mapping, places=[_place(path)])
 
 
 def _read(file: Path) -> dict[str, Any]:
@@ -57,7 +62,7 @@ def _read(file: Path) -> dict[str, Any]:
 def name_for(path: Path, folder: Path) -> str:
     """That of the profile which was saved for this file, or else a free one."""
     for file in sorted(folder.glob("*.toml")):
-        if _read(file).get("places") == [str(path)]:
+        if _read(file).get("places") == [_place(path)]:
             return file.stem
     stem = re.sub(r"[^\w-]+", "-", path.stem).strip("-")[:50] or "store"
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))

@@ -58,17 +58,20 @@ def _table(note: str, entries: Mapping[str, Any]) -> Table:
     table = tomlkit.table()
     if note:
         table.add(tomlkit.comment(note))
-    for key, value in entries.items():
-        if isinstance(value, dict):
-            inline = tomlkit.inline_table()
-            inline.update(value)
-            value = inline
-        elif isinstance(value, list) and value and isinstance(value[0], dict):
-            array = tomlkit.array().multiline(True)
-            array.extend(value)
-            value = array
-        table[key] = value
+    table.update({key: _on_one_line(value) for key, value in entries.items()})
     return table
+
+
+def _on_one_line(value: Any) -> Any:
+    if isinstance(value, dict):
+        inline = tomlkit.inline_table()
+        inline.update(value)
+        return inline
+    if isinstance(value, list):
+        array = tomlkit.array()
+        array.extend(map(_on_one_line, value))
+        return array
+    return value
 
 
 def values_of(chosen: Mapping[str, Choice]) -> dict[str, Any]:

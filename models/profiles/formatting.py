@@ -19,6 +19,8 @@ _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}|%(\w+)%")
 
 def _expanded(place: str) -> str:
     """As a pattern for `glob`. Empty if it needs a variable that is not set."""
+    if os.path.isabs(place) and os.path.isfile(place):  # noqa: PTH113, PTH117  (its name may hold a $ or a *)
+        return glob.escape(place)
     values = {it[0]: os.environ.get(it[it.lastindex or 0], "") for it in _VARIABLE.finditer(place)}
     if not all(values.values()):
         return ""

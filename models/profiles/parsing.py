@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import os_cause
@@ -41,7 +42,7 @@ def load_profile(path: Path, source: str = "") -> Profile:
     except UnicodeDecodeError as error:  # no guess: a wrong letter in a word would change the numbers unseen
         line = data.count(b"\n", 0, error.start) + 1
         raise ProfileError(source, "", f"Line {line} is not Unicode text. Save the file as UTF-8.") from None
-    return parse_profile(text, source, path.stem)
+    return replace(parse_profile(text, source, path.stem), file=path.absolute())
 
 
 def _syntax_hint(line: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from ..formats.base import Action, Threshold
@@ -132,6 +133,7 @@ class Profile:
     evidence: tuple[EvidenceSource, ...]
     recipes: Mapping[str, Recipe]
     why_no_actions: str = "declares no actions"
+    file: Path | None = None
 
     @property
     def fields(self) -> tuple[Column, ...]:

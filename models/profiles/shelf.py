@@ -18,6 +18,7 @@ from .profile import Profile
 from .source import Source
 from .writing import check_actions
 
+_GUESSED = "has no actions. To add some, describe the table in the window, or run `ebbscope profile`"
 _ELSEWHERE = "acts only on the files in its `places`. Add this one there, or describe it anew"
 
 
@@ -121,9 +122,8 @@ class Shelf:
             if not self._passed_over:
                 raise
             raise EbbscopeError(" ".join((str(error), *self._passed_over))) from error
-        return format_of(
-            profile, f"No profile fits this file, so Ebbscope guessed. {profile.about}", *self._passed_over
-        )
+        guessed = f"No profile fits this file, so Ebbscope guessed. {profile.about}"
+        return format_of(replace(profile, about="", why_no_actions=_GUESSED), guessed, *self._passed_over)
 
     def about_lock(self, path: Path, error: EbbscopeError) -> EbbscopeError | None:
         """A locked file cannot be looked into, so only its name can tell which host holds it."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from .. import instants
 from .. import marks as marks_module
 from ..arrays import Ints, in_pages
-from ..backends.base import PAGE_ROWS
+from ..backends.base import PAGE_ROWS, fingerprint
 from ..detail import Detail
 from ..formats.base import Label, Pages, Request, Shield, Store
 from ..marks import Marks
@@ -28,6 +29,8 @@ from .snapshot import ProfileSnapshot
 from .source import Source
 from .writing import DATABASE, check_actions
 
+_EDITED = "The profile has changed on disk. Close the store and open it again; until then it is read-only."
+
 
 class ProfileStore(Store):
     def __init__(self, profile: Profile, path: Path, marks: Marks | None = None, notes: Sequence[str] = ()) -> None:
@@ -35,6 +38,7 @@ class ProfileStore(Store):
         self._profile = profile
         self._marks = marks
         self._notes = notes
+        self._as_opened = self._profile_state()
         self._database = GuardedDatabase(path.absolute(), profile.host * profile.is_exclusive)
         self.backends = {**({marks_module.TARGET: marks.backend} if marks else {}), DATABASE: self._database}
         with ExitStack() as unless_it_fits:
@@ -46,8 +50,11 @@ class ProfileStore(Store):
         """Made for every read, since the host may have changed its tables."""
         return Source(self._profile, self._database)
 
+    def _profile_state(self) -> Hashable:
+        return fingerprint(self._profile.file) if self._profile.file else None
+
     def token(self) -> Hashable:
-        return self._database.token(), self._marks.token() if self._marks else None
+        return self._database.token(), self._marks.token() if self._marks else None, self._profile_state()
 
     def watched_folders(self) -> Sequence[Path]:
         return [self._database.path.parent]
@@ -56,7 +63,8 @@ class ProfileStore(Store):
         self, now: int, progress: Progress, first_rows: Callable[[Snapshot], None] | None = None
     ) -> ProfileSnapshot:
         source = self._source()
-        return Loader(source, now, self._notes).load(deleted_marks(source, self._marks), progress, first_rows)
+        snapshot = Loader(source, now, self._notes).load(deleted_marks(source, self._marks), progress, first_rows)
+        return snapshot if self._profile_state() == self._as_opened else replace(snapshot, read_only=_EDITED)
 
     def sample(self, most: int) -> ProfileSnapshot:
         """The first rows only."""

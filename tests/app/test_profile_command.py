@@ -15,6 +15,7 @@ from ebbscope.models.guessing import saving
 from ebbscope.models.guessing.actions import offers
 from ebbscope.models.guessing.choosing import guess
 from support.processes import needs_permission_bits, run
+from support.profiled import Shaped
 from support.schemas import build, jottings
 from support.shapes import SHAPES
 from support.surroundings import empty_computer
@@ -164,3 +165,22 @@ def test_what_the_wizard_offers_does_what_it_says_and_is_undone(name, tmp_path, 
     for _ in actions:
         run(capsys, "undo", path)
     assert rows(path, everything) == before
+
+
+def test_the_offered_delete_takes_the_rows_that_foreign_keys_would(tmp_path, capsys, home):
+    schema = """CREATE TABLE notes (id INTEGER PRIMARY KEY, body TEXT); INSERT INTO notes VALUES (1, 'Some kept words');
+        CREATE TABLE "a part" (note REFERENCES notes ON DELETE CASCADE); INSERT INTO "a part" VALUES (1)"""
+    path = Shaped(tmp_path / "a.db", schema).path
+    mapping = guess(path)[0]
+    mapping = replace(mapping, actions=frozenset(offers(mapping)))
+    saving.save(home / "profiles" / "a.toml", saving.text_for(path, mapping), False)
+    for words, left in ((["prune", path, "1", "--apply"], []), (["undo", path], [(1,)])):
+        assert (run(capsys, *words).status, rows(path, 'SELECT * FROM "a part"')) == (0, left)
+
+
+@pytest.mark.parametrize("name", ["$cost [1].db", "100%of%.db", "two\nlines.db"])
+def test_a_saved_profile_acts_on_its_file_of_any_name_and_on_no_other(name, tmp_path, capsys):
+    own, other = jottings(tmp_path / name), jottings(tmp_path / "other.db")
+    with Path(run(capsys, "profile", own, "--save").out.strip()).open("a") as file:
+        file.write("[actions.prune]\ndelete = true")
+    assert [run(capsys, "prune", path, "30", "--apply").status for path in (own, other)] == [0, 1]

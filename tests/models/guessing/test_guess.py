@@ -6,7 +6,9 @@ import pytest
 
 from ebbscope.models.errors import EbbscopeError
 from ebbscope.models.guessing import guessed_profile
+from ebbscope.models.guessing.actions import offers
 from ebbscope.models.guessing.choosing import guess
+from ebbscope.models.profiles import guarding
 from ebbscope.models.profiles.guarding import GuardedDatabase
 from support import schemas
 from support.later_shapes import SHAPES
@@ -134,3 +136,17 @@ def test_cells_of_any_kind_do_not_stop_it(tmp_path):
 def test_a_file_without_a_usable_table_says_so(tmp_path, parts, cause):
     with pytest.raises(EbbscopeError, match=cause):
         guessed_profile(build(tmp_path / "a.db", *parts))
+
+
+def test_a_view_is_offered_after_the_tables_and_never_written_to(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(guarding, "MOST_SECONDS", 0.5)
+    path = jottings(tmp_path / "a.db")
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript("""CREATE VIEW memories AS SELECT * FROM jottings;
+            CREATE VIEW broken AS SELECT * FROM no;
+            CREATE VIEW slow AS WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n""")
+    found = {it.table: it for it in guess(path)}
+    assert (next(iter(found)), set(found)) == ("jottings", {"jottings", "memories", "chat_log"})
+    assert not any(offer.actions for offer in offers(found["memories"]).values())
+    assert run(capsys, "profile", path, "--table", "memories", "--save").status == 0
+    assert run(capsys, "list", path, "--json").json["items"][0]["text"]

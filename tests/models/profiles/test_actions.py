@@ -151,3 +151,63 @@ def test_a_view_has_no_actions(tmp_path):
     built = Shaped(tmp_path / "view.db", "CREATE VIEW notes AS SELECT 1 AS id, 2 AS body, 3 AS made")
     with pytest.raises(ProfileError, match=r"actions\.prune: notes is a view"):
         ProfileStore(parse_profile(f"{HEAD}{ITEM}[actions.prune]\ndelete = true"), built.path)
+
+
+def test_an_item_whose_dependents_may_be_anothers_is_skipped(tmp_path, drive):
+    built = Shaped(
+        tmp_path / "twins.db",
+        """CREATE TABLE notes (id INTEGER PRIMARY KEY, name TEXT COLLATE NOCASE, body); CREATE TABLE links (a, b);
+        INSERT INTO notes VALUES (1, 'x', ''), (2, 'X', ''), (3, NULL, ''), (4, 'own', '');
+        INSERT INTO links VALUES ('x', NULL), ('own', NULL)""",
+    )
+    built.describe(f'{HEAD}[item]\nid = "id"\ntext = "body"\n{LINKED}')
+    store, before = drive(built), built.everything()
+    plan = store.plan("prune", "1", "3", "4")
+    assert ([it.id for it in plan], [it.id for it in plan.skipped]) == (["4"], ["1", "3"])
+    store.apply(plan)
+    store.undo()
+    assert built.everything() == before
+
+
+def test_rows_that_a_delete_would_strand_are_warned_of(linked, drive):
+    linked.script("CREATE TABLE vectors (note REFERENCES Notes (name) ON DELETE CASCADE)")
+    assert drive(linked).plan("prune", "x").warnings == (
+        "Rows of vectors that refer to a deleted item stay as they are.",
+    )
+
+
+@pytest.mark.parametrize("action", ["[actions.demote]\nset = { body = \"'same'\" }", "[actions.prune]\ndelete = true"])
+def test_a_write_that_could_replace_another_row_is_refused(tmp_path, action):
+    built = Shaped(tmp_path / "a.db", "CREATE TABLE notes (id PRIMARY KEY, body UNIQUE ON CONFLICT REPLACE, made)")
+    ProfileStore(parse_profile(HEAD + ITEM + '[actions.demote]\nset = { made = "1" }'), built.path).close()
+    with pytest.raises(ProfileError, match="writing its body could delete another row"):
+        ProfileStore(parse_profile(HEAD + ITEM + action), built.path)
+
+
+@pytest.mark.parametrize("declared", ["INTEGER", "REAL", "TEXT", "NUMERIC", "BLOB"])
+def test_undo_expects_what_the_column_makes_of_a_value(tmp_path, drive, declared):
+    notes = Notes(tmp_path / "a.db", f"CREATE TABLE notes (id, body, made, a {declared}, b {declared}, c {declared})")
+    notes.note("a")
+    notes.profile("[actions.demote]\nset = { a = '(1 << 60) + 1', b = \"'1e2'\", c = \"x'31'\" }")
+    store, before = drive(notes), notes.everything()
+    store.do("demote", "a")
+    store.undo()
+    assert notes.everything() == before
+
+
+def test_the_time_in_seconds_is_whole(tmp_path, capsys):
+    notes = Notes(tmp_path / "a.db", "CREATE TABLE notes (id TEXT, body TEXT, made INT, used INT) STRICT")
+    notes.note("a")
+    notes.profile('[actions.promote]\nset = { used = ":now_seconds" }')
+    assert run(capsys, "promote", notes.path, "a", "--apply").status == 0
+    assert notes.table("notes")[0]["used"] >= notes.ago(0)
+
+
+def test_nothing_is_written_by_a_profile_that_has_been_edited_since(soft, drive):
+    store = drive(soft)
+    assert not store.snapshot().read_only
+    soft.profile(SOFT.replace(":now_seconds", ":now_text"))
+    assert "profile has changed" in store.snapshot().read_only
+    with pytest.raises(EbbscopeError, match="Nothing was changed"):
+        store.do("prune")
+    assert drive(soft).do("prune").count == 1

@@ -1,6 +1,7 @@
 """Which profile reads a file."""
 
 import os
+import shutil
 
 import pytest
 
@@ -76,3 +77,37 @@ def test_places(tmp_path, home, monkeypatch):
 def test_a_built_in_format_does_not_load_profiles(tmp_path):
     check = "assert not [name for name in sys.modules if '.profiles' in name or '.guessing' in name]"
     assert run_apart("list", Wayneblacktea(tmp_path / "team.db").path, after=check).status == 0
+
+
+def test_a_profile_with_places_acts_only_there(notes, tmp_path, capsys):
+    notes.note("a")
+    for name in ("other.db", "near.db"):
+        shutil.copy(notes.path, tmp_path / name)
+    notes.describe(f"places = ['{notes.path}', 'near.db']\n{HEAD}{ITEM}[actions.prune]\ndelete = true")
+
+    def pruned(name, *more):
+        return run(capsys, "prune", tmp_path / name, "a", "--apply", *more)
+
+    assert "only on the files in its `places`" in pruned("other.db").err
+    assert run(capsys, "list", tmp_path / "other.db", "--json").json["format"] == "notes"
+    for done in (pruned("notes.db"), pruned("near.db"), pruned("other.db", "--profile", "notes")):
+        assert "Pruned 1 item" in done.out
+
+
+def test_a_profile_for_other_files_gives_way_to_a_bundled_one_unless_it_is_its_copy(tmp_path, home):
+    built = Shaped(tmp_path / "a.db", OPENMEMORY)
+    built.describe(text := f"places = ['/elsewhere.db']\n{reading('memories', 'content')}", "mine")
+    assert detect(str(built.path), home)[0].strength_name == "Salience"
+    built.describe(text, "openmemory")
+    assert detect(str(built.path), home)[0].strength_name == ""
+
+
+def test_a_profile_that_no_longer_fits_its_own_file_is_named(notes, drive):
+    notes.note("a", body="Some words that were remembered")
+    notes.describe(f"places = ['{notes.path}']\n{HEAD}{ITEM}[detect]\nnotes = ['dropped']")
+    assert "notes.toml: detect: The file does not have all of it" in drive(notes).problems()
+
+
+def test_a_place_may_be_given_as_a_url(notes, home, monkeypatch):
+    monkeypatch.setenv("OM_DB_URL", f"sqlite:///{notes.path}")
+    assert notes.path in next(it for it in all_formats(home) if it.name == "openmemory").usual_places()

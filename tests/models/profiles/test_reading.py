@@ -173,3 +173,9 @@ def test_a_collation_of_the_host_is_no_obstacle(tmp_path, drive):
         host.execute("INSERT INTO notes VALUES ('a', 'text', 1)")
     built.describe(HEAD + ITEM)
     assert drive(built).items()["a"]["text"] == "text"
+
+
+def test_every_row_counts_towards_the_size_of_an_answer(notes, monkeypatch):
+    monkeypatch.setattr(guarding, "MOST_ANSWER_BYTES", 10**6)
+    with closing(GuardedDatabase(notes.path)) as database, pytest.raises(EbbscopeError, match="at an answer of"):
+        database.rows(ENDLESS.format("zeroblob(iif(i % 16, 50000, 0))") + " LIMIT 160")
