@@ -79,8 +79,10 @@ def _with_reasons(plan: Plan, claims: Mapping[int, Finding]) -> Plan:
         change, finding = plan.make_change(index), claims.get(keys[index])
         if finding is None or finding.mend is None:
             return change
-        reason = finding.mend.reason or f"{finding.title.rstrip('.')}."
-        return change._replace(reason=f"{reason} {change.reason.removeprefix(_CHOSEN).strip()}".strip())
+        own = change.reason.removeprefix(_CHOSEN).strip()
+        # The title of a finding on many items counts them, which tells nothing about this one.
+        title = "" if own and len(finding.keys) > 1 else f"{finding.title.rstrip('.')}."
+        return change._replace(reason=f"{finding.mend.reason or title} {own}".strip())
 
     return replace(plan, make_change=make_change)
 

@@ -27,6 +27,11 @@ def action_of(store_format: Format, name: str) -> Action | None:
     return store_format.action(name) or OWN_ACTIONS.get(name)
 
 
+def lacking(name: str, snapshot: Snapshot | None) -> str:
+    """Why a store cannot be written may also tell how to give it the action."""
+    return f"This store has no {name}. {'' if snapshot is None else snapshot.read_only}".strip()
+
+
 def _complete(action: Action, given: Mapping[str, OptionValue]) -> dict[str, OptionValue]:
     """The options that were given, checked, with the defaults of the rest."""
     known = {option.name: option for option in action.options}
@@ -59,7 +64,7 @@ class Planning:
         name, keys, snapshot = intent.action, intent.keys, self._snapshot
         action = action_of(self._format, name)
         if action is None or action.clock_only:
-            why = action.summary if action else f"A {self._format.name} store has no {name}."
+            why = action.summary if action else lacking(name, snapshot)
             return Plan.empty(name, self._at, why)
         if action.on_one_item and (keys is None or len(keys) != 1):
             raise EbbscopeError(f"Choose one item to {name}.")

@@ -15,9 +15,9 @@ class Mend(NamedTuple):
     intents: tuple[Intent, ...]
     """Previewed and applied as one step."""
     reason: str = ""
-    """Stands beside each of its items in the preview. Without one, the finding's title does."""
+    """Stands beside each of its items in the preview. Without one, the finding's title may."""
     keeps: Ints = NO_ROWS
-    """Items that it counts on, by key. It is left out of a plan once one of them is pruned or gone."""
+    """Items that it counts on, by key. It is not applied once one of them is pruned, reworded or gone."""
 
 
 @dataclass(frozen=True, eq=False)

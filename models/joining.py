@@ -8,7 +8,7 @@ import numpy as np
 
 from .arrays import NO_ROWS
 from .edits import FileEdit, LinksEdit
-from .plan import Change, Effect, Flag, Plan, Skipped
+from .plan import Change, Flag, Plan, Skipped
 
 _PUT_OFF = "Another choice in this step changes the same row or file. Apply the step, then this one."
 
@@ -64,9 +64,6 @@ def joined(action: str, at: int, plans: Sequence[Plan]) -> Plan:
             if part.verify:
                 part.verify(part)
 
-    def find_effects(ticked: Plan) -> list[Effect]:
-        return list(dict.fromkeys(effect for part in parts_of(ticked) for effect in part.effects()))
-
     group_of = [plan.group_of + first for plan, first in zip(plans, first_groups, strict=False)]
     return Plan(
         action,
@@ -80,7 +77,8 @@ def joined(action: str, at: int, plans: Sequence[Plan]) -> Plan:
         warnings=tuple(dict.fromkeys(warning for plan in plans for warning in plan.warnings)),
         put_off=np.concatenate([NO_ROWS, *(plan.put_off for plan in plans)]),
         flags=tuple(_flags_of(plans)),
-        find_effects=find_effects,
+        # Of the step as a whole: what enters the prompt depends on all that leaves it.
+        find_effects=next((plan.find_effects for plan in plans if plan.find_effects), None),
         verify=verify,
         read_back=any(plan.read_back for plan in plans),
     )

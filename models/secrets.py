@@ -126,6 +126,12 @@ def always_masked(text: str, most: int | None = None) -> str:
     return "".join([*parts, text[place:end]]) if parts else text[:end]
 
 
+def cut(text: str, most: int) -> str:
+    """Its start, unmasked. Half a secret would no longer be recognised, so the cut comes before it."""
+    found = find(text[: most + _LOOK_AHEAD]) if len(text) > most else ()
+    return text[: next((secret.start for secret in found if secret.start < most < secret.end), most)]
+
+
 def masked(text: str, most: int | None = None) -> str:
     """For showing only. What it returns must never be written to a store."""
     if _state.is_revealed:

@@ -24,7 +24,8 @@ class ReviewBar(QFrame):
         }
         self.progress = label()
         self.progress.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.until = QDateEdit(QDate(review.until), calendarPopup=True)
+        self.until = QDateEdit(QDate(review.until))
+        self.until.setCalendarPopup(True)
         self.until.setLocale(QLocale.c())
         self.until.setDisplayFormat("d MMM yyyy")
         self.until.setMinimumDate(QDate.currentDate().addDays(1))

@@ -16,7 +16,7 @@ from ...models.plan import Flag, Intent, Plan
 from ...models.progress import Progress
 from ...models.query import folded
 from ...models.wording import counted, one_line
-from ..planning import OWN_ACTIONS
+from ..planning import OWN_ACTIONS, lacking
 from ..session import Session
 from . import printing, records
 from .command import add_apply, add_json, add_query, add_time, on_store
@@ -50,7 +50,7 @@ def run_action(session: Session, arguments: Namespace, progress: Progress) -> No
 def _repeat(session: Session, arguments: Namespace, progress: Progress) -> None:
     """Until Ctrl+C. Only the first pass may fail for good: later, a server may come back or a conflict pass."""
     if session.format.action(arguments.command) is None:
-        raise EbbscopeError(f"A {session.format.name} store has no {arguments.command}.")
+        raise EbbscopeError(lacking(arguments.command, None))
     is_first = True
     while not progress.cancelled:
         try:

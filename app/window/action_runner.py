@@ -15,8 +15,8 @@ from ...models.outcome import Outcome
 from ...models.plan import Plan, describe
 from ...models.progress import Progress
 from ...models.steps import Step
-from ...models.wording import counted, one_line
-from ..planning import OWN_ACTIONS
+from ...models.wording import one_line
+from ..planning import OWN_ACTIONS, lacking
 from ..session import Session
 from .events import Event
 from .foreground import Foreground
@@ -76,7 +76,7 @@ class ActionRunner(Foreground):
         if snapshot is not None and snapshot.read_only and name not in OWN_ACTIONS:
             return snapshot.read_only
         if action is None:
-            return f"A {self._session.format.name} store has no {name}."
+            return lacking(name, snapshot)
         if reason := self.why_not_propose():
             return reason
         selection, frame = self._view.selection, self._view.frame
@@ -101,7 +101,8 @@ class ActionRunner(Foreground):
 
     def _propose_action(self, action: Action, keys: Ints | None, frame: Frame) -> None:
         is_narrowed = keys is None and (bool(frame.lens.query.strip()) or frame.view.section != "Views")
-        scope = action.unchosen if keys is None else f"the {counted(len(keys), 'selected item')}"
+        chosen = "selected item" if keys is None or len(keys) == 1 else f"{len(keys):,} selected items"
+        scope = action.unchosen if keys is None else f"the {chosen}"
         proposal = Proposal(
             f"{action.name.capitalize()} {scope}",
             action,

@@ -37,7 +37,7 @@ class Cutoff:
     def why_not_start(self) -> str:
         known, frame = self._session.format, self._view.frame
         if not known.strength_name or known.action("prune") is None:
-            return f"A {known.name} store has {'no prune' if known.strength_name else 'no strength'}."
+            return f"This store has {'no prune' if known.strength_name else 'no strength'}."
         return "The store is still loading." if frame is None else self._session.why_read_only(frame.snapshot)
 
     def turn(self, on: bool) -> None:

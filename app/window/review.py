@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...models import instants
-from ...models.arrays import Ints, Mask
+from ...models.arrays import NO_ROWS, Ints, Mask
 from ...models.errors import EbbscopeError
 from ...models.keeping import USUAL_DAYS, kept_rows
 from ...models.outcome import Outcome
@@ -16,6 +16,7 @@ from ...models.plan import Plan
 from ...models.progress import Progress
 from ...models.snapshot import Snapshot
 from ...models.wording import counted
+from ..planning import lacking
 from ..session import Session
 from ..staging import CHOICES, REVIEW, Choice, Staging
 from .action_runner import ActionRunner
@@ -47,7 +48,7 @@ class Review:
         """By key."""
         self.until = instants.to_datetime(instants.now() + USUAL_DAYS * instants.DAY).date()
         self.fault = ""
-        self._kept: Ints = np.empty(0, np.int64)
+        self._kept: Ints = NO_ROWS
         self._trail: list[Ints] = []
         """The keys that were passed at each step, for going back."""
         self._unsaved: deque[tuple[Snapshot, Mapping[int, Choice | None], bool]] = deque()
@@ -59,6 +60,8 @@ class Review:
 
     def _follow(self, frame: Frame) -> None:
         snapshot, edits = frame.snapshot, self._edits
+        if self.is_on and not len(self._view.selection):  # its item has left the table
+            self._advance(None)
         if snapshot is not self._loaded_for and snapshot.complete:
             self._loaded_for = snapshot
 
@@ -117,7 +120,7 @@ class Review:
         """To the next item that waits, going round at the end."""
         if frame := self._view.frame:
             waiting = np.flatnonzero(self._waiting(frame))
-            here = np.flatnonzero(frame.order == start)[:1] if start is not None else ()
+            here = np.flatnonzero(frame.order == start)[:1] if start is not None else NO_ROWS
             ahead = waiting[waiting >= here[0] + (not including)] if len(here) else waiting
             self._view.select(frame.order[(ahead if len(ahead) else waiting)[:1]])
 
@@ -131,7 +134,7 @@ class Review:
         if action in ("skip", "keep", "pin"):
             return ""
         if self._session.action(action) is None:
-            return f"A {self._session.format.name} store has no {action}."
+            return lacking(action, frame.snapshot)
         return frame.snapshot.read_only or "It is pinned. Unpin it first." * bool(
             frame.snapshot.pinned[selection].all()
         )

@@ -70,3 +70,15 @@ def test_the_text_of_a_list_starts_in_one_column(capsys, notes):
         for number in range(30):
             notes.knowledge("TEXT", age=number, id=str(number) if number < 29 else "a-longer-id")
     assert len({line.index("TEXT") for line in run(capsys, "list", notes.path).out.splitlines()}) == 1
+
+
+def test_a_review_tells_what_all_its_choices_together_do_to_the_prompt(capsys, tmp_path, drive):
+    project = Memcode(tmp_path / "shop")
+    texts = ["alpha one", "bravo two", "charlie three", "delta four", "echo five", "foxtrot six", "golf seven"]
+    for place, text in enumerate(texts):
+        project.confirmed(text, weight=9 - place)
+    app = drive(project)
+    stage(app, "demote", preference_id(texts[0]))
+    stage(app, "prune", preference_id(texts[1]))
+    effects = run(capsys, "review", project.path, "--json").json["effects"]
+    assert [it["text"] for it in effects if it["label"] == "Enters the prompt"] == texts[5:]

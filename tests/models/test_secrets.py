@@ -85,3 +85,12 @@ def test_a_value_that_its_name_gives_away_is_masked_on_its_own():
     secrets.note_named("db_password", password)
     secrets.note_named("build", harmless)
     assert (one_line(password), printable(f"\n{password}"), one_line(harmless)) == (MASK, f"\n{MASK}", harmless)
+
+
+def test_a_cut_leaves_no_part_of_a_secret_unmasked():
+    key = token()
+    text = f"Deploy with {key} today"
+    for most in range(len(text) + 2):
+        shown = secrets.always_masked(secrets.cut(text, most))
+        assert shown.removesuffix(secrets.MASK) in "Deploy with ghp_" or most > text.index(" today")
+    assert secrets.cut(text, len(text) - 2) == text[:-2]

@@ -198,3 +198,10 @@ def test_the_prune_of_a_secret_offers_the_purge(user, five):
     assert user.notice() == "Reviewed 1 item. Pruning does not erase a secret."
     user.click(user.window.toast.offer)
     assert "Step 1: “Deploy with ghp_•••masked•••”" in user.dialog().text.toPlainText()
+
+
+def test_review_goes_on_when_the_host_removes_its_item(user, five):
+    review(user.open(five.path), "x")
+    five.sql("DELETE FROM knowledge_items WHERE title = 'b'")
+    user.wait_for(lambda: len(user.document.view.frame.order) == 4)
+    assert user.selected() == ["c"]
