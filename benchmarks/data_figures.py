@@ -185,7 +185,7 @@ def memcode(folder, size) -> Iterator[Figure]:
         built.now = instants.now()
         seconds = cpu_seconds(lambda: load(store), 3)
         baseline = cpu_seconds(lambda: [Host(built).items(kind) for kind in ("preference", "lesson")])
-        name = f"memcode: load {size // 200:,} signals among the events, against a plain Python reading"
+        name = "memcode: load, with one signal in 200 events, against a plain Python reading"
         yield Figure(name, size, seconds, baseline, 1 / 5)
         with watching(store) as session:
             again = after_commits(session, lambda: built.insert("events", {"ts": "", "kind": "prompt"}))

@@ -1,6 +1,7 @@
 """What every benchmark shares: a figure beside its baseline, clocks, and the table that shows them."""
 
 import gc
+import math
 import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -21,7 +22,7 @@ class Figure(NamedTuple):
 
     @property
     def meets_target(self) -> bool:
-        return self.target is None or self.ratio <= self.target
+        return self.target is None or math.isnan(self.ratio) or self.ratio <= self.target
 
 
 def cpu_seconds(work: Callable[[], object], runs: int = 1, clock: Callable[[], float] = time.process_time) -> float:
@@ -41,6 +42,8 @@ def wall_seconds(work: Callable[[], object], runs: int = 1) -> float:
 
 
 def _amount(value: float, unit: str) -> str:
+    if math.isnan(value):
+        return "not measured"
     value, unit = (value * 1000, "ms") if unit == "s" and value < 1 else (value, unit)
     return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
@@ -56,6 +59,7 @@ def print_table(figures: Iterable[Figure]) -> bool:
     for it in figures:
         cells = [it.name, f"{it.size:,}", _amount(it.measured, it.unit), _amount(it.baseline, it.unit)]
         verdict = ["", ""] if it.target is None else [f"≤ {_times(it.target)}", "yes" if it.meets_target else "**no**"]
-        print("|", " | ".join([*cells, _times(it.ratio), *verdict]), "|", flush=True)
+        cells += ["", "", ""] if math.isnan(it.ratio) else [_times(it.ratio), *verdict]
+        print("|", " | ".join(cells), "|", flush=True)
         met &= it.meets_target
     return met

@@ -29,6 +29,8 @@ class Field:
     in_table: bool = False
     facet: str = ""
     """The heading under which each of its words becomes a view, if any."""
+    times: Ints | None = None
+    """Where its words spell times: the instants, or NO_TIME."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..edits import ROWID, Edit, LinksEdit, Row, RowEdit, Value, content_of
-from ..errors import Conflict
+from ..errors import Conflict, EbbscopeError
 from .base import quoted
 
 
@@ -40,6 +40,10 @@ def _differing(found: Row, expected: Row) -> list[str]:
     return [name for name, value in expected.items() if found[name] != value and repr(found[name]) != repr(value)]
 
 
+def _ignored(edit: RowEdit) -> EbbscopeError:
+    return EbbscopeError(f"A trigger or constraint of {edit.table} ignored the write.")
+
+
 class SqlTransaction(ABC):
     row_lock = ""
     """Ends a query whose rows must not change before the commit."""
@@ -50,6 +54,10 @@ class SqlTransaction(ABC):
 
     def _lock_table(self, table: str) -> None:  # noqa: B027
         """Keep everyone else from counting or adding rows until the commit."""
+
+    def _reused_column(self, table: str) -> str:
+        """The column, if any, whose values the database hands out again once their rows are gone."""
+        return ""
 
     def _find(self, table: str, key: Row, names: Iterable[str]) -> Row | None:
         names = tuple(names)
@@ -72,6 +80,8 @@ class SqlTransaction(ABC):
         if isinstance(edit, LinksEdit):
             if edit.remove and self._links_now(edit) - set(map(content_of, edit.links)):
                 raise Conflict("its links have changed since")
+            if not edit.remove:
+                self._require_free_ids(edit)
             return True
         assert isinstance(edit, RowEdit)
         if edit.cap and edit.old is None:
@@ -103,6 +113,12 @@ class SqlTransaction(ABC):
             if (count := self._execute(sql, [edit.key[column]]).fetchall()[0][0]) >= most:
                 raise Conflict(f"{edit.key[column]!s} is full now, with {count} of {most}")
 
+    def _require_free_ids(self, edit: LinksEdit) -> None:
+        column = self._reused_column(edit.table) if edit.links else ""
+        for link in edit.links if column else ():
+            if column in link and self._find(edit.table, {column: link[column]}, link) not in (None, link):
+                raise Conflict(f"the id {link[column]!s} in {edit.table} has been given to another row since")
+
     def _links_now(self, edit: LinksEdit) -> set[frozenset[tuple[str, Value]]]:
         sql = f"SELECT * FROM {quoted(edit.table)} WHERE {_matching(edit.ends, ' OR ')}{self.row_lock}"
         cursor = self._execute(sql, [edit.item_id] * len(edit.ends))
@@ -116,7 +132,9 @@ class SqlTransaction(ABC):
         assert isinstance(edit, RowEdit)
         table, where, key = quoted(edit.table), _matching(edit.key), list(edit.key.values())
         if edit.new is None:
-            self._execute(f"DELETE FROM {table} WHERE {where}", key)
+            deleted = self._execute(f"DELETE FROM {table} WHERE {where}", key).rowcount
+            if not deleted and self._find(edit.table, edit.key, edit.key):
+                raise _ignored(edit)
             return
         # Never INSERT OR REPLACE: it bypasses the delete triggers that keep full-text indexes right.
         if edit.old is not None or edit.watched is not None:
@@ -125,6 +143,8 @@ class SqlTransaction(ABC):
                 f"UPDATE {table} SET {_matching(new, ', ')} WHERE {where}", [*new.values(), *key]
             ).rowcount:
                 return
+            if edit.watched is None:
+                raise _ignored(edit)
         self._insert(edit.table, edit.key | edit.new)
 
     def _write_links(self, edit: LinksEdit) -> None:
@@ -133,9 +153,10 @@ class SqlTransaction(ABC):
             self._execute(sql, [edit.item_id] * len(edit.ends))
             return
         there = self._links_now(edit) if edit.links else ()  # a table without a unique key would take them twice
+        ends = {link[end] for link in edit.links for end in edit.ends} - set(edit.dangling)
+        gone = {it for it in ends if not self._has(edit.item_table, it, edit.id_column)}
         for link in edit.links:
-            ends = (link[end] for end in edit.ends if link[end] not in edit.dangling)
-            if content_of(link) not in there and all(self._has(edit.item_table, it, edit.id_column) for it in ends):
+            if not (there and content_of(link) in there) and not any(link[end] in gone for end in edit.ends):
                 self._insert(edit.table, link, "ON CONFLICT DO NOTHING")
 
     def commit(self) -> None:

@@ -5,6 +5,7 @@ Never open such a file in any other way: closing a plain handle drops every SQLi
 
 import os
 import sqlite3
+import stat
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -20,6 +21,7 @@ from .sqlite_edits import SqliteTransaction, bound, decode_leniently
 
 READ_PATIENCE_SECONDS = 2.0
 WRITE_PATIENCE_SECONDS = 5.0
+LARGEST_VALUE_BYTES = 128 * 2**20
 SIDE_FILES = ("-wal", "-shm", "-journal")
 
 _CAUSES = {
@@ -30,6 +32,7 @@ _CAUSES = {
     "SQLITE_READONLY_ROLLBACK": "holds a transaction that a crash cut short. Start the host once, which clears it",
     "SQLITE_CANTOPEN": "cannot be opened. Check the permissions of the file and its folder",
     "SQLITE_FULL": "cannot grow: the disk is full",
+    "SQLITE_TOOBIG": f"holds a value of more than {LARGEST_VALUE_BYTES >> 20} MiB, which Ebbscope does not read",
 }
 
 
@@ -71,7 +74,9 @@ class SqliteBackend(Queries):
 
     def _connect(self, options: str, patience: float) -> sqlite3.Connection:
         uri = f"{self.path.as_uri()}?{options}"
-        return sqlite3.connect(uri, uri=True, timeout=patience, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(uri, uri=True, timeout=patience, isolation_level=None, check_same_thread=False)
+        connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LARGEST_VALUE_BYTES)
+        return connection
 
     def _current_reader(self) -> sqlite3.Connection | None:
         """The connection, opened anew if the file was replaced. None if an optional file is missing."""
@@ -107,6 +112,10 @@ class SqliteBackend(Queries):
 
     def _open_live(self) -> sqlite3.Connection | None:
         """None for a read-only file or folder without a log beside it, which no host is writing to."""
+        for path in (f"{self.path}{ending}" for ending in ("", *SIDE_FILES)):
+            with suppress(OSError):  # opening a pipe would wait for ever
+                if not stat.S_ISREG(Path(path).stat().st_mode):
+                    raise EbbscopeError(f"{path} is not a plain file. Move it away.")
         has_log = any(fingerprint(Path(f"{self.path}-{ending}")) for ending in ("wal", "journal"))
         if not has_log and not os.access(self.path, os.W_OK):
             return None  # side files would be left behind with rights that lock the host out

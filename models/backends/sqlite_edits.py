@@ -36,6 +36,10 @@ class SqliteTransaction(SqlTransaction):
         self._connection = connection
         self._problem = problem
 
+    def _reused_column(self, table: str) -> str:
+        keys = self._execute("SELECT name, upper(type) FROM pragma_table_info(?) WHERE pk", (table,)).fetchall()
+        return str(keys[0][0]) if [kind for _, kind in keys] == ["INTEGER"] else ""
+
     def _execute(self, sql: str, parameters: Sequence[Value] = ()) -> sqlite3.Cursor:
         try:
             return self._connection.execute(*bound(sql, parameters))

@@ -64,8 +64,12 @@ class Pager(Generic[Part]):
         sql = f"SELECT {what} FROM {quoted(source.table)} WHERE {' AND '.join(bounds) or 'TRUE'} {ending}"
         return self._database.rows(sql, list(bounds.values()))
 
-    def _rows(self, source: Source, after: Value, last: Value) -> list[Any]:
-        return self._select(source, f"{source.key} AS _key, {source.columns}", after, last, "ORDER BY 1")
+    def _rows(self, source: Source, after: Value, last: Value, order: str = "") -> list[Any]:
+        return self._select(source, f"{source.key} AS _key, {source.columns}", after, last, f"ORDER BY 1 {order}")
+
+    def _sums(self, source: Source, after: Value, last: Value) -> list[Any]:
+        """With the page's last row, which shows when rows have been renumbered or the file is another."""
+        return self._select(source, source.sums, after, last) + self._rows(source, after, last, "DESC LIMIT 1")
 
     def read(
         self, sources: Sequence[Source], convert: Callable[[Source, list[Any]], Part], quickly: bool
@@ -78,7 +82,7 @@ class Pager(Generic[Part]):
                     yield page
                     continue
                 for after, last in self._ranges(source, *((page.after, page.last) if page else (None, None))):
-                    sums = self._select(source, source.sums, after, last)  # first, so that a commit in between shows
+                    sums = self._sums(source, after, last)  # first, so that a commit in between shows
                     part = convert(source, self._rows(source, after, last))
                     yield Page(source, after, last, sums, part, token, token, time.monotonic())
 
@@ -92,7 +96,7 @@ class Pager(Generic[Part]):
     def _still_holds(self, page: Page[Part], token: Hashable) -> bool:
         """The last page of a table is always read: new rows go there, and so do rowids that are used again."""
         if page.summed_at != token:
-            if page.last is None or self._select(page.source, page.source.sums, page.after, page.last) != page.sums:
+            if page.last is None or self._sums(page.source, page.after, page.last) != page.sums:
                 return False
             page.summed_at = token
             page.read_at = token if page.source.sums_are_proof else page.read_at

@@ -1,7 +1,9 @@
 """A step is all or nothing, and undo never overwrites the host."""
 
 import sqlite3
+import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -34,6 +36,35 @@ def test_a_conflict_in_a_late_batch_reverses_the_earlier_ones(team, notes, drive
     team.update(notes[3], **meanwhile)
     before = team.state()
     with pytest.raises(Conflict, match=f"“Note 3”: its {next(iter(meanwhile))} has changed since. Nothing was changed"):
+        app.apply(plan)
+    assert (team.state(), app.history().steps) == (before, ())
+
+
+@pytest.fixture
+def slow_notes(team, monkeypatch):
+    """One batch, whose every item uses up a turn."""
+    monkeypatch.setattr(batches, "LONGEST_TURN_SECONDS", 0)
+    return [team.knowledge(f"Note {place}", 100) for place in range(4)]
+
+
+def test_the_host_can_write_in_the_middle_of_a_slow_batch(team, slow_notes, drive, monkeypatch):
+    app, seen = drive(team), []
+
+    def host_takes_its_turn(_):
+        team.update(slow_notes[0], url=str(len(seen)))
+        seen.append(sum(archived(team, slow_notes)))
+
+    monkeypatch.setattr(batches, "time", SimpleNamespace(monotonic=time.monotonic, sleep=host_takes_its_turn))
+    assert (app.do("prune").count, app.undo().count, app.redo().count) == (4, 4, 4)
+    assert seen == [0, 1, 2, 3, 4, 3, 2, 1, 0, 1, 2, 3]
+
+
+def test_a_conflict_in_a_late_turn_reverses_only_what_was_written(team, slow_notes, drive):
+    app = drive(team)
+    plan = app.plan("prune")
+    team.update(slow_notes[2], **plan[2].edits[0].new)
+    before = team.state()
+    with pytest.raises(Conflict, match=r"“Note 2”.*Nothing was changed"):
         app.apply(plan)
     assert (team.state(), app.history().steps) == (before, ())
 

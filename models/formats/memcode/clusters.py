@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from .events import Signal
 from .rules import MIN_OVERLAP, PREFERENCE, Family
 
+MOST_TIED_SCOPES = 20
+"""How many of them are tried for a former id."""
 _WORD = re.compile("[a-z0-9]+")
 _NEGATIONS = ("never", "stop", "don't", "dont", "no more", "avoid", "not ")
 
@@ -73,11 +75,17 @@ class Cluster:
         """The id of each leading part of the member list, oldest first."""
         vocabulary: set[str] = set()
         scopes: Counter[str] = Counter()
+        leaders: Counter[str] = Counter()
         seen = set()
         for member in self.members:
             vocabulary |= _tokens(self.family, member)
             scopes[member.scope] += 1
-            for scope in _leading_scopes(scopes):
+            lead = scopes[member.scope] - max(leaders.values(), default=0)
+            if lead > 0:
+                leaders.clear()
+            if lead >= 0 and (len(leaders) < MOST_TIED_SCOPES or member.scope == "."):
+                leaders[member.scope] = scopes[member.scope]
+            for scope in _leading_scopes(leaders):
                 if (scope, len(vocabulary)) not in seen:
                     seen.add((scope, len(vocabulary)))
                     yield self._id(scope, vocabulary)

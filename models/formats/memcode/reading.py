@@ -15,10 +15,12 @@ from ...wording import counted
 from . import events, session_logs
 from .clusters import Cluster, reduce_signals
 from .events import Verdict
+from .resaving import misnamed_rule_files
 from .rule_files import MARKER_SUFFIX, name_in
 from .rules import CANDIDATES, DATABASE, FAMILIES, PREFERENCE, SCAN_LIMIT, Family
 
 LARGEST_FILE_BYTES = 16 * 2**20
+MOST_BYTES_IN_FILES = 128 * 2**20
 NOTES_FILE = "memory.md"
 KNOWN_VERSION = 1
 _MALFORMED = "a malformed payload, which memcode skips too"
@@ -89,6 +91,8 @@ class Reader:
         contents.read_only = self._database.refusal
         if (version := self._database.version()) > KNOWN_VERSION:
             contents.read_only = f"{DATABASE} is of a newer memcode (version {version}), so it is opened read-only."
+        if (self._folder / DATABASE).is_symlink():
+            contents.read_only = f"{DATABASE} is a symbolic link, which Ebbscope does not write through."
         logged = None
         for family in FAMILIES:
             progress.check()
@@ -106,10 +110,21 @@ class Reader:
         if CANDIDATES in tables:
             self._read_rows(contents)
         self._read_plain(tables, contents)
+        self._read_rule_files(contents)
+        return contents
+
+    def _read_rule_files(self, contents: Contents) -> None:
+        room = MOST_BYTES_IN_FILES
         for path in rule_folder_entries(self._folder):
+            if room < 0:
+                cause = f"together they are over {MOST_BYTES_IN_FILES >> 20} MiB"
+                contents.problems.append(f"{path} is left out, with all later rule files: {cause}.")
+                contents.read_only = contents.read_only or "Not all rule files were read."
+                break
             if (content := self._read_file(path, contents)) is not None:
                 contents.files[path] = content
-        return contents
+                room -= len(content)
+        contents.problems += misnamed_rule_files(self._folder)
 
     def _scan(self, kind: str, tables: set[str]) -> list[Any]:
         sql = "SELECT id, ts, payload_json FROM events WHERE kind = ? ORDER BY id DESC LIMIT ?"

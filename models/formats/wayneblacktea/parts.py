@@ -21,10 +21,9 @@ _STOPS_THE_JOB = "and one such old row makes the daily job skip the whole table"
 
 
 def source_of(schema: Schema, table: Table) -> Source:
-    dialect, workspace = schema.dialect, schema.column(table, "workspace_id")
-    columns = ["id", workspace, "created_at"]
-    # The host never rewrites these three, so they only have to tell one row from another.
-    sums = ["count(*)", "max(id)", f"max({workspace})", "max(created_at)"]
+    dialect, columns = schema.dialect, ["id", schema.column(table, "workspace_id"), "created_at"]
+    # The host never rewrites those three, nor tags. Summing text too would take half as long again.
+    sums = ["count(*)"]
     if schema.fades(table):
         columns += [*DECAY_COLUMNS, dialect.bad_tags.format(schema.column(table, "tags"))]
         # Unlike factors, so that a step in one number does not make up for a step in another.

@@ -11,6 +11,7 @@ from ...edits import Edit, LinksEdit, Row, RowEdit, Value
 from ...instants import DAY, NO_TIME
 from ...marks import Mark, mark_edit
 from ...plan import Change
+from ...secrets import cut
 from ...wording import beside, counted
 from ..base import Request
 from .dialects import Dialect
@@ -48,7 +49,7 @@ class Page(ABC):
         self.table = table
         self.request = request
         self.ids = [as_text(record["id"]) for record in records]
-        self.texts = [as_text(record[table.title])[:_TEXT_KEPT] for record in records]
+        self.texts = [cut(as_text(record[table.title]), _TEXT_KEPT) for record in records]
 
     @abstractmethod
     def change(self, place: int) -> Change: ...

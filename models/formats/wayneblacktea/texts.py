@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from ...arrays import columns_of
 from ...backends.base import Database
 from ...edits import Value
 from ..base import Pages
@@ -30,17 +31,22 @@ def words_of(value: Value) -> tuple[str, ...]:
     return tuple(map(str, words)) if isinstance(words, list) else (as_text(value),) if words else ()
 
 
-def text_pages(
-    database: Database, snapshot: WayneblackteaSnapshot, columns_of: Callable[[Table], Sequence[str]]
-) -> Pages:
+def text_pages(database: Database, snapshot: WayneblackteaSnapshot, wanted: Callable[[Table], Sequence[str]]) -> Pages:
     """Those of the columns that each table has, one to a line."""
     dialect = snapshot.schema.dialect
-    names = {table: [it for it in columns_of(table) if it in has] for table, has in snapshot.schema.columns.items()}
+    names = {table: [it for it in wanted(table) if it in has] for table, has in snapshot.schema.columns.items()}
+    expected = 0  # rows come in the order of the snapshot, unless the store has changed since
     for table in filter(names.get, names):
         text = f" || {dialect.line_break} || ".join(f"coalesce(CAST({name} AS TEXT), '')" for name in names[table])
         for page in database.pages(table.name, f"id, {text}", key=dialect.locator):
-            _, ids, texts = zip(*page, strict=True)
-            yield with_rows(snapshot, keys_of(table, ids), texts)
+            _, ids, texts = columns_of(page)
+            keys = keys_of(table, ids)
+            if np.array_equal(keys, snapshot.keys[expected : expected + len(keys)]):
+                rows = np.arange(expected, expected + len(keys))
+            else:
+                rows, texts = with_rows(snapshot, keys, texts)
+            expected = int(rows[-1]) + 1 if len(rows) else expected
+            yield rows, texts
     if snapshot.deleted and names.get(ATOM):
-        texts = tuple("\n".join(as_text(it.data["row"].get(name)) for name in names[ATOM]) for it in snapshot.deleted)
+        texts = ["\n".join(as_text(it.data["row"].get(name)) for name in names[ATOM]) for it in snapshot.deleted]
         yield np.arange(snapshot.first_deleted, len(snapshot)), texts

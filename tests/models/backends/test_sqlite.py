@@ -94,3 +94,28 @@ def test_a_path_is_not_taken_for_a_uri(tmp_path, drive):
     team = Wayneblacktea(tmp_path / "50% #1 café" / "a b&mode=memory.db")
     team.knowledge(age=100)
     assert drive(team).do("prune").count == 1
+
+
+@pytest.mark.parametrize(("table", "write"), [("knowledge_items", "UPDATE"), ("memory_atoms", "DELETE")])
+def test_a_write_that_a_trigger_swallows_is_not_counted_as_done(team, drive, table, write):
+    team.knowledge(age=200)
+    team.atom(age=200)
+    team.script(f"CREATE TRIGGER deaf BEFORE {write} ON {table} BEGIN SELECT RAISE(IGNORE); END")
+    before = team.state()
+    with pytest.raises(EbbscopeError, match=f"{table} ignored the write. Nothing was changed"):
+        drive(team).do("prune")
+    assert team.state() == before
+
+
+def test_undo_names_an_item_whose_link_has_lost_its_id_to_another(team, drive):
+    team.script(
+        "DROP TABLE memory_links; CREATE TABLE memory_links "
+        "(number INTEGER PRIMARY KEY, from_atom_id, to_atom_id, link_type, confidence, created_at)"
+    )
+    old, young, app = team.atom(age=200), team.atom(), drive(team)
+    team.link(old, young)
+    app.do("prune")
+    team.link(young, young)
+    before = team.state()
+    assert [it.reason for it in app.undo().skipped] == ["the id 1 in memory_links has been given to another row since"]
+    assert team.state() == before
