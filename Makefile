@@ -14,7 +14,7 @@ test: $(READY)
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
 
 stress: $(READY)
-	EBBSCOPE_STRESS=1 $(BIN)/python -m pytest -n auto -rP tests/stress
+	EBBSCOPE_STRESS=1 $(BIN)/python -m pytest -n auto -rP tests/stress tests/ui/test_damage.py
 
 # mypy needs the four source folders under one package name, as they are once installed.
 lint: $(READY)
@@ -28,8 +28,8 @@ lint: $(READY)
 docs: $(READY)
 	for script in docs/make_*.py; do $(BIN)/python $$script || exit 1; done
 
-bench: $(APP)
-	$(BIN)/python benchmarks/large_store.py
+bench: $(READY)
+	$(BIN)/python benchmarks/run.py
 
 $(APP): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Ebbscope needs Python 3.11 or newer: make PYTHON=python3.11")'

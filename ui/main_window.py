@@ -1,7 +1,6 @@
 """The window: a tab for each store, or the welcome page."""
 
 import threading
-from collections.abc import Callable
 from pathlib import PurePath
 from typing import TYPE_CHECKING, cast
 
@@ -15,9 +14,7 @@ from ..app.window.document import Document
 from ..app.window.live_demo import LiveDemo
 from ..app.window.notices import Notice
 from ..models.errors import EbbscopeError
-from ..models.formats.base import Format
 from ..models.formats.registry import FORMATS
-from . import file_dialogs
 from .bridge import Bridge
 from .command_bars import CommandBars
 from .connect_dialog import ConnectDialog
@@ -188,15 +185,6 @@ class MainWindow(QMainWindow):
         self.tabs.removeTab(self.tabs.indexOf(page))
         page.dispose()
         return closing
-
-    def ask_for_folder(self) -> None:
-        file_dialogs.ask_for_folder(self, self.desk.open)
-
-    def ask_for_file(self, chosen: Callable[[str], object] | None = None) -> None:
-        file_dialogs.ask_for_file(self, chosen or self.desk.open)
-
-    def ask_for_new(self, known: Format) -> None:
-        file_dialogs.ask_for_new(self, lambda path: self.desk.create(known, path))
 
     def ask_for_server(self, address: str = "", problem: EbbscopeError | None = None) -> None:
         self.toast.hide()

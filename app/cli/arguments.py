@@ -57,7 +57,7 @@ def command_named(name: str) -> Command:
 
 def parser_of(name: str) -> argparse.ArgumentParser:
     if name == WINDOW:
-        listing = "\n".join(f"  {command:<13}{about}" for command, (_, about) in COMMANDS.items())
+        listing = "\n".join(f"  {command:<15}{about}" for command, (_, about) in COMMANDS.items())
         parser = _Parser(
             prog="ebbscope",
             usage="%(prog)s [STORE ...] [options]\n       %(prog)s COMMAND STORE [options]",

@@ -3,7 +3,6 @@
 import platform
 import traceback
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 
 from ...models import instants
@@ -16,6 +15,8 @@ _LONGEST_REPORT = 20_000
 
 
 def report_of(error: BaseException) -> str:
+    from importlib.metadata import version  # slow to import
+
     parts = ", ".join(f"{name} {version(name)}" for name in ("ebbscope", "PySide6-Essentials", "pyqtgraph", "numpy"))
     system = f"Python {platform.python_version()} on {platform.platform()}"
     head = f"{instants.iso(instants.now(), 'seconds')}\n{parts}\n{system}"

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ...models.formats.base import Format
 from ...models.formats.registry import FORMATS
+from .. import file_dialogs
 from .command import Command, needs_store
 
 if TYPE_CHECKING:
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def _ask_for_new(known: Format, window: "MainWindow") -> None:
-    window.ask_for_new(known)
+    file_dialogs.ask_for_new(window, partial(window.desk.create, known))
 
 
 OPENING = (
@@ -21,8 +22,20 @@ OPENING = (
         for known in FORMATS
         if known.create
     ),
-    Command("open-folder", "Open a project folder…", "&File", lambda it: it.ask_for_folder(), ("Ctrl+O",)),
-    Command("open-file", "Open a database file…", "&File", lambda it: it.ask_for_file(), ("Ctrl+Shift+O",)),
+    Command(
+        "open-folder",
+        "Open a project folder…",
+        "&File",
+        lambda it: file_dialogs.ask_for_folder(it, it.desk.open),
+        ("Ctrl+O",),
+    ),
+    Command(
+        "open-file",
+        "Open a database file…",
+        "&File",
+        lambda it: file_dialogs.ask_for_file(it, it.desk.open),
+        ("Ctrl+Shift+O",),
+    ),
     Command("connect", "Connect to PostgreSQL…", "&File", lambda it: it.ask_for_server(), ("Ctrl+L",)),
     Command(
         "demo",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ...app.window.document import Document
 from ...models.formats.registry import FORMATS
+from .. import file_dialogs
 from .command import Command
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def _describe(window: "MainWindow") -> None:
     if document := _described(window):
         _show_wizard(window, document.session.address)
     else:
-        window.ask_for_file(lambda path: _show_wizard(window, path))
+        file_dialogs.ask_for_file(window, lambda path: _show_wizard(window, path))
 
 
 COMMANDS = (
