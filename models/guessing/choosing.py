@@ -26,7 +26,8 @@ def guess(path: Path, table: str | None = None) -> tuple[TableMapping, ...]:
         names = sampling.table_kinds(database)
         if table is not None:
             names = _only(table, names)
-        judged, failures = [], []
+        judged: list[tuple[float, TableMapping]] = []
+        failures: list[EbbscopeError] = []
         for name in sorted(names, key=lambda name: (names[name] == "view", -table_weight(name)))[:_MOST_TABLES]:
             try:
                 with database.hurried() if names[name] == "view" and (judged or failures) else nullcontext():

@@ -107,7 +107,8 @@ class Columns:
             labels = tuple(label.replace("\n", ", ") for label in words[column.key].labels)
             return Field(title, Categories(words[column.key].codes, labels), "word", in_table)
         if column.is_time:
-            return Field(title, _time_words(numbers[column.key]), "word", in_table)
+            times = numbers[column.key]
+            return Field(title, _time_words(times), "word", in_table, times=instants_of(times))
         if column.form == "flag":
             return Field(title, numbers[column.key] > 0, "flag", in_table)
         return Field(title, numbers[column.key], "count" if column.form == "count" else "number", in_table)

@@ -10,6 +10,7 @@ from ..arrays import Ints
 from ..edits import ROWID, Row, RowEdit, Value
 from ..instants import MILLISECOND, SECOND, iso, to_datetime
 from ..plan import Shown
+from ..secrets import cut
 from ..wording import one_line
 from .calculation import truth
 from .cells import as_id, as_text
@@ -158,7 +159,7 @@ class Updater:
                 self.refused[item.row] = f"{self._recipe.key}.set would not change what item.pruned says of it."
             else:
                 told = shown if shown[0] else (dict(zip(names, old, strict=True)), dict(zip(names, new, strict=True)))
-                yield Update(item.row, item.id, item.text[:_TEXT_KEPT], item.raw, new, told)
+                yield Update(item.row, item.id, cut(item.text, _TEXT_KEPT), item.raw, new, told)
 
 
 def update_edit(writing: Writing, raw: Sequence[Value], new: Row) -> RowEdit:

@@ -119,7 +119,10 @@ def test_mistakes_show_in_place(path, user):
     assert ("letters, digits" in wizard.note.text(), wizard.save.isEnabled()) == (True, False)
 
 
-def test_a_second_visit_starts_from_the_first_and_keeps_a_copy(path, user, home):
+def test_a_second_visit_starts_from_the_first_and_then_the_welcome_page_lists_the_store(path, user, home):
+    user.settle()
+    found = user.window.welcome.found
+    assert not found.isVisible()
     wizard = describe(user, path)
     pick(user, wizard.form.roles["text"], "title")
     user.click(wizard.save)
@@ -129,6 +132,10 @@ def test_a_second_visit_starts_from_the_first_and_keeps_a_copy(path, user, home)
     user.click(wizard.save)
     assert sorted(it.name for it in (home / "profiles").iterdir()) == ["agent.toml", "agent.toml.1.old"]
     assert schemas.sentence(0) in user.column()
+    user.press(Qt.Key.Key_W, CTRL)
+    assert [found.item(place).text() for place in range(found.count())] == [f"agent · {path}"]
+    user.click(found.viewport(), found.visualItemRect(found.item(0)).center())
+    assert user.document.session.address == str(path)
 
 
 def test_without_a_tab_it_asks_for_a_file_and_explains_a_bad_one(path, user):
@@ -142,12 +149,9 @@ def test_without_a_tab_it_asks_for_a_file_and_explains_a_bad_one(path, user):
     assert not wizard_of(user).save.isEnabled()
 
 
-def test_the_welcome_page_lists_and_opens_what_is_found(path, user):
+def test_leaving_before_the_guess_has_come_is_harmless(path, user):
+    user.open(path).window.bars.named["describe"].trigger()
+    wizard_of(user).reject()
     user.settle()
-    found = user.window.welcome.found
-    assert not found.isVisible()
-    user.click(describe(user, path).save)
-    user.press(Qt.Key.Key_W, CTRL)
-    assert [found.item(place).text() for place in range(found.count())] == [f"agent · {path}"]
-    user.click(found.viewport(), found.visualItemRect(found.item(0)).center())
-    assert user.document.session.address == str(path)
+    assert not any(it.isVisible() for it in user.window.findChildren(WizardDialog))
+    assert user.document.session.format.name == "guessed"

@@ -211,3 +211,11 @@ def test_nothing_is_written_by_a_profile_that_has_been_edited_since(soft, drive)
     with pytest.raises(EbbscopeError, match="Nothing was changed"):
         store.do("prune")
     assert drive(soft).do("prune").count == 1
+
+
+def test_a_write_that_a_trigger_swallows_is_an_error(soft, drive):
+    soft.script("CREATE TRIGGER keep BEFORE UPDATE ON notes BEGIN SELECT RAISE(IGNORE); END")
+    before = soft.everything()
+    with pytest.raises(EbbscopeError, match="ignored the write"):
+        drive(soft).do("prune")
+    assert soft.everything() == before

@@ -112,6 +112,7 @@ def test_langgraph(tmp_path, drive):
     store, before = drive(built), built.everything()
     assert [item["text"] for item in store.listed()] == ["deep", "later", '{"data": [1]}']
     assert (store.due("prune"), store.due("prune", days=3)) == (["a/k"], ["a/k", "b/k"])
+    assert store.snapshot().fields["expires"].times[0] == 1_577_836_800_500_000
     assert store.snapshot().scopes.labels == ("a", "b", "c")
     store.do("pin", "b/k")
     assert built.sql("SELECT expires_at, ttl_minutes FROM store WHERE prefix = 'b'") == [
