@@ -27,6 +27,7 @@ from .widgets import button, column, escaped, label, row
 
 _MOST_SKIPPED_SHOWN = 1000
 _MOST_EFFECTS_SHOWN = 30
+_SAMPLED_ROWS = 20
 _TALLEST_NOTES = 150
 _TYPING_PAUSE_MILLISECONDS = 150
 
@@ -141,11 +142,19 @@ class PreviewDialog(QDialog):
         for section in (0, 3):
             header.setSectionResizeMode(section, QHeaderView.ResizeMode.Stretch)
         for section in (1, 2):
-            header.resizeSection(section, self.fontMetrics().horizontalAdvance("pruned, importance 0.50,") + 12)
+            header.resizeSection(section, self._width_of(section, self.model))
         mode = QHeaderView.ResizeMode.ResizeToContents if self.model.fits_rows else QHeaderView.ResizeMode.Fixed
         self.table.verticalHeader().setSectionResizeMode(mode)
         self.model.ticks_changed.connect(self._show_ticks)
         self._show_ticks()
+
+    def _width_of(self, section: int, model: PreviewModel) -> int:
+        """Of Before or After: no more than a sample needs, which leaves the room to the item and the reason."""
+        metrics, count = self.fontMetrics(), model.rowCount()
+        least, most = (metrics.horizontalAdvance(it) for it in ("importance 0.50", "pruned, importance 0.50,"))
+        cells = (model.index(place, section).data() or "" for place in range(0, count, count // _SAMPLED_ROWS + 1))
+        lines = (line for cell in cells for line in cell.splitlines())
+        return min(max([least, *map(metrics.horizontalAdvance, lines)]), most) + 16
 
     def _make_controls(self, preview: Preview) -> None:
         if self.options:

@@ -127,3 +127,9 @@ def test_a_plain_prune_says_where_copies_of_a_secret_remain(capsys, notes, other
     hidden = notes.knowledge("Looks harmless", content=f"Deploy with {token()}")
     assert "`ebbscope purge`" in run(capsys, "prune", notes.path, *ids, hidden).err
     assert "secret" not in run(capsys, "prune", notes.path, *ids).err
+
+
+def test_a_preview_shows_no_part_of_a_key_that_lies_where_its_text_is_cut(capsys, notes):
+    with notes.transaction():
+        ids = [notes.atom(f"{'x' * length} {token()}") for length in range(170, 200)]
+    assert token()[:6] not in run(capsys, "prune", notes.path, *ids, "--json").out
