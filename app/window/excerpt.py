@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...models.detail import Source
 from ...models.errors import EbbscopeError, os_cause
+from ...models.lines import lines_of
 from ...models.secrets import masked
 from ...models.wording import printable
 
@@ -27,9 +28,11 @@ class Excerpt:
 
 def read_excerpt(source: Source) -> Excerpt:
     try:
+        if source.path.exists() and not source.path.is_file():  # opening a pipe would wait for ever
+            raise EbbscopeError(f"{source.path} is no longer a file.")
         with source.path.open("rb") as file:
             if source.near:
-                return _around(source, file)
+                return _around(source, lines_of(file, MOST_BYTES))
             content = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise EbbscopeError(f"Cannot read {source.path}: {os_cause(error)}.") from error

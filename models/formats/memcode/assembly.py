@@ -102,14 +102,8 @@ class Assembly:
         return ""
 
     def problems(self) -> list[str]:
-        unloaded = [file for file in self.files if not file.text]
-        skipped = [f"memcode does not load {file.path}: {rule_files.why_skipped(file)}." for file in unloaded]
-        misread = [
-            f"memcode reads all of {file.path} as its title: its lines end in carriage returns alone."
-            for file in self.files
-            if file.text and file.is_one_long_line
-        ]
-        return [*filter(None, [self.stall]), *self.contents.problems, *skipped, *misread]
+        misread = rule_files.misreadings(self.files, self.contents.files)
+        return [*filter(None, [self.stall]), *self.contents.problems, *misread]
 
 
 def _wordings(remains: Remains) -> list[str]:

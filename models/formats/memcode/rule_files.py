@@ -2,12 +2,13 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ...instants import iso, rfc3339_nanoseconds
 from .clusters import Cluster, words
 from .events import Signal, trimmed
+from .resaving import ends_lines_in_returns, is_utf8, wide_encoding
 from .rules import FAMILIES, LESSON, PREFERENCE, PROMPT_PLACES, Family
 
 MARKER_SUFFIX = ".demoted"
@@ -46,21 +47,27 @@ class RuleFile(NamedTuple):
 
     @property
     def is_one_long_line(self) -> bool:
-        """Its lines end in carriage returns alone, where the host does not split."""
-        return b"\r" in self.content.rstrip() and b"\n" not in self.content.rstrip()
+        return ends_lines_in_returns(self.content)
 
 
 def _lines(content: bytes) -> list[str]:
     return content.decode(errors="surrogateescape").split("\n")
 
 
-def _last(lines: list[str], prefix: str) -> str:
-    return next((trimmed(line.removeprefix(prefix)) for line in reversed(lines) if line.startswith(prefix)), "")
+def _last(lines: str, prefix: str) -> str:
+    """The rest of the last line that starts so once it is trimmed."""
+    end = len(lines)
+    while (found := lines.rfind(prefix, 0, end)) >= 0:
+        end, stop = lines.rfind("\n", 0, found) + 1, lines.find("\n", found)
+        line = trimmed(lines[end : stop if stop >= 0 else None])
+        if line.startswith(prefix):
+            return trimmed(line.removeprefix(prefix))
+    return ""
 
 
 def parse(path: str, content: bytes) -> RuleFile:
     family = next(family for family in FAMILIES if path.startswith(family.folder + "/"))
-    lines = [trimmed(line) for line in _lines(content)]
+    lines = content.decode(errors="surrogateescape")
     if family is PREFERENCE:
         text = _last(lines, "# ").removeprefix(_PREFERENCE_TITLE[2:])
     else:
@@ -86,15 +93,34 @@ def prompt(files: list[RuleFile]) -> list[RuleFile]:
 
 
 def why_skipped(file: RuleFile) -> str:
-    if file.content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "it is saved as UTF-16. Save it as UTF-8"
+    if encoding := wide_encoding(file.content):
+        return f"it is saved as {encoding}. Save it as UTF-8"
     if file.content.startswith(codecs.BOM_UTF8):
         return "a byte order mark hides its title. Save it as UTF-8 without one"
     if file.is_one_long_line:
         return "its lines end in carriage returns alone"
+    if "#\xa0".encode() in file.content:
+        return "a no-break space follows its “#”. Type a plain space there"
     if file.family is LESSON:
         return "it needs a “# Lesson:” line and a strategy"
     return "it has no line that starts with “# ”"
+
+
+def misreadings(files: Iterable[RuleFile], contents: Mapping[str, bytes]) -> Iterator[str]:
+    """Where the host gets something else from a rule file or a marker than a person who opens it."""
+    for file in files:
+        if not file.text:
+            yield f"memcode does not load {file.path}: {why_skipped(file)}."
+        elif file.is_one_long_line:
+            yield f"memcode reads all of {file.path} as its title: its lines end in carriage returns alone."
+        elif not is_utf8(file.text.encode(errors="surrogateescape")):
+            yield f"{file.path} is not saved as UTF-8, so the agent gets its wording garbled. Save it as UTF-8."
+    for path, content in contents.items():
+        if path.endswith(MARKER_SUFFIX) and (wide_encoding(content) or content.startswith(codecs.BOM_UTF8)):
+            yield (
+                f"memcode cannot read the time in {path}, so it blocks the lesson for good. "
+                "Save it as UTF-8 without a byte order mark."
+            )
 
 
 def name_in(recorded: str) -> str:
@@ -151,7 +177,7 @@ def parts_of(file: RuleFile, wording: str) -> list[str]:
     """A preference's title, or a lesson's trigger and strategy. Without an arrow, the strategy stays."""
     if file.family is PREFERENCE:
         return [wording]
-    lines = [trimmed(line) for line in _lines(file.content)]
+    lines = file.content.decode(errors="surrogateescape")
     trigger, strategy = _last(lines, _LESSON_TITLE), _last(lines, _STRATEGY)
     if wording.startswith(trigger + ARROW):  # which may have an arrow of its own
         return [trigger, trimmed(wording.removeprefix(trigger + ARROW))]

@@ -8,12 +8,17 @@ from typing import Any, NamedTuple
 from ...backends.base import fingerprint
 from ...errors import os_cause
 from ...instants import rfc3339_nanoseconds
+from ...lines import lines_of
 from ...progress import Progress
 from ...wording import counted
 from .events import SIGNAL_KEYS, parse_object, read_keys
+from .resaving import ends_lines_in_returns, is_utf8, wide_encoding
 from .rules import FAMILIES, Family
 
 LARGEST_LOG_BYTES = 512 * 2**20
+LONGEST_LINE_BYTES = 16 * 2**20
+MOST_LINES = 2_000_000
+MOST_SIGNALS = 50_000
 _KEYS = {"ts", "kind", *(key for keys in SIGNAL_KEYS.values() for key in keys)} - {"session_id"}
 _FAMILY_OF = {family.signal_kind: family for family in FAMILIES}
 
@@ -59,7 +64,7 @@ class LogReader:
             progress.check()
             name, state, log = path.relative_to(self._folder).as_posix(), fingerprint(path), self._known.get(path)
             try:
-                logs[path] = log if log and log.state == state else _read(path, name, state, now)
+                logs[path] = log if log and log.state == state else _read(path, name, state, now, progress)
             except OSError as error:
                 problems.append(f"Cannot read {name}: {os_cause(error)}.")
         self._known = logs
@@ -67,23 +72,39 @@ class LogReader:
         return sorted((it for log in logs.values() for it in log.signals), key=lambda signal: signal.nanoseconds)
 
 
-def _read(path: Path, name: str, state: Hashable, now: int) -> _Log:
-    log, dropped = _Log(state, [], []), []
+def _read(path: Path, name: str, state: Hashable, now: int, progress: Progress) -> _Log:
+    def left_out(why: str) -> _Log:
+        return _Log(state, [], [f"{name} {why}."])
+
     if not path.is_file() or path.stat().st_size > LARGEST_LOG_BYTES:
-        return _Log(state, [], [f"{name} is left out: it is not a file of at most {LARGEST_LOG_BYTES >> 20} MiB."])
+        return left_out(f"is left out: it is not a file of at most {LARGEST_LOG_BYTES >> 20} MiB")
+    log, dropped, garbled, too_long = _Log(state, [], []), [], [], []
     with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if number == 1 and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                return _Log(state, [], [f"{name} is saved as UTF-16, so memcode cannot read it. Save it as UTF-8."])
+        if encoding := wide_encoding(file.peek(4)):
+            return left_out(f"is saved as {encoding}, so memcode cannot read it. Save it as UTF-8")
+        for number, line in enumerate(lines_of(file, LONGEST_LINE_BYTES + 1), 1):
+            if number > MOST_LINES or len(log.signals) + len(dropped) > MOST_SIGNALS:
+                return left_out(f"is left out: it has more than {MOST_LINES:,} lines or {MOST_SIGNALS:,} signals")
             if b"_signal" not in line:
                 continue
+            progress.check()
             if number == 1 and line.startswith(codecs.BOM_UTF8):
                 log.problems.append(f"{name} starts with a byte order mark, so memcode skips its first line.")
+            elif len(line) > LONGEST_LINE_BYTES:
+                too_long.append(number)
             elif not _add(log.signals, line, path.parent.name, now):
+                if number == 1 and ends_lines_in_returns(line) and not file.peek(1):
+                    return left_out("has lines that end in carriage returns alone, so memcode cannot read it")
                 dropped.append(number)
-    if dropped:
-        lines = counted(len(dropped), "unreadable signal")
-        log.problems.append(f"{name} has {lines}, which memcode skips too (first at line {dropped[0]}).")
+            elif not is_utf8(line):
+                garbled.append(number)
+    for numbers, noun, fault in (
+        (dropped, "unreadable signal", ", which memcode skips too"),
+        (garbled, "line", " not saved as UTF-8, whose words memcode gets garbled too"),
+        (too_long, "line", f" of more than {LONGEST_LINE_BYTES >> 20} MiB, which Ebbscope leaves out"),
+    ):
+        if numbers:
+            log.problems.append(f"{name} has {counted(len(numbers), noun)}{fault} (first at line {numbers[0]}).")
     return log
 
 

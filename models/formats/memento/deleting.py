@@ -5,6 +5,7 @@ from collections.abc import Set
 from ...edits import Edit, LinksEdit, Row, RowEdit, Value
 from ...marks import Mark, mark_edit
 from ...plan import Change, Group
+from ...secrets import cut
 from ...wording import beside, counted
 from .fetching import ends_of
 from .keeping import DELETED
@@ -96,7 +97,7 @@ class _MemoryPage(Page):
         self._saved = context.kept.deleted[MEMORY]
         self._memories = [Memory.of(record["properties"]) for record in records]
         self.ids = [as_text(record["id"]) for record in records]
-        self.texts = [memory.title[:TEXT_KEPT] for memory in self._memories]
+        self.texts = [cut(memory.title, TEXT_KEPT) for memory in self._memories]
         self.unfit, self.groups = [""] * len(records), [group] * len(records)
 
     def _deletion(

@@ -12,6 +12,7 @@ from ...arrays import Ints, Mask
 from ...edits import Edit, Row, RowEdit, Value
 from ...marks import Mark, mark_edit
 from ...plan import Change, Group
+from ...secrets import cut
 from ..base import Request
 from .fading import Fading
 from .fetching import Fetcher, ends_of, text_of
@@ -67,7 +68,7 @@ class RelationshipPage(Page):
         ends, end_ids = context.ends, ends_of(records)
         ends |= context.fetcher.memories(it for it in end_ids if it not in ends)
         self.ids = [as_text(record["id"]) for record in records]
-        self.texts = [text_of(record, ends)[:TEXT_KEPT] for record in records]
+        self.texts = [cut(text_of(record, ends), TEXT_KEPT) for record in records]
         self.memory_types = [ends[it["from_id"]].type or ends[it["to_id"]].type or "unknown" for it in records]
         self.fading = Fading.of_rows(records, {it: ends[it].traits for it in end_ids}, context.kept.written)
 

@@ -5,7 +5,10 @@ import math
 from typing import Any, NamedTuple
 
 from ...edits import Value
+from ...secrets import cut
 from .schema import CRITICAL_TAGS, TEMPORARY_TAGS, USUAL_IMPORTANCE
+
+LONGEST_END = 1000
 
 
 def as_text(value: object) -> str:
@@ -69,5 +72,10 @@ OTHER_NODE = Memory("(not a memory)", "", (), Traits())
 GONE = Memory("(missing memory)", "", (), MISSING)
 
 
+def _as_an_end(title: str) -> str:
+    """Or one huge title would be repeated in each of a thousand relationships."""
+    return title if len(title) <= LONGEST_END else cut(title, LONGEST_END) + "…"
+
+
 def relationship_text(start: str, rel_type: Value, end: str) -> str:
-    return f"{start} → {as_text(rel_type)} → {end}"
+    return f"{_as_an_end(start)} → {as_text(rel_type)} → {_as_an_end(end)}"

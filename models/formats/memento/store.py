@@ -86,7 +86,9 @@ class MementoStore(Store):
             # The plus keeps SQLite on the index of ids.
             sql = f"SELECT id FROM {table.name} WHERE id >= ? AND id < ? AND +{ITEMS[table]} ORDER BY id LIMIT ?"
             names += [(table.kind, it) for (it,) in self._database.rows(sql, (prefix, prefix + "\U0010ffff", most))]
-        return snapshot.rows_named(sorted(names, key=lambda name: name[1])[:most])
+        # An id that is stored as a blob sorts after all text.
+        exact = [(table.kind, prefix) for table in TABLES]
+        return snapshot.rows_named(dict.fromkeys([*exact, *sorted(names, key=lambda name: name[1])]))[:most]
 
     def detail(self, snapshot: MementoSnapshot, row: int, moment: Moment) -> Detail:
         fetcher, table = Fetcher(self._database, snapshot), snapshot.table(row)

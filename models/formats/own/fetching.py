@@ -1,5 +1,6 @@
 """Reads afresh what a snapshot does not hold, for memories and links that it names."""
 
+from string import ascii_letters, digits
 from typing import Any
 
 from ...arrays import Ints, in_pages
@@ -8,7 +9,9 @@ from .layout import ITEMS, LINK, as_text
 from .snapshot import OwnSnapshot
 
 _ROWS_PER_QUERY = 900
-_SHORTENED = "CASE WHEN length(other.text) > 50 THEN rtrim(substr(other.text, 1, 49)) || '…' ELSE other.text END"
+# The last word goes whole: half a secret would no longer be recognised and masked.
+_START = f"rtrim(rtrim(substr(other.text, 1, 49), '{ascii_letters}{digits}_-+/=.,:@~!#$&*^'))"
+_SHORTENED = f"CASE WHEN length(other.text) > 50 THEN {_START} || '…' ELSE other.text END"
 _SOURCE, _TARGET = (
     f"coalesce((SELECT {_SHORTENED} FROM {ITEMS} AS other WHERE other.id = {ITEMS}.{end}), '(gone)')"
     for end in ("source_id", "target_id")

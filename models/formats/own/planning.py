@@ -13,6 +13,7 @@ from ...facts.planning import SET, fact_changes, plan_set
 from ...facts.table import FactTable
 from ...plan import Change, Group, Plan, Report, Skipped
 from ...progress import Progress
+from ...secrets import cut
 from ...wording import counted
 from ..base import Request
 from ..editing import EDIT
@@ -27,6 +28,8 @@ from .snapshot import OwnSnapshot, prunable_from
 from .states import STATE_SQL, State, States, as_array
 
 _TEXT_KEPT = 200
+_TEXT_FETCHED = 4200
+"""Enough to recognise a secret that the cut would halve."""
 
 
 class Planner:
@@ -85,8 +88,9 @@ class Planner:
         request, pages = self._request, [(NO_ROWS, self._items, self._due)]
         for page in in_pages(chosen, PAGE_ROWS):
             progress.report((len(pages) - 1) * PAGE_ROWS, len(chosen))
-            columns = f"substr({TITLE_SQL}, 1, {_TEXT_KEPT}), {STATE_SQL}"
-            found = dict(sorted(fetch(self._database, self._snapshot, page, columns).items()))
+            columns = f"substr({TITLE_SQL}, 1, {_TEXT_FETCHED}), {STATE_SQL}"
+            fetched = sorted(fetch(self._database, self._snapshot, page, columns).items())
+            found = {row: (it[0], cut(it[1] or "", _TEXT_KEPT), *it[2:]) for row, it in fetched}
             self._skipped += [Skipped("", "", "An item has left the store.")] * (len(page) - len(found))
             items, is_sound = sift(record[2:] for record in found.values())
             for row in list(compress(found, ~is_sound)):

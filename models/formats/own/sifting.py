@@ -23,6 +23,8 @@ def sift(rows: Iterable[Iterable[Any]], dtype: np.dtype[np.void] = STATE_TYPE) -
         for place, row in enumerate(listed):
             with suppress(*_NOT_A_NUMBER):
                 found[place], is_sound[place] = row, True
+    if (taken := found.tolist()) != listed:  # NumPy takes 0.5 for a count and any text for a flag
+        is_sound &= np.array([one == other for one, other in zip(taken, listed, strict=True)])
     for name in dtype.names or ():
         if dtype[name].kind == "i":
             is_sound &= (found[name] > -MOST_WHOLE) & (found[name] < MOST_WHOLE)

@@ -9,6 +9,7 @@ from .wire import CUT_SHORT, Undecodable, Wire, bincode_number, postcard_number
 
 Fields = dict[str, Any]
 
+LARGEST_RECORD_BYTES = 32 * 2**20
 _WRAPPER = b"SHO"
 _BINCODE, _POSTCARD = 1, 2
 
@@ -34,6 +35,8 @@ def _unwrapped(data: bytes) -> tuple[int, bytes]:
 
 def decode(data: bytes) -> Fields:
     """Raises Undecodable, and nothing else, whatever the bytes."""
+    if len(data) > LARGEST_RECORD_BYTES:
+        raise Undecodable(f"it is larger than {LARGEST_RECORD_BYTES >> 20} MiB")
     encoding, payload = _unwrapped(data)
     faults = []
     for layout in _layouts(encoding):

@@ -1,0 +1,120 @@
+"""Does to a store all that the command line offers, and notes each broken promise."""
+
+import csv
+import io
+import json
+import re
+import signal
+import traceback
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+
+from ebbscope.app.main import main
+
+from .processes import Run
+
+STEERING = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e]|\r(?!\n)")
+EVERYTHING = "is:pruned or -is:pruned"
+SEARCHES = (
+    'the or "a b" or -(x y) or tag:o* or id:1* or is:pinned or is:due',
+    "strength<0.1 or age>90d or seen>30d or due<14d or created<2026-01-31 or status:a* or kind:a*",
+)
+_LOOKS = (
+    *(("list", "--all"), ("list", "--all", "--csv"), ("list", "--at", "9999-12-31", "--json")),
+    *(("list", "--at", "-40d"), ("check", "--all"), ("check", "--json"), ("changes",), ("changes", "--json")),
+    *(("forecast",), ("forecast", "--json"), ("prompt",), ("prompt", "--json"), ("facts",), ("purge",), ("history",)),
+    *(("list", "--query", query) for query in SEARCHES),
+)
+_CHANGES = (
+    *((name,) for name in ("decay", "prune", "promote", "demote", "consolidate")),
+    *((name, "--query", EVERYTHING) for name in ("prune", "promote", "demote", "restore", "pin", "unpin", "keep")),
+    ("check", "--mend", "all"),
+    ("check", "--dismiss", "all"),
+)
+_PATIENCE_SECONDS = 90
+
+
+class Hang(BaseException):
+    pass
+
+
+@contextmanager
+def without_hanging():
+    def give_up(*_):
+        raise Hang
+
+    earlier = signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(_PATIENCE_SECONDS)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, earlier)
+
+
+def _is_formula(cell):
+    return cell.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-[\d.e+-]+", cell)
+
+
+def _refuse(constant):
+    raise ValueError(f"{constant} is not JSON")
+
+
+class Tour:
+    def __init__(self, subject):
+        self.subject, self.faults, self.refusals, self.undone = subject, [], [], 0
+
+    def run(self, command, *words):
+        out, err, status = io.StringIO(newline=""), io.StringIO(), None
+        try:
+            with without_hanging(), redirect_stdout(out), redirect_stderr(err):
+                status = main([command, str(self.subject.path), *words])
+            self._require_text(out.getvalue(), err.getvalue(), words if status == 0 else ())
+        except (Exception, Hang, SystemExit):
+            self.faults.append(f"{command} {' '.join(words)[:60]!r}\n{traceback.format_exc(-5)[-2500:]}")
+        if status == 1:
+            self.refusals.append(f"{command}: {err.getvalue().rpartition('ebbscope: ')[2][:300]}")
+        return Run(status, out.getvalue(), err.getvalue())
+
+    def _require_text(self, out, err, words):
+        assert not (found := STEERING.search(out + err)), (out + err)[max(found.start() - 80, 0) : found.end()]
+        if "--json" in words:
+            json.loads(out, parse_constant=_refuse)
+        if "--csv" in words:
+            csv.field_size_limit(2**30)
+            rows = list(csv.reader(io.StringIO(out, newline="")))
+            assert len({len(row) for row in rows}) == 1
+            assert not [cell for row in rows for cell in row if _is_formula(cell)]
+
+    def ids(self):
+        """None if the store is refused."""
+        listed = self.run("list", "--all", "--json")
+        return [item["id"] for item in json.loads(listed.out)["items"]] if listed.status == 0 else None
+
+    def change(self, *words):
+        before = self.subject.state()
+        done = self.run(*words, "--apply")
+        if "`ebbscope undo` takes it back." in done.out:
+            self.run("undo")
+            self.undone += 1
+        if (after := self.subject.state()) != before:
+            differing = [it for it in {*before, *after} if before.get(it) != after.get(it)]
+            self.faults.append(f"{words}: not as it was after undo: {[f'{it}'[:400] for it in differing[:4]]}")
+
+    def everything(self, random, share=1.0):
+        """Or that share of it. Returns the ids that are listed."""
+        surroundings, before, ids = self.subject.surroundings(), self.subject.state(), self.ids()
+        typed = [it for it in ids or () if it and not re.search("^-|[\0\ufffd]", it)]
+        looks, changes = list(_LOOKS), list(_CHANGES)
+        if typed:
+            looks += [("show", *typed), ("show", *typed, "--json"), ("show", *typed, "--at", "-40d")]
+            changes += [("edit", it, "--text", "New words → here") for it in random.sample(typed, min(len(typed), 2))]
+        share = share if ids is not None else min(share, 0.15)
+        for words in random.sample(looks, round(len(looks) * share)):
+            self.run(*words)
+        if self.subject.state() != before:
+            self.faults.append("Looking changed the store.")
+        for words in random.sample(changes, round(len(changes) * share)):
+            self.change(*words)
+        if (after := self.subject.surroundings()) != surroundings:
+            self.faults.append(f"Written outside: {[it for it in after if after[it] != surroundings.get(it)]}")
+        return ids

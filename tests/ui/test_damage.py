@@ -1,0 +1,94 @@
+"""The real window on damaged stores. An exception in a slot or on a lane, or a warning of Qt's, fails the test."""
+
+from random import Random
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import Qt as GuiQt
+from PySide6.QtGui import QTextDocumentFragment
+from PySide6.QtWidgets import QAbstractItemView, QLabel, QTextBrowser, QWidget
+
+from support import damage
+from support.stress import DEMOS, IS_LONG, sized
+from support.subjects import IN_SQLITE, SEED, ShodhSubject, Subject
+from support.tour import SEARCHES, STEERING, without_hanging
+
+_HARMS = {"odd": (damage.loud_texts, damage.odd_cells, damage.odd_lines), "huge": (damage.huge_cell,)}
+_CASES = [*((name, "odd") for name in (*IN_SQLITE, "shodh")), *((name, "huge") for name in DEMOS)]
+
+
+def _as_shown(text, is_rich):
+    return QTextDocumentFragment.fromHtml(text).toPlainText() if is_rich else text
+
+
+def _texts(window):
+    """Of labels, pages, tooltips and the cells in sight, as they reach the eye."""
+    for widget in filter(QWidget.isVisible, window.findChildren(QWidget)):
+        tips = [widget.toolTip()]
+        if isinstance(widget, QLabel):
+            is_guessed = widget.textFormat() == Qt.TextFormat.AutoText and GuiQt.mightBeRichText(widget.text())
+            yield _as_shown(widget.text(), is_guessed or widget.textFormat() == Qt.TextFormat.RichText)
+        elif isinstance(widget, QTextBrowser):
+            yield widget.toPlainText()
+        elif isinstance(widget, QAbstractItemView):
+            width, height = widget.viewport().width(), widget.viewport().height()
+            points = (QPoint(x, y) for x in range(5, width, 50) for y in range(5, height, 20))
+            for index in {widget.indexAt(point) for point in points}:
+                yield str(index.data() or "")
+                tips.append(index.data(Qt.ItemDataRole.ToolTipRole) or "")
+        yield from (_as_shown(tip, GuiQt.mightBeRichText(tip)) for tip in tips)
+
+
+def require_text(user):
+    user.window.grab()
+    for text in _texts(user.window):
+        assert text.count("LOUD") == text.count("<h1>LOUD"), "markup was obeyed"
+        assert not STEERING.search(text), text
+
+
+def _inspect(user, random):
+    count = len(user.document.view.frame.snapshot)
+    for row in random.sample(range(count), min(count, sized(2, 4))):
+        user.document.view.select(np.array([row]), row)
+        user.settle()
+        require_text(user)
+
+
+def _act(user, name):
+    user.command("select-all")
+    if user.window.bars.named[name].isEnabled():
+        user.command(name)
+        require_text(user)
+        if user.page.preview and user.page.preview.isVisible():
+            if not user.page.preview.apply.isEnabled():
+                return user.press(Qt.Key.Key_Escape)
+            user.apply()
+            require_text(user)
+            user.command("undo")
+    return None
+
+
+@pytest.mark.parametrize(("name", "harm"), sized([("memcode", "odd")], _CASES))
+def test_every_part_of_the_window_shows_a_damaged_store(user, tmp_path, name, harm):
+    random = Random(f"{name} {harm} {SEED}")
+    subject = ShodhSubject(tmp_path, random) if name == "shodh" else Subject(name, tmp_path)
+    for step in _HARMS[harm] if subject.database else ():
+        step(subject, random)
+    before = subject.state(), subject.surroundings()
+    with without_hanging():
+        user.open(subject.path)
+        _inspect(user, random)
+        for panel in user.page.panels.values():
+            user.panel(panel.title)
+            require_text(user)
+        user.view("All")
+        if IS_LONG:
+            for column in random.sample(user.page.table.items.columns, 3):
+                user.document.view.look(sort=column.key)
+                user.settle()
+            user.search(SEARCHES[0])
+            user.search("")
+        for action in sized(["prune"], ["prune", "promote"]):
+            _act(user, action)
+    assert (subject.state(), subject.surroundings()) == before
