@@ -27,7 +27,8 @@ class FactSheet:
     """A fact's place is its index in `facts` and in each column."""
 
     def __init__(self, facts: Sequence[Fact]) -> None:
-        self.facts = facts
+        self._unnamed = sum(not fact.is_named for fact in facts)
+        self.facts = facts = [fact for fact in facts if fact.is_named]
         for fact in facts:  # only its key may tell that a value is a password, and the value is also shown alone
             secrets.note_named(fact.key, fact.value)
         self.keys_used = Counter(fact.project for fact in facts if not fact.is_deleted)
@@ -65,14 +66,19 @@ class FactSheet:
         return Risk("recently-written", "prune", f"written in the last {RECENT_DAYS} days", recent)
 
     def problems(self) -> tuple[str, ...]:
-        full = [
+        found = [
             f"The project “{one_line(project, 60)}” has {used} keys, over its cap of {MOST_KEYS}."
             for project, used in self.keys_used.items()
             if used > MOST_KEYS
         ]
+        if self._unnamed:
+            found.append(f"Left out {counted(self._unnamed, 'fact')} whose project or key is not text.")
         long = [self.facts[place].id for place in np.flatnonzero((self.sizes > MOST_BYTES) & ~self.deleted).tolist()]
         names = one_line(", ".join(long), 200)
-        return (*full, *[f"{counted(len(long), 'fact')} with a value over {MOST_BYTES:,} bytes: {names}."] * bool(long))
+        return (
+            *found,
+            *[f"{counted(len(long), 'fact')} with a value over {MOST_BYTES:,} bytes: {names}."] * bool(long),
+        )
 
     def overview(self) -> tuple[Section, ...]:
         fullest = self.keys_used.most_common(_MOST_PROJECTS_SHOWN)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ..backends.base import Database, quoted
 from ..edits import Row
+from ..errors import EbbscopeError
 from ..instants import NO_TIME, rfc3339_nanoseconds
 from ..marks import Mark, Marks
 from ..progress import Progress
@@ -37,13 +38,19 @@ class Fact(NamedTuple):
     def mark_id(self) -> str:
         return f"{len(self.project)}:{self.id}"
 
+    @property
+    def is_named(self) -> bool:
+        """Without text for both, it cannot be told from others or changed."""
+        return isinstance(self.row["project_name"], str) and isinstance(self.row["key"], str)
+
     def time(self, column: str) -> int:
         nanoseconds = rfc3339_nanoseconds(str(self.row[column]))
         return NO_TIME if nanoseconds is None else nanoseconds // 1000
 
 
 def _fact(row: Row) -> Fact:
-    return Fact(str(row["project_name"]), str(row["key"]), str(row["value"]), row)
+    value = row["value"].decode(errors="replace") if isinstance(row["value"], bytes) else row["value"]
+    return Fact(str(row["project_name"]), str(row["key"]), "" if value is None else str(value), row)
 
 
 class FactTable:
@@ -63,7 +70,10 @@ class FactTable:
             progress.check()
             page = projects[start : start + _PROJECTS_PER_QUERY]
             sql = f"SELECT * FROM {table} WHERE project_name IN ({', '.join('?' * len(page))})"
-            facts += map(_fact, self._database.records(sql, page))
+            rows = self._database.records(sql + " OR project_name IS NULL" * (None in page), page)
+            if missing := [name for name in COLUMNS if rows and name not in rows[0]]:
+                raise EbbscopeError(f"The table {self.name} has no column “{missing[0]}”.")
+            facts += map(_fact, rows)
         marks = dict(self._marks.each(DELETED_MARK))
         facts = [fact._replace(mark=marks.pop(fact.mark_id, None)) for fact in facts]
         facts += [_fact(mark.data)._replace(mark=mark, is_deleted=True) for mark in marks.values()]

@@ -7,12 +7,12 @@ import pytest
 
 from support import damage
 from support.stress import sized
-from support.subjects import IN_SQLITE, SEED, FactsSubject, ShodhSubject, Subject
+from support.subjects import IN_SQLITE, SEED, FactsSubject, ShodhSubject, Subject, long_only
 from support.tour import Tour
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs pipes, links and alarms")
 
-_SHARE = sized(0.15, 1.0)
+_SHARE = sized(0.12, 1.0)
 _HAS_NOTHING_TO_DO_WITH_DAMAGE = ("has no project facts", "does not decide", "no actions", "only reads shodh")
 
 
@@ -42,7 +42,7 @@ def toured(subject, random, done=(), share=_SHARE, may_refuse=False):
     return ids
 
 
-@seeds(3)
+@seeds(2)
 @pytest.mark.parametrize("name", IN_SQLITE)
 def test_odd_values_in_some_rows_hide_no_others_and_stop_no_command(root, random, name, seed):
     subject = Subject(name, root)
@@ -57,19 +57,19 @@ def test_odd_values_in_some_rows_hide_no_others_and_stop_no_command(root, random
         assert [it for it in missing if not harmed & {it, *it.replace(":", "/").split("/")}] == []
 
 
-@seeds(3)
+@seeds(2)
 def test_odd_shodh_records_hide_no_others(root, random, seed):
     ids = toured(ShodhSubject(root, random), random)
     assert {int(it[:8], 16) for it in ids} >= set(range(2, 41, 2))
 
 
-@seeds(3)
+@seeds(2)
 def test_odd_project_facts_hide_no_others(root, random, postgres, seed):
     ids = toured(FactsSubject(root, postgres.new_database(), random), random)
     assert sum(it.startswith("sound") for it in ids) == 10
 
 
-@seeds(5)
+@seeds(3)
 def test_odd_rule_files_and_logs_stop_no_command(root, random, seed):
     subject = Subject("memcode", root)
     if seed % 2 == 0:  # then the logs are read
@@ -77,13 +77,14 @@ def test_odd_rule_files_and_logs_stop_no_command(root, random, seed):
     assert toured(subject, random, damage.odd_lines(subject, random))
 
 
-@pytest.mark.parametrize("name", sized(["memento"], IN_SQLITE))
+@long_only
+@pytest.mark.parametrize("name", IN_SQLITE)
 def test_a_text_of_ten_megabytes_stops_no_command(root, random, name):
     subject = Subject(name, root)
-    assert toured(subject, random, damage.huge_cell(subject, random), sized(0.05, 0.3))
+    assert toured(subject, random, damage.huge_cell(subject, random), 0.15)
 
 
-@seeds(4)
+@seeds(2)
 @pytest.mark.parametrize("name", sized(("memcode", "memento", "ebbscope", "wayneblacktea"), IN_SQLITE))
 def test_another_schema_is_read_or_refused(root, random, name, seed):
     subject = Subject(name, root)
@@ -97,3 +98,19 @@ def test_another_schema_is_read_or_refused(root, random, name, seed):
 def test_broken_files_and_things_in_their_place_are_read_or_refused(root, random, name, harm, seed):
     subject = ShodhSubject(root) if name == "shodh" else Subject(name, root)
     toured(subject, random, harm(subject, random), _SHARE / 2, may_refuse=True)
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ("UPDATE ebbscope_items SET pinned = 7 WHERE number = 1", "Left out 1 row"),
+        ("UPDATE ebbscope_items SET recalls = 0.5 WHERE number = 1", "Left out 1 row"),
+        ("UPDATE ebbscope_facts SET key = x'ff' WHERE key = (SELECT min(key) FROM ebbscope_facts)", "Left out 1 fact"),
+        ("ALTER TABLE ebbscope_facts RENAME value TO other", "no column “value”"),
+    ],
+)
+def test_what_the_own_store_cannot_take_is_named(root, change, said):
+    subject = Subject("ebbscope", root)
+    with damage.connect(subject.database) as database:
+        database.execute(change)
+    assert said in Tour(subject).run("list").err

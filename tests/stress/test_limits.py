@@ -16,10 +16,9 @@ from support.memento import Memento
 from support.processes import run_apart
 from support.shodh import Shodh
 from support.stress import IS_LONG, sized
-from support.subjects import Subject
+from support.subjects import Subject, long_only
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce a cap on memory")
-long_only = pytest.mark.skipif(not IS_LONG, reason="make stress runs it")
 
 _CAPS = """
 import os, resource

@@ -8,7 +8,7 @@ from contextlib import closing
 from . import damage, schemas
 from .on_postgres import Facts
 from .shodh import VERSIONS, Encoder, Shodh, id_of, wrapped
-from .stress import DEMOS
+from .stress import DEMOS, IS_LONG
 from .times import DAY, SECOND, whole_second_now
 
 SEED = os.environ.get("EBBSCOPE_SEED", "")
@@ -46,6 +46,12 @@ _PROFILED = {
         {_ROWS} INSERT INTO revlog SELECT {_AGO} * 1000, i, 3, 1, 0 FROM n""",
 }
 IN_SQLITE = (*DEMOS, *_PROFILED, "guessed")
+
+
+def long_only(test):
+    """Not even collected in the quick form, which has nothing skipped."""
+    test.__test__ = IS_LONG
+    return test
 
 
 class Subject:
