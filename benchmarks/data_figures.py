@@ -105,7 +105,7 @@ def apart(work, *arguments):
 
 def loading(folder, size) -> Iterator[Figure]:
     store, tenth, tiny = (stores.wayneblacktea(folder, it) for it in (size, size // 10, 100))
-    seconds = cpu_seconds(lambda: load(store), 2)
+    seconds = cpu_seconds(lambda: load(store), 3)
     yield Figure(
         "Load, against `fetchall` of the same rows", size, seconds, cpu_seconds(lambda: fetch_all(store), 2), 1
     )

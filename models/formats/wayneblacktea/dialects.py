@@ -22,8 +22,7 @@ class Dialect(NamedTuple):
     """SQL that turns a JSON list into the text of a `tags` column."""
     atom_tags: str = "?"
     locator_type: str = "int64"
-    proof: str = ""
-    """SQL for sums that every write changes, where the database has such."""
+    has_row_versions: bool = False
 
 
 SQLITE = Dialect(True, stamp, "rowid", "SELECT max(rowid) FROM {}", "NOT json_valid(ifnull({}, '[]'))", "char(10)")
@@ -37,5 +36,5 @@ POSTGRES = Dialect(
     tags="ARRAY(SELECT jsonb_array_elements_text(?::jsonb))::text",
     atom_tags="?::jsonb::text",
     locator_type="S36",
-    proof="count(*), sum(xmin::text::bigint), min(tableoid::bigint)",
+    has_row_versions=True,
 )

@@ -144,7 +144,7 @@ class Explainer:
         record, recalled = self._record, read_time(self._record.get("last_recalled_at"))
         if recalled != NO_TIME:
             text = f"Recalled {counted(int(np.nan_to_num(self._fading.recalls[0])), 'time')}; only the last is dated."
-            facts = {"type": "recall", "ts": iso(recalled), "recall_count": record["recall_count"]}
+            facts = {"type": "recall", "ts": iso(recalled), "recall_count": record.get("recall_count")}
             yield Evidence(text, facts, recalled, "last recall", (date_and_time(recalled),), event=0)
         if self._table is CONCEPT:
             yield from map(_review, self._fetcher.where_in("review_schedule", "*", "concept_id", [record["id"]]))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from ...marks import Mark, Marks
 from ...progress import Progress
 from ...snapshot import Field, Snapshot
 from ...wording import counted, one_line
-from ..paging import Page, Pager, Source
+from ..paging import Convert, Page, Pager
 from .dialects import Dialect
 from .fading import Fading
 from .parts import Part, part_of, source_of
@@ -24,7 +23,7 @@ _BEFORE_DECAY = "This store is from before wayneblacktea had decay, so its items
 _TABLE_NAMED = {table.name: table for table in TABLES}
 
 
-def converter(dialect: Dialect, now: int) -> Callable[[Source, list[Any]], Part]:
+def converter(dialect: Dialect, now: int) -> Convert[Part]:
     return lambda source, rows: part_of(_TABLE_NAMED[source.table], rows, dialect, now)
 
 

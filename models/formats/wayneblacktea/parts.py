@@ -29,9 +29,7 @@ def source_of(schema: Schema, table: Table) -> Source:
         # Unlike factors, so that a step in one number does not make up for a step in another.
         numbers = "importance + base_lambda * 3.14159 + recall_count * 0.27183"
         sums += [f"total({numbers})", "total(julianday(last_recalled_at))", "count(archived_at)"]
-    return Source(
-        table.name, dialect.locator, ", ".join(columns), dialect.proof or ", ".join(sums), bool(dialect.proof)
-    )
+    return Source(table.name, dialect.locator, ", ".join(columns), "" if dialect.has_row_versions else ", ".join(sums))
 
 
 @dataclass(eq=False)

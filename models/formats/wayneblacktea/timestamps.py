@@ -73,7 +73,9 @@ def _read_usual(values: Sequence[Value]) -> tuple[Ints, Ints, Mask]:
     """Whole columns at once, where spelled with `T` and `Z`: the instant, the number of decimals, and which are."""
     if (own := _read_hosts_own(values)) is not None:
         return own, np.full(len(own), 3), np.ones(len(own), np.bool_)
-    texts = np.array([value if isinstance(value, str) and value.isascii() else "" for value in values], f"S{_WIDTH}")
+    if set(map(type, values)) != {str} or not "".join(values).isascii():  # type: ignore[arg-type]
+        values = [value if isinstance(value, str) and value.isascii() else "" for value in values]
+    texts = np.array(values, f"S{_WIDTH}")
     letters = texts.view(np.uint8).reshape(len(texts), _WIDTH)
     digits = letters - np.uint8(ord("0"))
     is_digit = digits < 10
