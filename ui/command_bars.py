@@ -21,6 +21,7 @@ class CommandBars(QToolBar):
         super().__init__("Actions", window)
         self._window = window
         self.named = {command.name: self._make_action(command) for command in COMMANDS}
+        self._drawn: dict[str, tuple[str, str, bool]] = {}
         self._recent = QMenu("Open recent", self)
         self._recent.aboutToShow.connect(self._list_recent)
         self._build_menus()
@@ -94,10 +95,12 @@ class CommandBars(QToolBar):
         """A disabled command says why in its tooltip."""
         for command in COMMANDS:
             action, reason = self.named[command.name], command.why_not(self._window)
-            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            about = command.about(self._window)
-            action.setVisible(command.is_shown(self._window))
-            action.setEnabled(not reason)
-            action.setToolTip(tooltip(reason or (f"{about} ({keys})" if about and keys else about)))
+            about, is_shown = "" if reason else command.about(self._window), command.is_shown(self._window)
+            if self._drawn.get(command.name) != (reason, about, is_shown):
+                self._drawn[command.name] = reason, about, is_shown
+                keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+                action.setVisible(is_shown)
+                action.setEnabled(not reason)
+                action.setToolTip(tooltip(reason or (f"{about} ({keys})" if about and keys else about)))
             if command.is_checked:
                 action.setChecked(command.is_checked(self._window))

@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
-from ..app.window.curves import LARGEST_DRAWN, MOST_LAYERS, Band, Highlight, Layers, Trace
+from ..app.window.curves import LARGEST_DRAWN, Band, Highlight, Layers, Trace
 from ..models.arrays import Floats, Ints
 from ..models.instants import SECOND
 from .plot_parts import add, pen
@@ -70,8 +70,12 @@ class PercentileBand:
     def __init__(self, plot: Any) -> None:
         self._area = add(plot, pg.PlotCurveItem(fillLevel="enclosed"), 1)
         self.median = add(plot, pg.PlotCurveItem(), 12)
-        self.label = pg.TextItem()
-        self.label.setParentItem(plot.getViewBox())  # in the top left corner, whatever the zoom
+        box, self.label = plot.getViewBox(), pg.TextItem(anchor=(1, 0))
+        self.label.setParentItem(box)  # in the top right corner, whatever the zoom
+        box.sigResized.connect(self._place_label)
+
+    def _place_label(self, box: Any) -> None:
+        self.label.setPos(box.width(), 0)
 
     def style(self, colors: Colors) -> None:
         self.label.setColor(colors.muted)
@@ -94,9 +98,12 @@ class Stack:
     """Each signal's part of a curve. Upper layers lie behind lower ones, so each shows as a strip."""
 
     def __init__(self, plot: Any) -> None:
-        self.areas = [add(plot, pg.PlotCurveItem(fillLevel=0), -place) for place in range(MOST_LAYERS)]
+        self._plot = plot
+        self.areas: list[Any] = []
 
     def show(self, layers: Layers | None, marked_event: int | None, colors: Colors) -> None:
+        for place in range(len(self.areas), len(layers.tops) if layers else 0):
+            self.areas.append(add(self._plot, pg.PlotCurveItem(fillLevel=0), -place))
         known = layers is not None and marked_event is not None and marked_event < len(layers.of_event)
         marked = layers.of_event[marked_event] if layers and known else None
         for place, area in enumerate(self.areas):

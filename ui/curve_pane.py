@@ -15,7 +15,7 @@ from ..models.instants import DAY, SECOND, YEAR
 from ..models.wording import date, number
 from .curve_layers import SYMBOLS, HighlightedCurve, Lines, PercentileBand, Stack
 from .date_axis import DateAxis
-from .plot_parts import Caption, Guide, ThresholdGuides, add, make_plot, pen, style_plot
+from .plot_parts import Caption, Guide, ThresholdGuides, add, make_plot, pen, set_range, style_plot
 from .theme import Theme, translucent
 from .widgets import Pane, button, column, label, row
 
@@ -101,10 +101,10 @@ class CurvePane(Pane):
         self.reset_zoom.setVisible(self._document.plotting.is_zoomed)
         self.stacked.setVisible(curves.layers is not None)
         if not self._document.plotting.is_zoomed and not self._zooming.isActive():
-            self.plot.setXRange(*(instant / SECOND for instant in curves.span), padding=0)
+            set_range(self.plot, xRange=[instant / SECOND for instant in curves.span], padding=0)
         low, high = curves.extent
         if not (self._document.cutoff.is_on and QApplication.mouseButtons()):  # the line must stay under the mouse
-            self.plot.setYRange(low - 0.02 * (high - low), high + 0.12 * (high - low), padding=0)
+            set_range(self.plot, yRange=(low - 0.02 * (high - low), high + 0.12 * (high - low)), padding=0)
         self._thresholds.place_labels(high)
         self._now.line.setValue(curves.now / SECOND)
         self._draw()

@@ -63,6 +63,7 @@ class ItemModel(QAbstractTableModel):
         """For a frame with the same rows in the same order. Returns the sections that may now read differently."""
         keys = {*BY_THE_CLOCK, *frame.moment.fields, *(self.frame.moment.fields if self.frame else ())}
         self.frame, self._cells = frame, {}
+        keys |= {key for key, it in frame.snapshot.fields.items() if it.times is not None}
         return [section for section, column in enumerate(self.columns) if column.key in keys]
 
     def rowCount(self, parent: Index = ROOT) -> int:

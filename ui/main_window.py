@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from .store_page import StorePage
 
 _CLOCK_MILLISECONDS = 60_000
-_SCRUBBING_REFRESH_MILLISECONDS = 250
+_BUSY_REFRESH_MILLISECONDS = 200
 
 
 class MainWindow(QMainWindow):
@@ -38,6 +38,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self._remember = remember
         self._must_close = False
+        self._doing: object = None
         post = Bridge(self).post
         self.desk: Desk = Desk(post, Settings(), read_only)
         self.demo: LiveDemo = LiveDemo(self.desk, post)
@@ -66,7 +67,7 @@ class MainWindow(QMainWindow):
         self.desk.raised.connect(lambda _: self.toast.hide())
         self.desk.noticed.connect(self.toast.show_notice)
         self.desk.connection_failed.connect(self.ask_for_server)
-        self._refreshing = QTimer(self, singleShot=True, interval=_SCRUBBING_REFRESH_MILLISECONDS)
+        self._refreshing = QTimer(self, singleShot=True, interval=_BUSY_REFRESH_MILLISECONDS)
         self._refreshing.timeout.connect(self._refresh)
         clock = QTimer(self, interval=_CLOCK_MILLISECONDS)
         clock.timeout.connect(self._move_clock)
@@ -91,7 +92,7 @@ class MainWindow(QMainWindow):
 
     @property
     def document(self) -> Document | None:
-        return self.page.document if self.page else None
+        return page.document if (page := self.page) else None
 
     def _add_tab(self, document: Document) -> None:
         from .store_page import StorePage  # brings pyqtgraph, which the first paint should not wait for
@@ -143,9 +144,10 @@ class MainWindow(QMainWindow):
             self.page.table.setFocus()
 
     def _follow(self) -> None:
-        """While time runs, the menus and the status bar need not keep up with each frame."""
-        view = self.document.view if self.document else None
-        if not (view and view.lens.scrubbing and view.frame and view.frame.lens.scrubbing):
+        """While time runs or long work advances, the menus and the status bar need not keep up with each step."""
+        document, was_doing = self.document, self._doing
+        self._doing = document and (document.work[0] if document.work else document.view.lens.scrubbing)
+        if not self._doing or self._doing != was_doing:
             self._refresh()
         elif not self._refreshing.isActive():
             self._refreshing.start()

@@ -33,6 +33,11 @@ def make_plot(name: str, **options: Any) -> Any:
     return plot
 
 
+def set_range(plot: Any, **ranges: Any) -> None:
+    plot.setRange(**ranges)
+    plot.scene().prepareForPaint()  # left to the paint, this would ask for a second one
+
+
 def style_plot(plot: Any, colors: Colors) -> None:
     plot.setBackground(colors.surface)
     for side in ("left", "bottom"):

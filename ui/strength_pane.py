@@ -12,7 +12,7 @@ from ..app.window.document import Document
 from ..app.window.strengths import MOST_POINTS, Strengths
 from ..models.arrays import Ints, evenly_sampled
 from ..models.wording import counted, date, number
-from .plot_parts import Caption, ThresholdGuides, add, make_plot, pen, style_plot
+from .plot_parts import Caption, ThresholdGuides, add, make_plot, pen, set_range, style_plot
 from .theme import Theme, blended, translucent
 from .widgets import Pane, column, label, row
 
@@ -89,8 +89,9 @@ class StrengthPane(Pane):
         self._chosen.setPen(colors.surface)
         self._box.rbScaleBox.setPen(pg.mkPen(colors.accent))
         self._box.rbScaleBox.setBrush(pg.mkBrush(translucent(colors.accent, 0.15)))
-        shades = [blended(colors.accent, colors.surface, share).getRgb() for share in (0, *np.linspace(0.2, 1, 255))]
-        self.density.setLookupTable(np.array(shades, np.uint8))
+        ground, ink = (np.array(QColor(it).getRgb()) for it in (colors.surface, colors.accent))
+        shares = np.r_[0, np.linspace(0.2, 1, 255)][:, None]
+        self.density.setLookupTable(np.rint(ground + (ink - ground) * shares).astype(np.uint8))
         if self.strengths:
             self._take(self.strengths)
 
@@ -111,7 +112,7 @@ class StrengthPane(Pane):
         elif strengths.density is not None:
             self.density.setImage(strengths.density, levels=(0, strengths.density.max()), rect=QRectF(0, 0, across, up))
         if not is_bars and (earlier is None or (earlier.style, earlier.extent) != (strengths.style, strengths.extent)):
-            self.plot.setRange(xRange=(0, across), yRange=(0, up), padding=0.03)
+            set_range(self.plot, xRange=(0, across), yRange=(0, up), padding=0.03)
         self._show_caption(strengths)
         self._draw_selection()
         if (
@@ -195,7 +196,9 @@ class StrengthPane(Pane):
             ]
             pens = [pen(colors.text if it else None) for it in marked]
             self.bars.setOpts(x0=0, width=strengths.x[places], y=places, brushes=brushes or None, pens=pens or None)
-            self.plot.setRange(xRange=(0, strengths.extent[0]), yRange=(first - 0.5, first + fitting - 0.5), padding=0)
+            set_range(
+                self.plot, xRange=(0, strengths.extent[0]), yRange=(first - 0.5, first + fitting - 0.5), padding=0
+            )
 
     def _label_bars(self, strengths: Strengths, places: Ints) -> None:
         while len(self.texts) < len(places):

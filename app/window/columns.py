@@ -38,12 +38,13 @@ def columns_of(store_format: Format, snapshot: Snapshot) -> tuple[Column, ...]:
         Column(key, it.title, "0.000" if it.style != "word" else "a few words", it.style != "word", it.in_table)
         for key, it in snapshot.fields.items()
     ]
+    has_next = not snapshot.read_only or any(it.unchosen for it in store_format.actions)
     columns = (
         Column(STRENGTH, store_format.strength_name, "<0.001 and a bar", is_numeric=True),
         Column(TEXT, "Text", ""),
         Column(STATUS, "Status", "confirmed"),
-        Column(NEXT, "Next", "archive in 10 mo"),
-        Column(KIND, "Kind", "knowledge"),
+        Column(NEXT, "Next", "archive in 10 mo", usual=has_next),
+        Column(KIND, "Kind", "knowledge", usual=len(snapshot.kind.labels) > 1),
         Column(SEEN, "Seen", "10 min ago"),
         *own,
     )
@@ -76,6 +77,8 @@ def cell_text(snapshot: Snapshot, moment: Moment, key: str, row: int) -> str:
         return NOTHING if moment.is_replay and seen > moment.at else relative(seen, moment.at)
     if key == NEXT:
         return next_texts(snapshot, moment, np.array([row]))[0]
+    if (times := snapshot.fields[key].times) is not None:
+        return relative(int(times[row]), moment.at)
     values, style = _field_values(snapshot, moment, key), snapshot.fields[key].style
     if isinstance(values, Categories):
         return one_line(values[row]) or NOTHING

@@ -25,7 +25,7 @@ def stable_order(values: NDArray[Any], descending: bool) -> Ints:
     keys &= ~row_bits
     keys |= np.arange(len(keys))
     keys.sort()
-    order = keys & row_bits
+    order: Ints = keys & row_bits
     # Neighbours that differ in nothing but the lost bits are put right by their whole values.
     keys ^= order
     ties = np.zeros(len(keys) + 1, np.bool_)
