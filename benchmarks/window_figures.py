@@ -1,0 +1,101 @@
+"""The window's figures, in wall time. `window_timing` and `launching` say how each is taken."""
+
+import json
+import math
+import shutil
+import sqlite3
+import sys
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+import launching
+import stores
+from measuring import Figure, wall_seconds
+
+TARGETS_FROM = 1_000_000
+"""The targets are for this size. In a smaller store, fixed costs outweigh the baselines."""
+OTHER_FORMATS_AT, START_UP_AT, RELOADS_AT = 100_000, 10_000, 1000
+FLUID_STALL = 0.1
+_OTHER_FORMATS = (stores.memcode, stores.memento, stores.own, stores.shodh, stores.profiled)
+_IS_LINUX = sys.platform == "linux"
+_STRENGTH = """min(1, importance * (1 + 0.2 * recall_count) * exp(-base_lambda * (1 - 0.8 * importance)
+    * (julianday('now') - julianday(coalesce(last_recalled_at, created_at)))))"""
+
+
+def _probe(variables, *arguments):
+    return json.loads(launching.python(variables, Path(__file__).with_name("window_timing.py"), *arguments))
+
+
+def _ordering_seconds(store):
+    with closing(sqlite3.connect(store)) as database:
+        sql = f"SELECT rowid FROM knowledge_items ORDER BY {_STRENGTH} DESC"
+        return wall_seconds(lambda: database.execute(sql).fetchall(), runs=2)
+
+
+def _launch_seconds(variables, store):
+    """Ebbscope's, and DB Browser's on a view of the notes that is ordered by strength. NaN where one cannot run."""
+    if not _IS_LINUX:
+        return math.nan, math.nan
+    ours = launching.seconds_until_idle(variables, sys.executable, "-m", "ebbscope.app.main", store)
+    if "DISPLAY" not in variables or not shutil.which("sqlitebrowser"):
+        return ours, math.nan
+    with closing(sqlite3.connect(store)) as database:
+        columns = f"{_STRENGTH} AS strength, title, content, created_at, importance, recall_count"
+        database.execute(f"CREATE VIEW by_strength AS SELECT {columns} FROM knowledge_items ORDER BY strength DESC")
+    return ours, launching.seconds_until_idle(variables, "sqlitebrowser", "--read-only", "-t", "by_strength", store)
+
+
+def _wayneblacktea(variables, folder, size, scatter):
+    def figure(name, measured, baseline, target=None, unit="s"):
+        return Figure(name, size, measured, baseline, target if size >= TARGETS_FROM else None, unit)
+
+    store = stores.wayneblacktea(folder, size)
+    with stores.copy_of(store) as copy:
+        ordering, stall = _ordering_seconds(copy), _probe(variables, "fetchall", copy)
+        it = _probe(variables, "whole", copy)
+    yield figure("First rows on screen, against the window's full load", it["first rows"], it["steps"]["load"][0], 0.1)
+    yield figure("New date, sorted and painted, against SQL ordering every row", it["new date"], ordering, 1 / 25)
+    yield figure("Scrub frame, against a frame of 100,000 scatter points", it["forward"], scatter, 1 / 20)
+    yield figure("Scrub frame in a replay, against the same", it["backward"], scatter)
+    for name, (_, longest) in it["steps"].items():
+        yield figure(f"Longest stall in {name}, against a threaded `fetchall`", longest, stall, 1 / 15)
+    yield figure(
+        "Search until painted, against the window's full load", *(it["steps"][x][0] for x in ("search", "load"))
+    )
+    yield figure("CPU of an idle window, against one core", 100 * it["idle"], 100, 0.01, "%")
+    with stores.copy_of(store) as copy:
+        seconds = _launch_seconds(variables, copy)
+    yield figure("Launch until sorted and idle, against DB Browser for SQLite", *seconds, 1 / 3)
+
+
+def _other_formats(variables, folder, size, scatter):
+    for make in _OTHER_FORMATS:
+        with stores.copy_of(make(folder, size)) as copy:
+            it = _probe(variables, "fluid", copy)
+        longest = max(stall for _, stall in it["steps"].values())
+        name = f"{make.__name__}: longest stall in load, search, selecting, activity and findings, against 100 ms"
+        yield Figure(name, size, longest, FLUID_STALL, 1)
+        yield Figure(f"{make.__name__}: scrub frame, against the scatter frame", size, it["forward"], scatter, 1 / 20)
+
+
+def _start_up(variables, folder, size):
+    with stores.copy_of(stores.wayneblacktea(folder, size)) as copy:
+        bare, first, plots = launching.paint_times(variables, copy)
+    yield Figure("First paint, against a bare Qt window", size, first, bare, 2)
+    yield Figure("Plots ready, against a bare Qt window", size, plots, bare, 6)
+    with stores.copy_of(stores.wayneblacktea(folder, RELOADS_AT)) as copy:
+        before, after = _probe(variables, "reloads", copy) if _IS_LINUX else (math.nan, math.nan)
+    yield Figure("Memory of a window after 1,000 more reloads, against before", RELOADS_AT, after, before, 1.05, "MB")
+
+
+def figures(folder, size) -> Iterable[Figure]:
+    """Start-up and reloads come with START_UP_AT items, and the other formats with OTHER_FORMATS_AT."""
+    with launching.surroundings() as variables:
+        launching.paint_times(variables, stores.wayneblacktea(folder, RELOADS_AT), runs=1)  # compiles the bytecode
+        scatter = _probe(variables, "scatter")
+        yield from _wayneblacktea(variables, folder, size, scatter)
+        if size == START_UP_AT:
+            yield from _start_up(variables, folder, size)
+        if size == OTHER_FORMATS_AT:
+            yield from _other_formats(variables, folder, size, scatter)

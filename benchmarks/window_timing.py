@@ -1,0 +1,241 @@
+"""Times the real window from inside its process. `window_figures` runs each probe in a fresh one:
+
+python benchmarks/window_timing.py PROBE [STORE]     prints the probe's measurements as JSON
+"""
+
+import gc
+import itertools
+import json
+import sqlite3
+import statistics
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyqtgraph as pg
+import stores
+from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+import ebbscope.ui.store_page  # noqa: F401  (start-up has figures of its own)
+from ebbscope.app.opening import WindowRequest
+from ebbscope.app.session import Session
+from ebbscope.ui import application
+
+IDLE_SECONDS, RELOADS, WARMING_RELOADS = 5, 1000, 100
+_PATIENCE_SECONDS = 600
+
+
+class Timing(NamedTuple):
+    seconds: float
+    stall: float
+    """The longest gap between the ticks of a 5 ms timer on the GUI thread."""
+
+
+def timed(start, is_done):
+    """From `start` until `is_done`, and what that has changed is painted."""
+    loop, ticks = QEventLoop(), [time.perf_counter()]
+    timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+
+    def tick():
+        ticks.append(time.perf_counter())
+        if is_done() or ticks[-1] - ticks[0] > _PATIENCE_SECONDS:
+            timer.stop()
+            loop.quit()
+
+    timer.timeout.connect(tick)
+    start()
+    timer.start()
+    loop.exec()
+    timer.timeout.disconnect()  # or Qt keeps `tick`, and all that it has seen, for ever
+    assert ticks[-1] - ticks[0] <= _PATIENCE_SECONDS, "The window never finished."
+    QApplication.processEvents()
+    ticks.append(time.perf_counter())
+    return Timing(ticks[-1] - ticks[0], max(later - earlier for earlier, later in itertools.pairwise(ticks)))
+
+
+class Paints(QObject):
+    """When a widget first painted each value of `state`."""
+
+    def __init__(self, widget, state):
+        super().__init__(widget)
+        self._state, self.times = state, {}
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched, event):
+        if event.type() == QEvent.Type.Paint:
+            self.times.setdefault(self._state(), time.perf_counter())
+        return False
+
+
+class Subject:
+    def __init__(self, window, path):
+        self.window, self.path = window, path
+        self._session = Session(str(path), profile=stores.profile_of(path))
+
+    def _open(self):
+        self.window.desk.adopt([self._session], remember=False)
+        self.page, self.document, self.view = self.window.page, self.window.document, self.window.document.view
+
+    def step(self, start=lambda: None, is_done=lambda: True):
+        """Until the table, both plots and the inspector are up to date."""
+        timing = timed(start, lambda: is_done() and self.window.desk.is_settled)
+        assert not (fault := self.document.live.fault or self.view.fault), fault
+        return timing
+
+    def load(self):
+        """From before the tab is built. The first rows count once their text is there."""
+
+        def has_rows():
+            frame = self.view.frame
+            return frame and len(frame.order) and self.document.labels.text(frame.snapshot, frame.order[0])
+
+        first = timed(self._open, has_rows)
+        rest = self.step()
+        return first, Timing(first.seconds + rest.seconds, max(first.stall, rest.stall))
+
+    def drag(self, days):
+        """Moves the held slider a day every 8 ms, as a mouse does. The mean time between new pictures in the plot."""
+        slider, pane, days = self.page.slider.slider, self.page.strengths, list(days)
+        paints = Paints(pane.plot.viewport(), lambda: pane.strengths.frame.moment.at)
+        mouse = QTimer(interval=8, timerType=Qt.TimerType.PreciseTimer)
+        mouse.timeout.connect(lambda: days and slider.setValue(days.pop(0)))
+        slider.setSliderDown(True)
+        self.step(mouse.start, lambda: not days)
+        mouse.stop()
+        self.step(lambda: slider.setSliderDown(False))
+        self.step(self.page.slider.now.click)
+        times = sorted(paints.times.values())[:-2]
+        return (times[-1] - times[0]) / (len(times) - 1)
+
+    def new_date(self):
+        slider = self.page.slider.slider
+        seconds = statistics.median(self.step(lambda it=it: slider.setValue(it)).seconds for it in range(1, 30, 4))
+        self.step(self.page.slider.now.click)
+        return seconds
+
+    def command(self, name):
+        action = self.window.bars.named[name]
+        assert action.isEnabled(), action.toolTip()
+        return self.step(action.trigger)
+
+    def browse(self):
+        view = self.view
+        steps = {"search": self.step(lambda: view.look(query="kayak 77"))}
+        self.step(lambda: view.look(query=""))
+        steps["select all"] = self.command("select-all")
+        self.command("select-none")
+        keys = view.frame.snapshot.keys[view.frame.order[: len(view.frame.order) * 2 // 5]]
+        steps["pointing at 40% of the items"] = self.step(lambda: view.focus_on("these", keys))
+        self.command("select-none")
+        self.step(lambda: view.look(focus=None))
+        return steps
+
+    def curate(self):
+        cutoff, review, steps = self.document.cutoff, self.document.review, {}
+        self.command("cutoff")
+        steps["moving the prune threshold"] = self.step(lambda: cutoff.move(0.2, 7))
+        self.command("select-none")
+        steps["starting a review"] = self.command("review")
+        steps["a choice in a review"] = self.step(lambda: review.choose("skip"))
+        self.step(lambda: review.turn(False))
+        self.step(self.view.select_none)
+        steps["preview"] = self.command("prune")
+        steps["apply"] = self.step(self.page.preview.apply.click)
+        steps["undo"] = self.command("undo")
+        return steps
+
+    def idle(self):
+        """Seconds of CPU, in all threads, to a second."""
+        loop, started = QEventLoop(), time.process_time()
+        QTimer.singleShot(1000 * IDLE_SECONDS, loop.quit)
+        loop.exec()
+        return (time.process_time() - started) / IDLE_SECONDS
+
+    def reload(self, number):
+        earlier = self.view.frame.snapshot
+        with closing(sqlite3.connect(self.path)) as database, database:
+            database.execute("PRAGMA synchronous = OFF")
+            database.execute("UPDATE knowledge_items SET recall_count = ? WHERE rowid = 1", [100 + number])
+        self.step(self.document.live.refresh, lambda: self.view.frame.snapshot is not earlier)
+
+
+@contextmanager
+def opened(path):
+    with application.open_window(WindowRequest([]), remember=False) as window:
+        application.wait_until_settled(window)
+        gc.freeze()  # as `application.run` does
+        yield Subject(window, path)
+
+
+def whole(path):
+    with opened(path) as it:
+        first, load = it.load()
+        speeds = {"first rows": first.seconds, "new date": it.new_date(), "idle": it.idle()}
+        speeds |= {"forward": it.drag(range(1, 301)), "backward": it.drag([*range(-1, -101, -1), *range(-100, 0)])}
+        return speeds | {"steps": {"load": load} | it.browse() | it.curate()}
+
+
+def fluid(path):
+    """What every format can do. Findings and activity are then opened, and work while the slider is dragged."""
+    with opened(path) as it:
+        steps = {"load": it.load()[1]} | it.browse()
+        forward = it.drag(range(1, 201))
+        for panel in ("activity", "findings"):
+            it.view.show_panel(panel)
+            end = time.monotonic() + 3
+            steps[panel] = timed(lambda: None, lambda end=end: it.window.desk.is_settled or time.monotonic() > end)
+        return {"forward": forward, "steps": steps}
+
+
+def reloads(path):
+    """Resident megabytes after the first reloads, and after all the rest. Needs Linux."""
+
+    def resident():
+        lines = Path("/proc/self/status").read_text().splitlines()
+        return next(int(line.split()[1]) / 1024 for line in lines if line.startswith("VmRSS"))
+
+    with opened(path) as it:
+        it.load()
+        sizes = []
+        for numbers in (range(WARMING_RELOADS), range(WARMING_RELOADS, WARMING_RELOADS + RELOADS)):
+            for number in numbers:
+                it.reload(number)
+            sizes.append(resident())
+        return sizes
+
+
+def scatter():
+    """The median time to give 100,000 points of a pyqtgraph scatter plot new values, and paint them."""
+    plot, points, chance = pg.PlotWidget(), pg.ScatterPlotItem(size=5, pen=None), np.random.default_rng(1)
+    plot.addItem(points)
+    plot.setRange(xRange=(0, 1), yRange=(0, 1))
+    plot.resize(800, 400)
+    plot.show()
+    frames = [timed(lambda: points.setData(*chance.random((2, 100_000))), lambda: True).seconds for _ in range(5)]
+    plot.close()
+    return statistics.median(frames)
+
+
+def fetchall(path):
+    """The stall while another thread reads the notes with one `fetchall`, and turns them into columns."""
+
+    def read():
+        with closing(sqlite3.connect(path)) as database:
+            names = "id, title, content, created_at, last_recalled_at, importance, base_lambda, recall_count"
+            rows = database.execute(f"SELECT {names} FROM knowledge_items").fetchall()
+        return [np.array(column, object) for column in zip(*rows, strict=True)]
+
+    with ThreadPoolExecutor(1) as thread:
+        jobs = []
+        return timed(lambda: jobs.append(thread.submit(read)), lambda: jobs[0].done()).stall
+
+
+if __name__ == "__main__":
+    application.start(offscreen=False)
+    probe = {it.__name__: it for it in (whole, fluid, reloads, scatter, fetchall)}[sys.argv[1]]
+    print(json.dumps(probe(*map(Path, sys.argv[2:]))))
