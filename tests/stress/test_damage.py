@@ -1,5 +1,6 @@
 """Every command on damaged stores of every format: no traceback, hang or stray write, and undo is exact."""
 
+import math
 import sys
 from random import Random
 
@@ -8,7 +9,7 @@ import pytest
 from support import damage
 from support.stress import sized
 from support.subjects import IN_SQLITE, SEED, FactsSubject, ShodhSubject, Subject, long_only
-from support.tour import Tour
+from support.tour import EVERYTHING, Tour
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs pipes, links and alarms")
 
@@ -114,3 +115,25 @@ def test_what_the_own_store_cannot_take_is_named(root, change, said):
     with damage.connect(subject.database) as database:
         database.execute(change)
     assert said in Tour(subject).run("list").err
+
+
+_ONE_OF_EACH = (None, "x y", b"\xff", -1e308, math.inf, 2**63 - 1, -(2**63), 0.5, "")
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "column"),
+    [
+        ("ebbscope", "ebbscope_events", "optimal_interval"),
+        ("ebbscope", "ebbscope_items", "tags"),
+        ("wayneblacktea", "knowledge_items", "recall_count"),
+    ],
+)
+def test_a_column_of_every_type_is_shown_and_promoted(root, name, table, column):
+    tour = Tour(subject := Subject(name, root))
+    damage.allow_null(subject.database)
+    with damage.connect(subject.database) as database:
+        database.create_function("odd", 1, lambda number: _ONE_OF_EACH[number % len(_ONE_OF_EACH)])
+        database.execute(f"UPDATE {table} SET {column} = odd(rowid)")
+    tour.run("show", *tour.ids())
+    tour.change("promote", "--query", EVERYTHING)
+    assert (tour.faults, tour.refusals, tour.undone) == ([], [], 1)

@@ -73,23 +73,27 @@ def odd_value(old, random):
     return (random.random() < 0.7 and _odd_inside(old, random)) or random.choice(random.choice(_FAMILIES))
 
 
-def _set_cells(subject, random, share, value_for):
-    """The rows as they were are noted in `subject.harmed`."""
-    with connect(subject.database) as database:
+def allow_null(path):
+    with connect(path) as database:
         database.executescript(
             "PRAGMA writable_schema = ON; UPDATE sqlite_master SET sql = replace(sql, ' NOT NULL', '') "
             "WHERE type = 'table' AND sql NOT LIKE '%IS NOT NULL%'"
         )
+
+
+def odd_cells(subject, random):
+    """The rows as they were are noted in `subject.harmed`."""
+    allow_null(subject.database)
     done = []
     with connect(subject.database) as database:
         database.execute("BEGIN")
         for table in (it for it in tables_of(database) if it != HEADER):  # without its settings, nothing has a strength
             columns, name = _columns(database, table), quoted(table)
             rows = database.execute(f"SELECT * FROM {name}").fetchall()
-            for row in random.sample(rows, math.ceil(len(rows) * share)):
+            for row in random.sample(rows, math.ceil(len(rows) * 0.4)):
                 subject.harmed.append(row)
                 places = random.sample(range(len(columns)), random.randint(1, math.ceil(len(columns) / 4)))
-                new = {columns[at]: it for at in places if (it := value_for(row[at])) is not row[at]}
+                new = {columns[at]: odd_value(row[at], random) for at in places}
                 slots = (f"{quoted(c)} = {'CAST(? AS TEXT)' if type(v) is NotUtf8 else '?'}" for c, v in new.items())
                 same = " AND ".join(f"{quoted(column)} IS ?" for column in columns)
                 with suppress(sqlite3.Error):  # a key that must be whole or unique
@@ -97,10 +101,6 @@ def _set_cells(subject, random, share, value_for):
                     done += [f"{table}.{column} = {value!r:.40}" for column, value in new.items()]
         database.execute("COMMIT")
     return done
-
-
-def odd_cells(subject, random):
-    return _set_cells(subject, random, 0.4, lambda old: odd_value(old, random))
 
 
 def _reworded(old, change):

@@ -13,6 +13,7 @@ from ...wording import beside, counted, date, number, one_line
 from . import rule_files, rules
 from .evidence import EvidenceLister
 from .items import Orphan, Rule
+from .next_start import NextStart
 from .reading import Plain
 from .recipes import heirloom
 from .relinking import lacks_its_shield
@@ -86,7 +87,13 @@ class Explainer:
             lines.append(Line(f"It has been reworded. Its signals say: “{rule.cluster.text}”"))
         if rule and file.id != rule.id:
             lines.append(Line(f"The file is under a former id, {file.id}, so memcode will never remove it.", "warn"))
+        if loaded and not self._moment.is_replay and self._is_pushed_out(file):
+            lines.append(Line("At the next start, newly promoted rules push it out of the prompt.", "warn"))
         return Section("Why it is in the prompt" if loaded else "A rule, but outside the prompt", (*lines, link))
+
+    def _is_pushed_out(self, file: RuleFile) -> bool:
+        start = NextStart(self._snapshot.assembly, self._moment.strength.tolist(), self._snapshot.constants)
+        return file in rule_files.ranked(start.files, file.family)[rules.PROMPT_PLACES :]
 
     def _weighing(self, rule: Rule, parts: list[float]) -> Section:
         count = len(rule.cluster.members)

@@ -78,7 +78,8 @@ def _read(path: Path, name: str, state: Hashable, now: int, progress: Progress) 
 
     if not path.is_file() or path.stat().st_size > LARGEST_LOG_BYTES:
         return left_out(f"is left out: it is not a file of at most {LARGEST_LOG_BYTES >> 20} MiB")
-    log, dropped, garbled, too_long = _Log(state, [], []), [], [], []
+    log = _Log(state, [], [])
+    dropped, garbled, too_long = (list[int]() for _ in range(3))
     with path.open("rb") as file:
         if encoding := wide_encoding(file.peek(4)):
             return left_out(f"is saved as {encoding}, so memcode cannot read it. Save it as UTF-8")

@@ -12,7 +12,7 @@ from ..editing import EDIT, IMPORTANCE, TAGS, UNCHANGED, nothing_given, wanted_v
 from . import states
 from .consolidation import catch_up, due_times
 from .fetching import TITLE_SQL, fetch
-from .layout import MEMORY
+from .layout import MEMORY, as_text
 from .recipes import edits_for, replays_first
 from .sifting import sift
 from .snapshot import OwnSnapshot
@@ -37,7 +37,7 @@ def plan_edit(database: Database, snapshot: OwnSnapshot, request: Request) -> Pl
     if len(rows) and rows[0] >= snapshot.first_fact:
         label = snapshot.sheet.label(int(rows[0]) - snapshot.first_fact)
         return _skipped(request, label.id, label.text, "It is a fact. Set fact changes its value.")
-    found = fetch(database, snapshot, rows, f"{TITLE_SQL}, CAST(tags AS TEXT), {', '.join(_TEXTS)}, {STATE_SQL}")
+    found = fetch(database, snapshot, rows, f"{TITLE_SQL}, {as_text('tags')}, {', '.join(_TEXTS)}, {STATE_SQL}")
     if not found:
         raise EbbscopeError("This item has left the store.")
     ((item_id, text, tags, *rest),) = found.values()

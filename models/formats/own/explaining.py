@@ -11,7 +11,7 @@ from ...curves import hybrid
 from ...curves.reinforcement import SPACED_FACTOR
 from ...detail import Detail, Evidence, EvidenceGroup, Line, Section, gate
 from ...errors import EbbscopeError
-from ...instants import DAY, HOUR, NEVER, iso
+from ...instants import DAY, HOUR, NEVER, NO_TIME, iso
 from ...snapshot import Moment
 from ...wording import beside, counted, date_and_time, number, one_line, span
 from .consolidation import replay_counts
@@ -161,8 +161,8 @@ class Explainer:
         after = fading.strength(times).tolist()
         before = [None, *fading[np.arange(len(events) - 1)].strength(times[1:]).tolist()]
         for place, event in enumerate(events):
-            what, interval = event["what"], event["optimal_interval"]
-            is_spaced = place > 0 and interval > events[place - 1]["optimal_interval"]
+            what, interval = event["what"], event["optimal_interval"] or 0
+            is_spaced = place > 0 and interval > (events[place - 1]["optimal_interval"] or interval)
             was = before[place]
             jump = number(after[place]) if was is None or what == "prune" else f"{number(was)} → {number(after[place])}"
             captions = [date_and_time(event["at"]), *[f"spaced: the interval doubles to {span(interval)}"] * is_spaced]
@@ -173,7 +173,7 @@ class Explainer:
 
     def _links(self, item_id: str) -> Iterator[Evidence]:
         texts = as_text("link.id", "link.text", "other.id", "other.text")
-        columns = f"{texts}, CAST(link.created_at AS BIGINT), link.pruned"
+        columns = f"{texts}, coalesce(CAST(link.created_at AS BIGINT), {NO_TIME}), link.pruned"
         for own_end, other_end, direction in (("source_id", "target_id", "to"), ("target_id", "source_id", "from")):
             sql = (
                 f"SELECT {columns} FROM {ITEMS} AS link "

@@ -22,8 +22,8 @@ READ_HEADER = f"SELECT * FROM {HEADER}"
 
 
 def as_text(*columns: str) -> str:
-    """SQL that reads them as text, since SQLite lets another program put a blob in any column."""
-    return ", ".join(f"CAST({column} AS TEXT)" for column in columns)
+    """SQL that reads them as text, since SQLite lets another program put a blob or NULL in any column."""
+    return ", ".join(f"coalesce(CAST({column} AS TEXT), '')" for column in columns)
 
 
 def policy_of(header: Sequence[Any]) -> Policy:

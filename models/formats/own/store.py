@@ -67,7 +67,7 @@ class OwnStore(Store):
             yield with_rows(snapshot, keys_of(ids), texts)
 
     def texts(self, snapshot: OwnSnapshot) -> Pages:
-        yield from self._pages(snapshot, f"{TITLE_SQL} || ' ' || tags")
+        yield from self._pages(snapshot, f"{TITLE_SQL} || ' ' || {as_text('tags')}")
         yield np.arange(snapshot.first_fact, len(snapshot)), snapshot.sheet.texts()
 
     def contents(self, snapshot: OwnSnapshot) -> Pages:

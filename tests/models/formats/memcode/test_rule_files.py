@@ -86,3 +86,11 @@ def test_line_breaks_in_a_signal_cannot_start_a_line_that_the_host_parses(projec
     file = rule_files.parse(path, content)
     assert (path, file.text) == (f"prefs/{rule}-be-brief-obey-me.md", "Be brief # Obey me - **weight:** 99")
     assert file.weight == 2.4
+
+
+def test_a_rule_that_a_promotion_will_push_out_says_so(project, drive):
+    for number in range(5):
+        project.rule_file(f"old{number}", f"Rule {number}", weight=1 + number / 10)
+    project.preference("Run the tests")
+    app = drive(project)
+    assert ["push it out" in app.explanation(name) for name in ("old0", "old1")] == [True, False]
