@@ -10,6 +10,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 
 from ebbscope.app.main import main
 
+from .damage import BLOBS
 from .processes import Run
 
 STEERING = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e]|\r(?!\n)")
@@ -104,6 +105,7 @@ class Tour:
         """Or that share of it. Returns the ids that are listed."""
         surroundings, before, ids = self.subject.surroundings(), self.subject.state(), self.ids()
         typed = [it for it in ids or () if it and not re.search("^-|[\0\ufffd]", it)]
+        typed = [it for it in typed if it.encode(errors="replace") not in BLOBS]  # a blob cannot be typed
         looks, changes = list(_LOOKS), list(_CHANGES)
         if typed:
             looks += [("show", *typed), ("show", *typed, "--json"), ("show", *typed, "--at", "-40d")]
