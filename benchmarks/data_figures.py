@@ -1,7 +1,7 @@
 """Measures reading, reloading and writing, without the window: `python benchmarks/data_figures.py [ITEMS] [FOLDER]`.
 
 Times are CPU time of this process with the garbage collector off, as it is on the window's lanes, unless a figure says
-"wall". Memory is the rise of a fresh process's peak resident size.
+"wall". Memory is the rise of a fresh process's peak resident size. The targets are for 1,000,000 items.
 """
 
 import gc
@@ -150,7 +150,10 @@ def timed_locks() -> Iterator[list[float]]:
 
 
 def pruning(session, store, size) -> Iterator[Figure]:
-    """A random tenth of the items. The baseline is one `executemany` by id in one transaction, on the same file."""
+    """A random tenth of the items. The baseline is one `executemany` by id in one transaction, on the same file.
+
+    Both pay for the host's trigger, which indexes a row's text again at every update.
+    """
     snapshot, now = session.snapshot(Progress()), instants.now()
     rows = np.sort(np.random.default_rng(1).choice(size, size // 10, replace=False))
     ids = [label.id for label in session.store.labels(snapshot, rows)]

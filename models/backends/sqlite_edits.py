@@ -45,3 +45,5 @@ class SqliteTransaction(SqlTransaction):
             return self._connection.execute(*bound(sql, parameters))
         except sqlite3.Error as error:
             raise self._problem(error) from error
+        except OverflowError as error:
+            raise EbbscopeError("A number is too large for SQLite to store.") from error

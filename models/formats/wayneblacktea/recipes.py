@@ -115,7 +115,7 @@ class CurvePage(Page):
             recalled &= self._fading(writes).due(at, self._strength) & (not options["no-recall"])
         counts, times, now = self._old["recall_count"], self._old["last_recalled_at"], self._dialect.stamp(at)
         writes["recall_count"] = [
-            min(int(old) + 1, MOST_RECALLS) if new else old for old, new in zip(counts, recalled, strict=True)
+            min(max(int(old), 0) + 1, MOST_RECALLS) if new else old for old, new in zip(counts, recalled, strict=True)
         ]
         writes["last_recalled_at"] = [now if new else old for old, new in zip(times, recalled, strict=True)]
         return writes
