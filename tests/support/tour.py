@@ -109,7 +109,8 @@ class Tour:
         looks, changes = list(_LOOKS), list(_CHANGES)
         if typed:
             looks += [("show", *typed), ("show", *typed, "--json"), ("show", *typed, "--at", "-40d")]
-            changes += [("edit", it, "--text", "New words → here") for it in random.sample(typed, min(len(typed), 2))]
+            alone = [it for it in typed if typed.count(it) == 1]
+            changes += [("edit", it, "--text", "New words → here") for it in random.sample(alone, min(len(alone), 2))]
         share = share if ids is not None else min(share, 0.15)
         for words in random.sample(looks, round(len(looks) * share)):
             self.run(*words)
