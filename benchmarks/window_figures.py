@@ -43,7 +43,8 @@ def _launch_seconds(variables, store):
     with closing(sqlite3.connect(store)) as database:
         columns = f"{_STRENGTH} AS strength, title, content, created_at, importance, recall_count"
         database.execute(f"CREATE VIEW by_strength AS SELECT {columns} FROM knowledge_items ORDER BY strength DESC")
-    return ours, launching.seconds_until_idle(variables, "sqlitebrowser", "--read-only", "-t", "by_strength", store)
+    peer = "sqlitebrowser", "--read-only", "--option", "checkversion/enabled=false", "--table", "by_strength", store
+    return ours, launching.seconds_until_idle(variables, *peer)
 
 
 def _wayneblacktea(variables, folder, size, scatter):

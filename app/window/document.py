@@ -72,6 +72,8 @@ class Document:
                 f"The {step.title} was interrupted. Undo takes it back; nothing else can run first.", "warn", "undo"
             )
         if frame and at is not None:
+            if frame.lens.scrubbing and frame.lens.at is not None:  # a mouse moves more often than frames come
+                at = frame.lens.at
             if at < frame.now:
                 return Notice(
                     f"Replaying {date(at)}. {self.session.format.past} Nothing can be applied.", "warn", "now"
