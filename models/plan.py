@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -152,6 +153,11 @@ class Plan:
 
     def only(self, ticked: Mask) -> "Plan":
         return replace(self, order=self.order[ticked], keys=self.keys[ticked], group_of=self.group_of[ticked])
+
+    @cached_property
+    def flagged(self) -> list[tuple[str, Mask]]:
+        """Each flag's title, with the changes that it is on."""
+        return [(flag.title, np.isin(self.keys, flag.keys)) for flag in self.flags]
 
     def effects(self) -> Sequence[Effect]:
         return self.find_effects(self) if self.find_effects else ()

@@ -10,6 +10,7 @@ from ..resources import load_toml
 from .errors import EbbscopeError
 
 MASK = "•••masked•••"
+NOT_ERASED = "Pruning does not erase a secret."
 MASKED_NOTE = "Keys or passwords in this output are masked. --reveal shows them."
 _SHORTEST = 12
 _LOOK_AHEAD = 4000

@@ -1,10 +1,9 @@
 """In a preview: the ticked items that the user may well want to spare, with a click to do so."""
 
-import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
-from ..models.arrays import Ints
+from ..models.arrays import Ints, Mask
 from ..models.plan import Plan
 from ..models.wording import counted
 from .theme import Theme
@@ -26,14 +25,14 @@ class FlagList(QFrame):
         """By the line's text: untick, and pin."""
         self.setLayout(self._rows)
 
-    def show_flags(self, ticked: Plan) -> None:
+    def show_flags(self, plan: Plan, ticked: Mask) -> None:
         for line in self._lines:
             line.hide()
             line.deleteLater()
         self._lines, self.buttons = [], {}
-        for flag in ticked.flags:
-            if len(keys := flag.keys[np.isin(flag.keys, ticked.keys)]):
-                self._add(f"This takes {counted(len(keys), 'item')} {flag.title}.", keys)
+        for title, flagged in plan.flagged:
+            if len(keys := plan.keys[flagged & ticked]):
+                self._add(f"This takes {counted(len(keys), 'item')} {title}.", keys)
         self.setVisible(bool(self._lines))
 
     def _add(self, text: str, keys: Ints) -> None:

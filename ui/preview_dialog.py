@@ -177,11 +177,10 @@ class PreviewDialog(QDialog):
     def _show_ticks(self) -> None:
         assert self.model is not None
         plan, colors = self.model.plan, self._theme.colors
-        self._unticked = np.concatenate(
-            [self._unticked[~np.isin(self._unticked, plan.keys)], plan.keys[~self.model.ticked]]
-        )
+        elsewhere = self._unticked[~np.isin(self._unticked, plan.keys)] if len(self._unticked) else NO_ROWS
+        self._unticked = np.concatenate([elsewhere, plan.keys[~self.model.ticked]])
         ticked = plan.only(self.model.ticked)
-        self.flags.show_flags(ticked)
+        self.flags.show_flags(plan, self.model.ticked)
         effects, report = ticked.effects(), ticked.report()
         lines = [escaped(line) for line in (report.lines if report else ())]
         lines += [

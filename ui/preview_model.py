@@ -34,11 +34,10 @@ class PreviewModel(QAbstractTableModel):
         self._separator = "\n" if self.fits_rows else ", "
         self._runs = plan.runs()
         self.heading_rows = [start + place for place, (_, start, _) in enumerate(self._runs)]
-        self._flagged = [(flag.title, np.isin(plan.keys, flag.keys)) for flag in plan.flags]
         self._cells = lru_cache(500)(self._word)
 
     def _flags_of(self, index: int) -> str:
-        return ", and ".join(title for title, flagged in self._flagged if flagged[index])
+        return ", and ".join(title for title, flagged in self.plan.flagged if flagged[index])
 
     def _word(self, index: int) -> tuple[str, ...]:
         change = self.plan[index]

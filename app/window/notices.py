@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from ...models.findings.leaks import NOT_ERASED
 from ...models.outcome import Outcome
 from ...models.plan import Plan
+from ...models.secrets import NOT_ERASED
 from ...models.wording import one_line
 
 MOST_DETAILS = 500

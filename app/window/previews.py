@@ -106,4 +106,5 @@ def make_preview(
     columns = {it.name: fields[it.choices_from].values for it in action.options if it.choices_from}
     choices = {name: tuple(filter(None, it.labels)) for name, it in columns.items() if isinstance(it, Categories)}
     caution = _overtaken(plan, proposal.began_with) if action.is_form else proposal.caution
+    _ = plan.flagged  # here, since it takes too long for the GUI thread
     return Preview(proposal, options, plan, choices, conflict, caution=caution)

@@ -20,7 +20,6 @@ from .traces import holds_secret
 
 CODE, IN_PRUNED, IN_RECORDS = "secret", "secret-in-pruned", "secret-in-journal"
 _REVOKE = "Revoke it where it was issued: that is the only sure cure."
-NOT_ERASED = "Pruning does not erase a secret."
 _MOST_LOOKED_AT, _MOST_SCANNED = 25, 20_000
 _STORE_KEEPS = "The store may keep the pruned row, and the host its logs and backups."
 
@@ -38,7 +37,7 @@ def where_copies_remain(store_format: Format) -> str:
 
 def prune_warning(store_format: Format) -> str:
     return (
-        f"{NOT_ERASED} {where_copies_remain(store_format)} Ebbscope's journal may keep a copy too, until you purge "
+        f"{secrets.NOT_ERASED} {where_copies_remain(store_format)} Ebbscope's journal may keep a copy too, until you purge "
         "it (Tools › Purge secrets, or `ebbscope purge`). Revoke the secret itself."
     )
 
