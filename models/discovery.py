@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .backends.base import fingerprint
-from .errors import EbbscopeError, os_cause
+from .errors import Cancelled, EbbscopeError, os_cause
 from .formats.base import Format
 from .progress import Progress
 
 PATIENCE_SECONDS = 3.0
+_GRACE_SECONDS = 1.0
 _MOST_PLACES = 200
 
 
@@ -97,7 +98,9 @@ class _Search:
     def result(self, patience: float, progress: Progress) -> Discovery:
         with self._changed:
             while self._waiting and time.monotonic() < self._last_start + patience:
-                progress.check()
+                if progress.cancelled:  # a thread that is inside a library when Python ends can abort the process
+                    self._changed.wait_for(lambda: not self._waiting, _GRACE_SECONDS)
+                    raise Cancelled
                 self._changed.wait(0.05)
             late = [f"No answer in time from {what}." for what in self._waiting.values()]
         stores: dict[Path, Found] = {}

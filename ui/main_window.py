@@ -238,6 +238,7 @@ class MainWindow(QMainWindow):
             return
         if self._remember and self.isVisible():
             self.desk.settings.update(window=bytes(self.saveGeometry().toBase64().data()).decode())
+        self.tabs.blockSignals(True)  # or the welcome page would come up, and start to look for stores
         for page in sorted(self.store_pages(), key=lambda page: page is self.page):
             self.close_tab(page)
         self.desk.close()

@@ -37,8 +37,8 @@ def where_copies_remain(store_format: Format) -> str:
 
 def prune_warning(store_format: Format) -> str:
     return (
-        f"{secrets.NOT_ERASED} {where_copies_remain(store_format)} Ebbscope's journal may keep a copy too, until you purge "
-        "it (Tools › Purge secrets, or `ebbscope purge`). Revoke the secret itself."
+        f"{secrets.NOT_ERASED} {where_copies_remain(store_format)} Ebbscope's journal may keep a copy too, until "
+        "you purge it (Tools › Purge secrets, or `ebbscope purge`). Revoke the secret itself."
     )
 
 

@@ -1,18 +1,26 @@
-"""Any sequence of actions, undos and redos can be walked back to the start."""
+"""Any sequence of actions, undos and redos can be walked back to the start, on stores with awkward items."""
 
 from contextlib import closing
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ebbscope.models import batches
 from ebbscope.models.formats.base import ACTIONS
 from support.driving import Driver
 from support.memcode import Memcode
 from support.seeded import seeded
+from support.stress import sized
 from support.wayneblacktea import Wayneblacktea
 
 moves = st.tuples(st.sampled_from([*ACTIONS, "prune", "restore", "undo", "redo"]), st.sets(st.integers(0, 6)))
 sequences = st.lists(moves, min_size=3, max_size=9)
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(batches, "PAUSE_SECONDS", 0)
 
 
 def walk(store, sequence):
@@ -45,7 +53,7 @@ def walk(store, sequence):
             assert state() == past[-1]
 
 
-@seeded(20)
+@seeded(sized(8, 200))
 @given(sequences)
 def test_memcode(tmp_path_factory, sequence):
     project = Memcode(tmp_path_factory.mktemp("project").resolve())
@@ -61,7 +69,7 @@ def test_memcode(tmp_path_factory, sequence):
     walk(project, sequence)
 
 
-@seeded(20)
+@seeded(sized(8, 200))
 @given(sequences)
 def test_wayneblacktea(tmp_path_factory, sequence):
     team = Wayneblacktea(tmp_path_factory.mktemp("team") / "team.db")
