@@ -18,7 +18,7 @@ from unittest.mock import patch
 
 import numpy as np
 import stores
-from measuring import Figure, cpu_seconds, print_table, wall_seconds
+from measuring import TARGETS_FROM, Figure, cpu_seconds, print_table, wall_seconds
 
 from ebbscope.app.session import Session
 from ebbscope.models import batches, instants
@@ -259,6 +259,10 @@ def _undisturbed() -> Iterator[None]:
 
 def figures(folder, size) -> Iterable[Figure]:
     """wayneblacktea, PostgreSQL and memcode's events at `size`; the other formats at a tenth of it."""
+    return (it if size >= TARGETS_FROM else it._replace(target=None) for it in _figures(folder, size))
+
+
+def _figures(folder, size) -> Iterator[Figure]:
     with _undisturbed():
         yield from loading(folder, size)
         with stores.copy_of(stores.wayneblacktea(folder, size)) as store, watching(store) as session:

@@ -6,6 +6,9 @@ import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+TARGETS_FROM = 1_000_000
+"""The targets are for this size. In a smaller store, fixed costs outweigh the baselines."""
+
 
 class Figure(NamedTuple):
     name: str

@@ -11,10 +11,8 @@ from pathlib import Path
 
 import launching
 import stores
-from measuring import Figure, wall_seconds
+from measuring import TARGETS_FROM, Figure, wall_seconds
 
-TARGETS_FROM = 1_000_000
-"""The targets are for this size. In a smaller store, fixed costs outweigh the baselines."""
 OTHER_FORMATS_AT, START_UP_AT, RELOADS_AT = 100_000, 10_000, 1000
 FLUID_STALL = 0.1
 _OTHER_FORMATS = (stores.memcode, stores.memento, stores.own, stores.shodh, stores.profiled)
