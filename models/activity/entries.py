@@ -85,14 +85,18 @@ def _places(names: Ints, among: Ints) -> Ints:
     return np.where(among[places] == names, places, -1)
 
 
-def _explained(digest: Digest, kinds: tuple[str, ...], touches: Mapping[object, Touch]) -> tuple[Mask, Ints]:
+def _explained(
+    digest: Digest, was_seen: Ints, kinds: tuple[str, ...], touches: Mapping[object, Touch]
+) -> tuple[Mask, Ints]:
     """The rows that are as Ebbscope's own steps left them, and the names of all that those touched."""
     named = {name_of(kind, it): touch for it, touch in touches.items() if isinstance(it, str) for kind in kinds}
     names, explained = np.fromiter(named, np.int64, len(named)), np.zeros(len(digest.names), np.bool_)
     for row, touch in zip(_places(names, digest.names).tolist(), named.values(), strict=True):
         if row >= 0:
             is_known = touch.status in digest.status.labels
-            explained[row] = digest.seen[row] <= touch.until and (not is_known or touch.status == digest.status[row])
+            explained[row] = digest.seen[row] <= max(touch.until, was_seen[row]) and (
+                not is_known or touch.status == digest.status[row]
+            )
     return explained, names
 
 
@@ -119,10 +123,11 @@ def compare(
         | ~np.isclose(then, earlier.strength[was], rtol=1e-6, atol=0, equal_nan=True),
     }
     codes[both] = np.select(list(tests.values()), list(map(HAPPENINGS.index, tests)), -1)
-    explained, touched = _explained(digest, snapshot.kind.labels, touches)
+    was_seen = np.append(earlier.seen, NO_TIME)[old]
+    explained, touched = _explained(digest, was_seen, snapshot.kind.labels, touches)
     rows = np.flatnonzero((codes >= 0) & ~explained)
     gone = np.flatnonzero(~np.isin(earlier.names, digest.names) & ~np.isin(earlier.names, touched))
-    is_used = np.append(earlier.seen, NO_TIME)[old[rows]] < digest.seen[rows]
+    is_used = was_seen[rows] < digest.seen[rows]
     when = np.where(is_used | (codes[rows] == HAPPENINGS.index("recalled")), digest.seen[rows], NO_TIME)
     when = np.where(codes[rows] == HAPPENINGS.index("added"), snapshot.created[rows], when)
     none = np.zeros(len(gone), np.int64)

@@ -46,6 +46,7 @@ def test_a_first_look_reports_the_hosts_records_of_a_week(team, look):
 
 def test_ebbscopes_own_steps_are_no_news_but_their_reversal_is(team, look, drive):
     app = drive(team)
+    change(team, "c", f"last_recalled_at = '{team.ago(-5)}'")  # by a host whose clock was ahead
     app.do("prune", team.ids["a"])
     look(team)
     app.undo()
