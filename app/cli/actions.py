@@ -16,6 +16,7 @@ from ...models.plan import Flag, Intent, Plan
 from ...models.progress import Progress
 from ...models.query import folded
 from ...models.wording import counted, one_line
+from ..exporting import Record
 from ..planning import OWN_ACTIONS, lacking
 from ..session import Session
 from . import printing, records
@@ -81,7 +82,7 @@ def carry_out(session: Session, plan: Plan, arguments: Namespace, progress: Prog
     outcome = session.apply(plan, progress) if arguments.apply else None
     applied, warnings = bool(outcome and outcome.count), (*plan.warnings, *(outcome.warnings if outcome else ()))
     if arguments.json:
-        extra: records.Record = {"warnings": warnings, "effects": [effect._asdict() for effect in plan.effects()]}
+        extra: Record = {"warnings": warnings, "effects": [effect._asdict() for effect in plan.effects()]}
         extra["flags"] = [{"title": flag.title, "ids": _ids_of(plan, flag)} for flag in plan.flags]
         extra |= {"report": dict(report.record)} if report else {}
         printing.print_json(records.plan_record(plan.action, applied, plan, plan.skipped) | extra)

@@ -13,13 +13,13 @@ from ...models.findings.survey import Sort, Survey
 from ...models.plan import Plan
 from ...models.progress import Progress
 from ...models.wording import counted, one_line
+from ..exporting import Record
 from ..mending import plan_mends, surveyor_of
 from ..session import Session
 from .actions import carry_out
 from .command import add_apply, add_json, add_time, on_store
 from .looking import clock_of, read_with_warnings
 from .printing import print_json, say, say_fitted, warn
-from .records import Record
 
 _EVERYTHING = "all"
 _MOST_LISTED = 10

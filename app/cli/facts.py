@@ -13,12 +13,12 @@ from ...models.facts.table import Fact
 from ...models.plan import Plan
 from ...models.progress import Progress
 from ...models.wording import one_line
+from ..exporting import Record
 from ..session import Session
 from . import printing
 from .actions import carry_out
 from .command import add_apply, add_json, on_store
 from .printing import say, warn
-from .records import Record
 
 _WORDS_AFTER = {"list": (0, 1), "get": (2,), "set": (3,), "delete": (2,)}
 

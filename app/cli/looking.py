@@ -12,7 +12,7 @@ from ...models.errors import EbbscopeError
 from ...models.progress import Progress
 from ...models.snapshot import Moment, Snapshot
 from ...models.wording import date_and_time
-from ..exporting import write_items
+from ..exporting import item_records, write_items
 from ..saved_views import search_with_views
 from ..session import Session
 from . import printing, records
@@ -61,7 +61,7 @@ def list_items(session: Session, arguments: Namespace, progress: Progress) -> No
         write_items(file, kind, session, snapshot, moment, rows, Progress() if file.isatty() else progress)
     else:
         ids = (label.id for label in session.store.labels(snapshot, rows[:: len(rows) // PAGE_ROWS + 1]))
-        items = records.item_records(session.store, snapshot, moment, rows)
+        items = item_records(session.store, snapshot, moment, rows)
         printing.print_items(items, snapshot.status.labels, snapshot.kind.labels, ids)
 
 
@@ -71,7 +71,7 @@ def show_items(session: Session, arguments: Namespace, progress: Progress) -> No
     moment, rows = snapshot.moment(at), session.rows_for(snapshot, arguments.ids)
     details = [session.store.detail(snapshot, row, moment) for row in rows.tolist()]
     if arguments.json:
-        pairs = zip(records.item_records(session.store, snapshot, moment, rows), details, strict=True)
+        pairs = zip(item_records(session.store, snapshot, moment, rows), details, strict=True)
         items = (item | records.detail_record(detail) for item, detail in pairs)
         printing.print_json({"format": session.format.name, "at": instants.iso(at), "items": items})
     else:

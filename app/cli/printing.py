@@ -11,7 +11,7 @@ from ...models.backends.addresses import without_passwords
 from ...models.detail import TONE_SIGNS, Detail
 from ...models.plan import Change, Skipped, describe
 from ...models.wording import number, one_line, printable
-from ..exporting import Record, write_csv, write_json
+from ..exporting import Record, write_json
 
 _WIDEST_COLUMN = 36
 
@@ -33,10 +33,6 @@ def csv_output() -> TextIO:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     return sys.stdout
-
-
-def print_csv(keys: Sequence[str], records: Iterable[Record]) -> None:
-    write_csv(csv_output(), keys, records)
 
 
 def _fitted(line: str) -> str:

@@ -6,9 +6,7 @@ from ...models.detail import Detail
 from ...models.instants import iso
 from ...models.plan import Change, Skipped
 from ...models.steps import Step
-from ..exporting import Record, item_records, plain
-
-__all__ = ["Record", "detail_record", "item_records", "plain", "plan_record", "step_record"]
+from ..exporting import Record
 
 
 def detail_record(detail: Detail) -> Record:

@@ -11,7 +11,7 @@ from .folding import folded
 from .mistakes import Mistake
 from .sorting import alphabetical_ranks
 
-__all__ = ["Finder", "Mistake", "Search", "alphabetical_ranks", "folded", "prepare", "search"]
+__all__ = ["Finder", "Mistake", "Search", "alphabetical_ranks", "folded", "prepare"]
 
 
 def prepare(
@@ -22,8 +22,3 @@ def prepare(
     understood = finder.understand(query, views, progress)
     finder.read_text([understood], progress)
     return understood
-
-
-def search(store: Store, snapshot: Snapshot, moment: Moment, query: str, progress: Progress) -> Mask:
-    """Pruned items are among the rows. An empty search is a mistake."""
-    return prepare(store, snapshot, moment, query, progress, {}).rows(moment)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ebbscope.app.cli.records import item_records
+from ebbscope.app.exporting import item_records
 from ebbscope.app.session import Session
 from ebbscope.models.progress import Progress
-from ebbscope.models.query import search
+from ebbscope.models.query import prepare
 
 from .times import DAY
 
@@ -40,7 +40,8 @@ class Driver:
 
     def search(self, query):
         snapshot = self.snapshot()
-        return self._ids(search(self.session.store, snapshot, snapshot.moment(self.at), query, Progress()))
+        moment = snapshot.moment(self.at)
+        return self._ids(prepare(self.session.store, snapshot, moment, query, Progress(), {}).rows(moment))
 
     def problems(self):
         return "\n".join(self.snapshot().problems)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QIcon, QKeyEvent, QMouseEvent
+from PySide6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QHeaderView
 
 from ...models.findings.dismissals import Entry
@@ -40,7 +40,6 @@ class _Lines(QAbstractTableModel):
     def __init__(self, theme: Theme, parent: RowTable) -> None:
         super().__init__(parent)
         self._theme = theme
-        self._icons: dict[tuple[str, str], QIcon] = {}
         self.lines: list[Line] = []
         self.unfolded: dict[str, bool] = {}
         self.chosen = -1
@@ -54,11 +53,6 @@ class _Lines(QAbstractTableModel):
     def is_unfolded(self, sort: Sort) -> bool:
         return self.unfolded.setdefault(sort.code, len(sort.entries) <= _UNFOLDED_UP_TO)
 
-    def _icon(self, name: str, color: str) -> QIcon:
-        if (name, color) not in self._icons:
-            self._icons[name, color] = self._theme.icon(name, color)
-        return self._icons[name, color]
-
     def _heading(self, sort: Sort, column: int, role: int) -> Any:
         colors, (icon, severity), is_unfolded = self._theme.colors, _SEVERITIES[sort.severity], self.is_unfolded(sort)
         if role == _Role.DisplayRole:
@@ -66,9 +60,11 @@ class _Lines(QAbstractTableModel):
         if role == _Role.AccessibleTextRole:
             return f"{severity}: {sort.title}, {len(sort.entries):,}, {'unfolded' if is_unfolded else 'folded'}"
         if role == _Role.DecorationRole and column == 0:
-            return self._icon("caret-down" if is_unfolded else "caret-right", colors.muted)
+            return self._theme.icon("caret-down" if is_unfolded else "caret-right", colors.muted)
         if role == _Role.DecorationRole and column == 1:
-            return self._icon(icon, {"danger": colors.bad, "warn": colors.warn, "info": colors.accent}[sort.severity])
+            return self._theme.icon(
+                icon, {"danger": colors.bad, "warn": colors.warn, "info": colors.accent}[sort.severity]
+            )
         if role == _Role.FontRole:
             font = QFont()
             font.setBold(True)
