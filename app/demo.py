@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..models import instants
-from ..models.errors import EbbscopeError, os_cause
+from ..models.errors import EbbscopeError, cannot
 from ..models.formats.base import Format
 from ..models.formats.registry import FORMATS
 from ..models.progress import Progress
@@ -37,7 +37,7 @@ def write_demo(folder: Path) -> list[Path]:
             _require_free(place)
         locations = [_write_store(known, folder / known.name) for known in shown]
     except OSError as error:
-        raise EbbscopeError(f"Cannot write the demo into {folder}: {os_cause(error)}.") from error
+        raise cannot(f"write the demo into {folder}", error) from error
     except sqlite3.Error as error:
         raise EbbscopeError(f"Cannot write the demo into {folder}: {error}.") from error
     return locations

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from ..models.errors import EbbscopeError, os_cause
+from ..models.errors import EbbscopeError, cannot
 from ..resources import resource_path
 
 _ENTRY = """[Desktop Entry]
@@ -45,7 +45,7 @@ def add_entry() -> Path:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
         except OSError as error:
-            raise EbbscopeError(f"Cannot write {path}: {os_cause(error)}.") from error
+            raise cannot(f"write {path}", error) from error
     return entry
 
 

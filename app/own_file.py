@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from ..models.backends.files import write_atomically
-from ..models.errors import EbbscopeError, os_cause
+from ..models.errors import EbbscopeError, cannot
 from ..models.records import Records, StoreBusy, require_known_version
 
 Content = TypeVar("Content")
@@ -29,7 +29,7 @@ class OwnFile:
         except FileNotFoundError:
             return None
         except OSError as error:
-            raise EbbscopeError(f"Cannot read {self.path}: {os_cause(error)}.") from error
+            raise cannot(f"read {self.path}", error) from error
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise EbbscopeError(f"The {self._holds} in {self.path} are damaged. Mend or remove that file.") from None
 
@@ -47,4 +47,4 @@ class OwnFile:
         except Timeout:
             raise StoreBusy(f"Another Ebbscope is changing the {self._holds}. Try again.") from None
         except OSError as error:
-            raise EbbscopeError(f"Cannot write {self.path}: {os_cause(error)}.") from error
+            raise cannot(f"write {self.path}", error) from error

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..models.backends.sqlite import SIDE_FILES, SqliteBackend
-from ..models.errors import EbbscopeError, os_cause
+from ..models.errors import EbbscopeError, cannot
 from .session import Session
 from .settings import home
 
@@ -75,4 +75,4 @@ def new_file(path: Path, session: Session, replace: bool) -> Iterator[Path]:
             for ending in ("", *SIDE_FILES):
                 Path(name + ending).unlink(missing_ok=True)
     except OSError as error:
-        raise EbbscopeError(f"Cannot write {path}: {os_cause(error)}.") from error
+        raise cannot(f"write {path}", error) from error

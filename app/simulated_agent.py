@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from random import Random
 
-from ..models.errors import EbbscopeError, os_cause
+from ..models.errors import EbbscopeError, cannot
 from ..models.formats.registry import FORMATS
 from .demo_stamp import stamp_of
 
@@ -49,7 +49,7 @@ class AgentProcess:
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         except OSError as error:
-            raise EbbscopeError(f"Cannot start the simulated agent: {os_cause(error)}.") from error
+            raise cannot("start the simulated agent", error) from error
 
     def act(self, address: str, beat: int) -> str:
         assert self.process.stdin and self.process.stdout

@@ -18,3 +18,8 @@ class Cancelled(EbbscopeError):
 
 def os_cause(error: OSError) -> str:
     return (error.strerror or str(error)).lower()
+
+
+def cannot(doing: str, error: OSError) -> EbbscopeError:
+    """`doing` completes "Cannot …", such as "read state.db"."""
+    return EbbscopeError(f"Cannot {doing}: {os_cause(error)}.")

@@ -13,7 +13,7 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QGraphicsItem, QMessageBox, QWidget
 
 from ..models.backends.files import write_atomically
-from ..models.errors import EbbscopeError, os_cause
+from ..models.errors import EbbscopeError, cannot
 from ..models.wording import one_line, printable
 from .flat_canvas import FlatCanvas
 from .forecast_chart import ForecastChart
@@ -60,7 +60,7 @@ def export_plot(plot: Any, path: Path) -> None:
     try:
         write_atomically(path, picture.png() if kind == "png" else picture.svg(), 0o600)
     except OSError as error:
-        raise EbbscopeError(f"Cannot write {path}: {os_cause(error)}.") from error
+        raise cannot(f"write {path}", error) from error
 
 
 def _legend(plot: Any) -> list[tuple[str, str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...models.backends.files import write_atomically
-from ...models.errors import EbbscopeError, os_cause
+from ...models.errors import EbbscopeError, cannot, os_cause
 from ..settings import home
 from .scenes import Scene
 
@@ -74,5 +74,5 @@ def change(edit: Callable[[list[Scene]], list[Scene]]) -> list[Scene]:
     except Timeout:
         raise EbbscopeError("Another Ebbscope is saving scenes. Try again.") from None
     except OSError as error:
-        raise EbbscopeError(f"Cannot write {path()}: {os_cause(error)}.") from error
+        raise cannot(f"write {path()}", error) from error
     return scenes

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...models.detail import Source
-from ...models.errors import EbbscopeError, os_cause
+from ...models.errors import EbbscopeError, cannot
 from ...models.lines import lines_of
 from ...models.secrets import masked
 from ...models.wording import printable
@@ -35,7 +35,7 @@ def read_excerpt(source: Source) -> Excerpt:
                 return _around(source, lines_of(file, MOST_BYTES))
             content = file.read(MOST_BYTES + 1)
     except OSError as error:
-        raise EbbscopeError(f"Cannot read {source.path}: {os_cause(error)}.") from error
+        raise cannot(f"read {source.path}", error) from error
     encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     lines = printable(content[:MOST_BYTES].decode(encoding, errors="replace")).split("\n")
     return Excerpt(source.path, tuple(lines), "Only its first megabyte is shown." if len(content) > MOST_BYTES else "")

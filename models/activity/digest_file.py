@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Categories
 from ..backends.files import write_atomically
-from ..errors import EbbscopeError, os_cause
+from ..errors import cannot
 from ..records import Records, require_known_version
 from .digest import Digest
 
@@ -37,7 +37,7 @@ def load_digest(records: Records) -> Digest | None:
     except (FileNotFoundError, *_DAMAGE):
         return None
     except OSError as error:
-        raise EbbscopeError(f"Cannot read {path}: {os_cause(error)}.") from error
+        raise cannot(f"read {path}", error) from error
 
 
 def save_digest(records: Records, digest: Digest) -> None:
@@ -50,4 +50,4 @@ def save_digest(records: Records, digest: Digest) -> None:
     try:
         write_atomically(path, content.getvalue(), 0o600)
     except OSError as error:
-        raise EbbscopeError(f"Cannot write {path}: {os_cause(error)}.") from error
+        raise cannot(f"write {path}", error) from error

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..edits import Edit, FileEdit
-from ..errors import Conflict, EbbscopeError, os_cause
+from ..errors import Conflict, EbbscopeError, cannot
 
 _TEMPORARY = ".ebbscope-"
 
@@ -88,7 +88,7 @@ class _FolderTransaction:
         except FileNotFoundError:
             content = None
         except OSError as error:
-            raise EbbscopeError(f"Cannot read {path}: {os_cause(error)}.") from error
+            raise cannot(f"read {path}", error) from error
         if content in (edit.old, edit.new):
             return content == edit.old
         happened = "removed" if content is None else "created" if edit.old is None else "changed"
@@ -109,7 +109,7 @@ class _FolderTransaction:
                     like_folder = stat.S_IMODE(path.parent.stat().st_mode) & 0o666
                     write_atomically(path, edit.new, permissions(path) or edit.mode or like_folder)
             except OSError as error:
-                raise EbbscopeError(f"Cannot write {path}: {os_cause(error)}.") from error
+                raise cannot(f"write {path}", error) from error
         for folder in self._visited:
             with suppress(OSError):
                 for left_by_a_crash in folder.glob(f"{_TEMPORARY}*.tmp"):

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..edits import Value
-from ..errors import EbbscopeError, os_cause
+from ..errors import EbbscopeError, cannot
 from ..progress import Progress
 from .base import PAGE_ROWS, Fingerprint, Queries, fingerprint, quoted
 from .sqlite_copy import copy_database
@@ -85,7 +85,7 @@ class SqliteBackend(Queries):
         except OSError as error:
             self.close()
             if not isinstance(error, FileNotFoundError):
-                raise EbbscopeError(f"Cannot read {self.path}: {os_cause(error)}.") from error
+                raise cannot(f"read {self.path}", error) from error
             if self._create:
                 return None
             raise EbbscopeError(f"{self.path} is gone.") from error

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from ..backends.addresses import Server, is_server, without_passwords
-from ..errors import EbbscopeError, os_cause
+from ..errors import EbbscopeError, cannot
 from ..marks import Marks
 from ..records import Records
 from ..wording import one_line
@@ -169,7 +169,7 @@ def detect(
         known, location = _shelf(home).chosen(profile, path) if profile else _recognise(path, home, bundled)
         return known, location.resolve()
     except OSError as error:
-        raise EbbscopeError(f"Cannot read {error.filename or address}: {os_cause(error)}.") from error
+        raise cannot(f"read {error.filename or address}", error) from error
 
 
 def find_nearby(folder: Path, home: Path | None = None) -> Path | None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..backends.addresses import is_server
 from ..backends.files import write_atomically
-from ..errors import EbbscopeError, os_cause
+from ..errors import EbbscopeError, cannot
 from ..formats.registry import FORMATS, detect, is_guessed
 from ..profiles.parsing import MOST_BYTES
 from ..profiles.profile import VERSION
@@ -90,7 +90,7 @@ def save(file: Path, text: str, may_replace: bool) -> Path | None:
             write_atomically(kept, file.read_bytes(), 0o600)
         write_atomically(file, text.encode(), 0o600)
     except OSError as error:
-        raise EbbscopeError(f"Cannot write {file}: {os_cause(error)}.") from error
+        raise cannot(f"write {file}", error) from error
     return kept
 
 

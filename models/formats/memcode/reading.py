@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ...backends.sqlite import SqliteBackend
 from ...edits import Row
-from ...errors import EbbscopeError, os_cause
+from ...errors import EbbscopeError, cannot, os_cause
 from ...instants import NO_TIME
 from ...progress import Progress
 from ...wording import counted
@@ -69,7 +69,7 @@ def rule_folder_entries(folder: Path) -> Iterator[str]:
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError as error:
-            raise EbbscopeError(f"Cannot read {folder / family.folder}: {os_cause(error)}.") from error
+            raise cannot(f"read {folder / family.folder}", error) from error
         yield from (f"{family.folder}/{name}" for name in names if name.endswith((".md", MARKER_SUFFIX)))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ...backends.base import fingerprint
-from ...errors import EbbscopeError, os_cause
+from ...errors import EbbscopeError, cannot
 from ...progress import Progress
 from ...wording import one_line
 from .locating import database_of
@@ -111,7 +111,7 @@ class Database:
         try:
             return sorted(path for path in folder.iterdir() if _holds_data(path.name))
         except OSError as error:
-            raise EbbscopeError(f"Cannot read {folder}: {os_cause(error)}.") from error
+            raise cannot(f"read {folder}", error) from error
 
     def token(self) -> Hashable:
         return tuple((path, fingerprint(path)) for path in self._files())
@@ -145,7 +145,5 @@ class Database:
             except OSError as error:
                 if isinstance(error, FileNotFoundError) and error.filename:
                     raise _BadCopy(f"{error.filename} is missing") from error
-                raise EbbscopeError(
-                    f"Cannot copy {self._store} into the temporary folder to read it: {os_cause(error)}."
-                ) from error
+                raise cannot(f"copy {self._store} into the temporary folder to read it", error) from error
             yield folder
