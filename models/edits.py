@@ -11,6 +11,11 @@ ROWID = "rowid"
 """In a saved row: where to insert it again, if that place is free. It is never compared."""
 
 
+def as_text(value: object) -> str:
+    """Whatever a host has left in a column of text."""
+    return value.decode(errors="replace") if isinstance(value, bytes) else "" if value is None else str(value)
+
+
 def content_of(row: Row) -> frozenset[tuple[str, Value]]:
     """A row's values, wherever it is stored."""
     return frozenset((name, value) for name, value in row.items() if name != ROWID)

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from ..arrays import Floats
-from ..edits import Value
+from ..edits import Value, as_text
 from ..instants import DAY, EARLIEST, LATEST, SECOND
 from .profile import TIME_UNITS, Column
 
@@ -21,10 +21,6 @@ _ZONE_NAME = re.compile(r"(?:(?<=[+-]\d{4}) [\w+-]+| UTC| GMT)(?: m=\S+)?$")
 _FALSE = ("", "false", "f", "no", "n", "null", "none")
 # Seconds reach 1e11 in the year 5138; milliseconds passed it in 1973.
 _SIZES, _UNITS_BY_SIZE = np.array([1e11, 1e14, 1e17]), np.array([1e6, 1e3, 1.0, 1e-3])
-
-
-def as_text(value: Value) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes) else "" if value is None else str(value)
 
 
 def as_id(value: Value) -> str:

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from ..arrays import NO_ROWS, Categories, Floats, Ints
 from ..detail import Line, Section
-from ..edits import Value
+from ..edits import Value, as_text
 from ..marks import Mark
 from ..progress import Progress
 from ..snapshot import Field, Snapshot
 from ..wording import counted, one_line
 from .calculation import Sheet
-from .cells import as_text, ids_of, list_of, numbers_of
+from .cells import ids_of, list_of, numbers_of
 from .fetching import Fetcher, Locator
 from .profile import CREATED, PRUNED, SEEN, STATUS, Column
 from .snapshot import ProfileSnapshot, instants_of, keys_of

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Ints
-from ..edits import ROWID, Row, RowEdit, Value
+from ..edits import ROWID, Row, RowEdit, Value, as_text
 from ..instants import MILLISECOND, SECOND, iso, to_datetime
 from ..plan import Shown
 from ..secrets import cut
 from ..wording import one_line
 from .calculation import truth
-from .cells import as_id, as_text
+from .cells import as_id
 from .explaining import column_value
 from .fetching import Fetcher
 from .loading import snapshot_of_rows

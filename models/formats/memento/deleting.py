@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 
-from ...edits import Edit, LinksEdit, Row, RowEdit, Value
+from ...edits import Edit, LinksEdit, Row, RowEdit, Value, as_text
 from ...marks import Mark, mark_edit
 from ...plan import Change, Group
 from ...secrets import cut
@@ -10,7 +10,7 @@ from ...wording import beside, counted
 from .fetching import ends_of
 from .keeping import DELETED
 from .pages import CHOSEN, TEXT_KEPT, Context, Page, RelationshipPage
-from .properties import Memory, as_text
+from .properties import Memory
 from .schema import DATABASE, ENDS, INDEX, LOW, MEMORY, RELATIONSHIP
 
 _FADED = Group("Delete faded relationships", deletes=True)

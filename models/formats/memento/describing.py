@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from ...detail import Detail, Evidence, EvidenceGroup, Line, Section
-from ...edits import Row
+from ...edits import Row, as_text
 from ...snapshot import Moment
 from ...wording import counted, date_and_time, number
 from .explaining import PRUNED
 from .factors import scoped_factor
 from .fetching import Fetcher, ends_of, text_of
-from .properties import Memory, as_text, read_object
+from .properties import Memory, read_object
 from .schema import IMPORTANCE_WEIGHT, LONGEST_SUMMARY, RELATIONSHIP, USUAL_FACTOR
 from .snapshot import keys_of
 from .texts import wording_of

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from ...detail import Detail, Evidence, EvidenceGroup, Line, Section, gate
-from ...edits import Row
+from ...edits import Row, as_text
 from ...instants import NEVER, NO_TIME
 from ...snapshot import Moment
 from ...wording import beside, counted, date, date_and_time, number
 from .factors import RULES
 from .fetching import Fetcher, ends_of, text_of
-from .properties import as_text, first_confidence, note_of, read_object
+from .properties import first_confidence, note_of, read_object
 from .schema import ENDS, FLOOR, LOW, MONTH
 from .timestamps import UNREADABLE
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...arrays import NO_ROWS, Categories, Floats, Ints, Mask
 from ...backends.base import PAGE_ROWS
 from ...backends.sqlite import SqliteBackend
-from ...edits import ROWID, Row, Value
+from ...edits import ROWID, Row, Value, as_text
 from ...errors import EbbscopeError
 from ...instants import NO_TIME
 from ...progress import Progress
@@ -17,7 +17,7 @@ from ...snapshot import Field, Snapshot, View
 from ...wording import counted, one_line
 from .fading import Fading, numbers
 from .keeping import Kept
-from .properties import OTHER_NODE, Memory, Traits, as_text
+from .properties import OTHER_NODE, Memory, Traits
 from .schema import INDEX, LOW, MEMORY, MEMORY_LABEL, MONTH, RELATIONSHIP, TABLES, Table, missing_columns
 from .snapshot import MementoSnapshot, keys_of
 from .timestamps import UNREADABLE, instant_sql, read_times

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...arrays import Ints, Mask
-from ...edits import Edit, Row, RowEdit, Value
+from ...edits import Edit, Row, RowEdit, Value, as_text
 from ...marks import Mark, mark_edit
 from ...plan import Change, Group
 from ...secrets import cut
@@ -17,7 +17,7 @@ from ..base import Request
 from .fading import Fading
 from .fetching import Fetcher, ends_of, text_of
 from .keeping import WRITTEN, Kept
-from .properties import Memory, Traits, as_text
+from .properties import Memory, Traits
 from .schema import DATABASE, ENDS, RELATIONSHIP, Table
 
 CHOSEN = "Chosen by you."

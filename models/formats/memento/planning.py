@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import NO_ROWS, Ints, in_pages
 from ...backends.base import PAGE_ROWS
-from ...edits import ROWID, Row, Value
+from ...edits import ROWID, Row, Value, as_text
 from ...errors import Conflict
 from ...plan import Change, Group, Plan, Skipped
 from ...progress import Progress
@@ -18,7 +18,7 @@ from .decaying import DecayPage
 from .deleting import DeleteMemories, DeleteRelationships, RestoreMemories, RestoreRelationships
 from .fetching import ends_of, text_of
 from .pages import Context, Page
-from .properties import Memory, as_text
+from .properties import Memory
 from .repairing import RepairPage
 from .reporting import DecayReport
 from .schema import MEMORY, RELATIONSHIP, Table

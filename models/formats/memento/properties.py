@@ -4,15 +4,11 @@ import json
 import math
 from typing import Any, NamedTuple
 
-from ...edits import Value
+from ...edits import Value, as_text
 from ...secrets import cut
 from .schema import CRITICAL_TAGS, TEMPORARY_TAGS, USUAL_IMPORTANCE
 
 LONGEST_END = 1000
-
-
-def as_text(value: object) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes) else "" if value is None else str(value)
 
 
 def read_object(value: object) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from ... import marks as marks_module
 from ...arrays import Ints
 from ...detail import Detail
+from ...edits import as_text
 from ...errors import EbbscopeError
 from ...finding import Finding
 from ...marks import Marks
@@ -25,7 +26,7 @@ from .keeping import Kept
 from .loading import Loader
 from .pages import Context
 from .planning import Planner
-from .properties import Memory, as_text, read_object
+from .properties import Memory, read_object
 from .schema import DATABASE, MEMORY, TABLES
 from .shielding import Shielder
 from .snapshot import MementoSnapshot

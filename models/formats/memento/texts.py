@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ...edits import Row, Value
+from ...edits import Row, Value, as_text
 from ..base import Pages
 from ..by_id import with_rows
 from .fetching import Fetcher
-from .properties import GONE, Memory, as_text, note_of, read_object, relationship_text
+from .properties import GONE, Memory, note_of, read_object, relationship_text
 from .schema import INDEX, MEMORY, MEMORY_LABEL, RELATIONSHIP, Table
 from .snapshot import keys_of
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ...edits import Row, RowEdit
+from ...edits import Row, RowEdit, as_text
 from ...errors import EbbscopeError
 from ...plan import Change, Group, Plan, Skipped
 from ..base import Action, Option, Request
 from ..editing import EDIT, IMPORTANCE, TAGS, UNCHANGED, nothing_given, wanted_values, what_changes
 from .fading import Fading
-from .fetching import Fetcher, as_text
+from .fetching import Fetcher
 from .recipes import AUDIT_TRAIL, CURVE_COLUMNS
 from .schema import ATOM, DATABASE, DECISION, KNOWLEDGE, Table
 from .texts import words_of

@@ -8,12 +8,12 @@ import numpy as np
 
 from ...curves.ebbinghaus import IMPORTANCE_DAMPING, RECALL_BONUS
 from ...detail import Detail, Evidence, EvidenceGroup, Line, Section, gate
-from ...edits import Row, Value
+from ...edits import Row, Value, as_text
 from ...errors import EbbscopeError
 from ...instants import DAY, NEVER, NO_TIME, iso
 from ...snapshot import Moment
 from ...wording import beside, counted, date, date_and_time, number, one_line
-from .fetching import Fetcher, as_text
+from .fetching import Fetcher
 from .schema import ATOM, CONCEPT, DECISION, DEFAULT_LAMBDA, KNOWLEDGE, LINK_ENDS, MINIMUM_AGE, TABLES, THRESHOLD
 from .texts import words_of
 from .timestamps import read_time

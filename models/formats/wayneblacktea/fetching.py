@@ -12,10 +12,6 @@ from .schema import LINK_ENDS, LINKS, Table
 from .snapshot import WayneblackteaSnapshot, keys_of
 
 
-def as_text(value: Value) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes) else "" if value is None else str(value)
-
-
 class Fetcher:
     def __init__(self, database: Database, snapshot: WayneblackteaSnapshot) -> None:
         self.database = database

@@ -7,14 +7,14 @@ import numpy as np
 
 from ...arrays import NO_ROWS, Ints, in_pages
 from ...backends.base import PAGE_ROWS
-from ...edits import Row
+from ...edits import Row, as_text
 from ...errors import EbbscopeError
 from ...marks import Marks
 from ...plan import Change, Group, Plan, Skipped
 from ...progress import Progress
 from ...wording import counted, one_line
 from ..base import Request
-from .fetching import Fetcher, as_text
+from .fetching import Fetcher
 from .recipes import AUDIT_TRAIL, CURVE_COLUMNS, AtomPage, Bin, CurvePage, Page
 from .schema import ATOM, CONCEPT, DECISION, DELETED_MARK, KNOWLEDGE, TABLES, Table
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats
-from ...edits import Edit, LinksEdit, Row, RowEdit, Value
+from ...edits import Edit, LinksEdit, Row, RowEdit, Value, as_text
 from ...instants import DAY, NO_TIME
 from ...marks import Mark, mark_edit
 from ...plan import Change
@@ -16,7 +16,7 @@ from ...wording import beside, counted
 from ..base import Request
 from .dialects import Dialect
 from .fading import Fading
-from .fetching import Fetcher, as_text
+from .fetching import Fetcher
 from .schema import (
     ATOM,
     DATABASE,

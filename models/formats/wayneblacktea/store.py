@@ -10,6 +10,7 @@ from ... import marks as marks_module
 from ...arrays import Ints
 from ...backends.base import Database
 from ...detail import Detail
+from ...edits import as_text
 from ...finding import Finding
 from ...marks import Marks
 from ...plan import Plan
@@ -21,7 +22,7 @@ from ..paging import Pager
 from .dialects import Dialect
 from .editing import Editor
 from .explaining import Explainer
-from .fetching import Fetcher, as_text
+from .fetching import Fetcher
 from .findings import Checker
 from .loading import Loader, converter
 from .parts import Part

@@ -9,10 +9,9 @@ import numpy as np
 
 from ...arrays import columns_of
 from ...backends.base import Database
-from ...edits import Value
+from ...edits import Value, as_text
 from ..base import Pages
 from ..by_id import with_rows
-from .fetching import as_text
 from .schema import ATOM, Table
 from .snapshot import WayneblackteaSnapshot, keys_of
 
