@@ -13,7 +13,7 @@ from ..models.findings.purge import Copy, Purger
 from ..models.findings.survey import Surveyor, title_of
 from ..models.formats.base import Action
 from ..models.pins import PIN
-from ..models.plan import Change, Group, Intent, OptionValue, Plan
+from ..models.plan import CHOSEN, Change, Group, Intent, OptionValue, Plan
 from ..models.progress import Progress
 from ..models.snapshot import Snapshot
 from ..models.wording import counted
@@ -21,7 +21,6 @@ from .mend_guards import compatible, guarded, pruned_by
 from .session import Session
 
 MEND = Action("mend", "Each item says what is wrong with it. Untick any that should stay as it is.")
-_CHOSEN = "Chosen by you."
 
 
 def surveyor_of(session: Session) -> Surveyor:
@@ -79,7 +78,7 @@ def _with_reasons(plan: Plan, claims: Mapping[int, Finding]) -> Plan:
         change, finding = plan.make_change(index), claims.get(keys[index])
         if finding is None or finding.mend is None:
             return change
-        own = change.reason.removeprefix(_CHOSEN).strip()
+        own = change.reason.removeprefix(CHOSEN).strip()
         # The title of a finding on many items counts them, which tells nothing about this one.
         title = "" if own and len(finding.keys) > 1 else f"{finding.title.rstrip('.')}."
         return change._replace(reason=f"{finding.mend.reason or title} {own}".strip())

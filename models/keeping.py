@@ -10,7 +10,7 @@ from .errors import EbbscopeError
 from .formats.base import Action, Option, Request, Store
 from .item_marks import item_mark_edit, marked_items
 from .marks import Mark, Marks
-from .plan import Change, Group, Plan, Skipped
+from .plan import CHOSEN, Change, Group, Plan, Skipped
 from .snapshot import Snapshot
 from .wording import date
 
@@ -31,7 +31,7 @@ def kept_rows(snapshot: Snapshot, marks: Marks, at: int) -> Mask:
 
 def plan_keep(store: Store, snapshot: Snapshot, marks: Marks, request: Request) -> Plan:
     if request.rows is None:
-        return Plan.empty(request.action, request.at, "Nothing is due: choose the items to keep.")
+        return request.nothing_due()
     until, earlier = instants.parse_when(request.options["until"], request.at), marked_items(marks, MARK)
     if until < request.at - instants.YEAR:
         raise EbbscopeError(f"{date(until)} is long past. Give a date ahead, or “now” to review the items again.")
@@ -45,7 +45,7 @@ def plan_keep(store: Store, snapshot: Snapshot, marks: Marks, request: Request) 
             skipped.append(Skipped(label.id, label.text, "It has left the store."))
             continue
         is_due = "prune" in due and due["prune"][row]
-        reason = "It is still due to be pruned: pin or promote it to prevent that." if is_due else "Chosen by you."
+        reason = "It is still due to be pruned: pin or promote it to prevent that." if is_due else CHOSEN
         before, after = {"next_review": date(old.data) if old else "now"}, {"next_review": date(until)}
         edit = item_mark_edit(MARK, name, old, Mark(request.at, until))
         changes.append((group, Change(label.id, name[0], label.text, reason, before, after, [edit])))

@@ -50,7 +50,7 @@ class PinPlanner:
     def plan(self, progress: Progress) -> Plan:
         request = self._request
         if request.rows is None:
-            return Plan.empty(request.action, request.at, f"Nothing is due: choose the items to {request.action}.")
+            return request.nothing_due()
         for number, rows in enumerate(in_pages(np.sort(request.rows), PAGE_ROWS)):
             progress.report(number * PAGE_ROWS, len(request.rows))
             self._add(rows)

@@ -14,6 +14,9 @@ from .edits import Edit
 Shown = Mapping[str, str | int | float | None]
 OptionValue = bool | float | str
 
+CHOSEN = "Chosen by you."
+"""Starts the reason of a change that no rule asked for. A mend puts its own reason in its place."""
+
 
 @dataclass(frozen=True, eq=False)
 class Intent:

@@ -13,7 +13,7 @@ from ..errors import EbbscopeError
 from ..formats.base import Action, Option, Request
 from ..instants import iso_trimmed
 from ..marks import Mark, mark_edit
-from ..plan import Change, Group, Plan, Skipped
+from ..plan import CHOSEN, Change, Group, Plan, Skipped
 from ..wording import one_line
 from .limits import MOST_BYTES, MOST_KEYS, check_fact, size_of
 from .sheet import FactSheet
@@ -77,14 +77,14 @@ def fact_changes(
         text, where = one_line(f"{fact.key}: {fact.value}"), f"facts of {fact.project}"
         if request.action == "prune" and not fact.is_deleted:
             copy = mark_edit(DELETED_MARK, fact.mark_id, fact.mark, Mark(request.at, fact.row))
-            reason = "Chosen by you. Ebbscope keeps a copy for undo and restore."
+            reason = f"{CHOSEN} Ebbscope keeps a copy for undo and restore."
             states = {"status": "active"}, {"status": "deleted"}
             change = Change(fact.id, KIND, text, reason, *states, [_edit(table, fact, fact.row, None), copy])
             changes.append((Group(f"Delete {where}", deletes=True), change))
         elif request.action == "restore" and fact.is_deleted and used[fact.project] < MOST_KEYS:
             used[fact.project] += 1
             edits = [_edit(table, fact, None, fact.row), mark_edit(DELETED_MARK, fact.mark_id, fact.mark, None)]
-            change = Change(fact.id, KIND, text, "Chosen by you.", {"status": "deleted"}, {"status": "active"}, edits)
+            change = Change(fact.id, KIND, text, CHOSEN, {"status": "deleted"}, {"status": "active"}, edits)
             changes.append((Group(f"Restore {where}"), change))
         else:
             full = f"Its project is full, with {used[fact.project]} of {MOST_KEYS} keys."

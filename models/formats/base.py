@@ -85,6 +85,10 @@ class Request:
     """None for what is due."""
     options: Mapping[str, Any]
 
+    def nothing_due(self) -> Plan:
+        """The answer where the action needs chosen items, and has none."""
+        return Plan.empty(self.action, self.at, f"Nothing is due: choose the items to {self.action}.")
+
 
 class Threshold(NamedTuple):
     label: str

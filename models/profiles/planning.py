@@ -37,7 +37,7 @@ class Planner:
     def plan(self, progress: Progress) -> Plan:
         request, recipe, snapshot = self._request, self._recipe, self._snapshot
         if request.rows is None and not (recipe and recipe.due):
-            return Plan.empty(request.action, request.at, f"Nothing is due: choose the items to {request.action}.")
+            return request.nothing_due()
         try:
             writing = Writing(snapshot.source, recipe) if recipe else None
         except Absent as absent:

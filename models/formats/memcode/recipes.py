@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ...plan import Shown
+from ...plan import CHOSEN, Shown
 from ...wording import beside, counted
 from ..base import Request
 from . import rule_files, rules
@@ -10,8 +10,6 @@ from .drafts import Draft
 from .gates import against, host_demotes
 from .items import Orphan, Remains, Rule
 from .rules import CANDIDATE, CONFIRMED, DEMOTED, IN_FORCE, LESSON, PINNED, PREFERENCE, PRUNED
-
-_CHOSEN = "Chosen by you"
 
 
 class Unfit(Exception):
@@ -92,7 +90,7 @@ def promote(draft: Draft, case: Case) -> Told:
         reason += f" It is {how}, or memcode would demote it for its {against(rule)}."
     if kept and not kept.text:
         reason += f" A new file replaces {kept.path}, which memcode cannot load."
-    return _told(f"{'Over the bar' if case.request.rows is None else _CHOSEN}. {reason}", rule, status, True)
+    return _told(f"{'Over the bar.' if case.request.rows is None else CHOSEN} {reason}", rule, status, True)
 
 
 def _take_out_of_force(draft: Draft, case: Case, marker: bytes) -> None:
@@ -110,9 +108,7 @@ def demote(draft: Draft, case: Case) -> Told:
         raise Unfit(f"It is {rule.status} already.")
     _take_out_of_force(draft, case, rule_files.blocking_marker(case.request.at, rule.cluster.members))
     draft.remember(rule, {"status": DEMOTED})
-    reason = (
-        f"{against(rule)}; memcode demotes at {rules.CONTRADICTION_LIMIT}." if host_demotes(rule) else f"{_CHOSEN}."
-    )
+    reason = f"{against(rule)}; memcode demotes at {rules.CONTRADICTION_LIMIT}." if host_demotes(rule) else CHOSEN
     if rule.family is LESSON:
         reason += " A new signal lifts a lesson's demotion; prune it to keep it out."
     return _told(reason, rule, DEMOTED, False)
@@ -131,7 +127,7 @@ def prune(draft: Draft, case: Case) -> Told:
         choice = saved | {"files": saved["files"] | files}
     draft.remember(rule, choice)
     if case.request.rows is not None:
-        return _told(f"{_CHOSEN}.", rule, PRUNED, False)
+        return _told(CHOSEN, rule, PRUNED, False)
     below, days = case.request.options["below"], case.request.options["older-than"]
     reason = f"Weight {beside(case.weight, below)} is below {below:g}, and it is more than {days:g} days old."
     return _told(reason, rule, PRUNED, False)
@@ -198,7 +194,7 @@ def change_orphan(draft: Draft, orphan: Orphan, action: str) -> Told:
     if action in ("prune", "demote") and not orphan.is_removed:
         draft.file(path, None)
         draft.remember(orphan, {"status": PRUNED, "files": {path: content}})
-        return Told(f"{_CHOSEN}. Restore brings the file back.", _state("active", True), _state(PRUNED, False))
+        return Told(f"{CHOSEN} Restore brings the file back.", _state("active", True), _state(PRUNED, False))
     if action == "restore" and orphan.is_removed:
         draft.file(path, content)
         draft.remember(orphan, None)

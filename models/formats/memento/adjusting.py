@@ -7,9 +7,9 @@ import numpy as np
 from ...arrays import Floats
 from ...edits import Row
 from ...instants import NO_TIME
-from ...plan import Change, Group
+from ...plan import CHOSEN, Change, Group
 from .fading import Fading
-from .pages import CHOSEN, Context, UpdatePage, first_fitting
+from .pages import Context, UpdatePage, first_fitting
 from .schema import FLOOR, USUAL_CONFIDENCE, USUAL_FACTOR
 from .timestamps import stamp
 

@@ -4,12 +4,12 @@ from collections.abc import Set
 
 from ...edits import Edit, LinksEdit, Row, RowEdit, Value, as_text
 from ...marks import Mark, mark_edit
-from ...plan import Change, Group
+from ...plan import CHOSEN, Change, Group
 from ...secrets import cut
 from ...wording import beside, counted
 from .fetching import ends_of
 from .keeping import DELETED
-from .pages import CHOSEN, TEXT_KEPT, Context, Page, RelationshipPage
+from .pages import TEXT_KEPT, Context, Page, RelationshipPage
 from .properties import Memory
 from .schema import DATABASE, ENDS, INDEX, LOW, MEMORY, RELATIONSHIP
 

@@ -20,7 +20,6 @@ from .keeping import WRITTEN, Kept
 from .properties import Memory, Traits
 from .schema import DATABASE, ENDS, RELATIONSHIP, Table
 
-CHOSEN = "Chosen by you."
 TEXT_KEPT = 200
 _LIVE_COLUMNS = ("confidence", "decay_factor", "last_accessed", "access_count")
 

@@ -43,7 +43,7 @@ class Planner:
     def plan(self) -> Plan:
         request = self._request
         if request.rows is None and request.action not in ("decay", "prune"):
-            return Plan.empty(request.action, request.at, f"Nothing is due: choose the items to {request.action}.")
+            return request.nothing_due()
         rows = self._unchosen_rows() if request.rows is None else request.rows
         self._total = len(rows)
         memories = list(chain.from_iterable(self._read(MEMORY, rows)))

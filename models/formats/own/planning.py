@@ -57,7 +57,7 @@ class Planner:
         elif request.action in ("prune", "consolidate"):
             chosen = np.flatnonzero(self._is_due(snapshot.items, snapshot.consolidated_at))
         else:
-            return Plan.empty(request.action, request.at, f"Nothing is due: choose the items to {request.action}.")
+            return request.nothing_due()
         rows = self._read(chosen[chosen < snapshot.first_fact], progress)
         places = (chosen[chosen >= snapshot.first_fact] - snapshot.first_fact).tolist()
         self._fact_changes, fact_keys, skipped = fact_changes(self._facts, snapshot.sheet, places, request)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...edits import Edit, Row, RowEdit
 from ...instants import DAY
-from ...plan import Change, Shown
+from ...plan import CHOSEN, Change, Shown
 from ...wording import beside, counted, date_and_time
 from ..base import Request
 from . import states
@@ -13,8 +13,6 @@ from .fading import strength_of
 from .layout import DATABASE, EVENTS, ITEMS, LINK, MEMORY
 from .settings import Policy
 from .states import State, Step, changing_columns
-
-_CHOSEN = "Chosen by you."
 
 
 def refusal(request: Request, state: State, due: int) -> str:
@@ -79,7 +77,7 @@ def _reason(request: Request, state: State, steps: Sequence[Step], policy: Polic
         age = f"{(request.at - state.created_at) / DAY:.0f} days old"
         return f"Strength {beside(strength, below)} is below {below:g}; {age}, past {request.options['days']:g} days."
     notes = {"promote": " It counts as a recall.", "restore": " Its clock restarts."}
-    return _CHOSEN + notes.get(request.action, "") + replays_first(steps)
+    return CHOSEN + notes.get(request.action, "") + replays_first(steps)
 
 
 def change_for(request: Request, item_id: str, text: str, state: State, due: int, policy: Policy) -> Change:

@@ -49,7 +49,7 @@ class Planner:
     def plan(self, progress: Progress) -> Plan:
         request, snapshot = self._request, self._snapshot
         if request.rows is None and request.action != "prune":
-            return Plan.empty(request.action, request.at, f"Nothing is due: choose the items to {request.action}.")
+            return request.nothing_due()
         chosen = self._due_rows() if request.rows is None else np.sort(request.rows)
         rows, slots, done = [NO_ROWS], [NO_ROWS], 0
         for code, table in enumerate(TABLES):

@@ -10,7 +10,7 @@ from ...arrays import Floats
 from ...edits import Edit, LinksEdit, Row, RowEdit, Value, as_text
 from ...instants import DAY, NO_TIME
 from ...marks import Mark, mark_edit
-from ...plan import Change
+from ...plan import CHOSEN, Change
 from ...secrets import cut
 from ...wording import beside, counted
 from ..base import Request
@@ -32,7 +32,6 @@ from .schema import (
 
 CURVE_COLUMNS = ("created_at", *DECAY_COLUMNS)
 AUDIT_TRAIL = "Decisions are an audit trail and are never touched."
-_CHOSEN = "Chosen by you."
 _TEXT_KEPT = 200
 
 
@@ -56,7 +55,7 @@ class Page(ABC):
 
     def _why_pruned(self, created: int, faded: str = "") -> str:
         if self.request.rows is not None:
-            return _CHOSEN
+            return CHOSEN
         age = "" if created == NO_TIME else f"{(self.request.at - created) / DAY:.1f} days old, "
         return f"{faded}{age}past the limit of {MINIMUM_AGE // DAY} days.".capitalize()
 
@@ -135,9 +134,9 @@ class CurvePage(Page):
             reason = self._why_pruned(int(self._created[place]), faded)
         elif "recall_count" in new:
             lasting = ", or the next daily job would archive it again" if self.request.action == "restore" else ""
-            reason = f"{_CHOSEN} It counts as a recall{lasting}."
+            reason = f"{CHOSEN} It counts as a recall{lasting}."
         else:
-            reason = _CHOSEN
+            reason = CHOSEN
         written = {name: old.pop(name) for name in new}
         edit = RowEdit(DATABASE, self.table.name, {"id": self.ids[place]}, written, new, guard=old)
         return Change(self.ids[place], self.table.kind, self.texts[place], reason, before, after, (edit,))
@@ -182,7 +181,7 @@ class AtomPage(Page):
         atom_id, earlier = self.ids[place], self._bin.deleted.get(self.ids[place])
         if self.request.action == "restore":
             assert earlier is not None
-            reason = f"{_CHOSEN} Its links return where their other atom is there."
+            reason = f"{CHOSEN} Its links return where their other atom is there."
             return self._deletion(place, earlier, None, reason).inverse()
         live = self._links[atom_id]
         dangling = sorted({link[end] for link in live for end in LINK_ENDS} & self._dangling, key=str)
