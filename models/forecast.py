@@ -11,7 +11,7 @@ from .formats.base import Format
 from .instants import DAY, NEVER
 from .progress import Progress
 from .snapshot import Snapshot
-from .wording import NOTHING, counted, date
+from .wording import NOTHING, counted, date, listed
 
 WEEK = 7 * DAY
 YEAR_WEEKS = 52
@@ -144,12 +144,12 @@ class Comparison(NamedTuple):
         if what_if is None:
             if not real.counts:
                 return f"Nothing becomes due {within}."
-            totals = _listed([f"{real.total(outcome):,} to {outcome}" for outcome in real.counts])
+            totals = listed([f"{real.total(outcome):,} to {outcome}" for outcome in real.counts])
             return f"Due {within} if nothing new happens: {totals}. Of these, {_are(now)} due now."
         changes = {outcome: what_if.total(outcome) - real.total(outcome) for outcome in self.outcomes}
         at_once = f"; {_more(what_if.due_now - now)} due now" if what_if.due_now != now else ""
         if parts := [f"{_more(by)} to {outcome}" for outcome, by in changes.items() if by]:
-            return f"Under these values: {_listed(parts)} {within}{at_once}."
+            return f"Under these values: {listed(parts)} {within}{at_once}."
         if count := len(self.differing):
             differ = counted(count, "item differs", "items differ")
             return f"Under these values the totals {within} stay, but {differ}{at_once}."
@@ -162,11 +162,6 @@ def _are(count: int) -> str:
 
 def _more(change: int) -> str:
     return f"{abs(change):,} {'more' if change > 0 else 'fewer'}"
-
-
-def _listed(parts: list[str]) -> str:
-    *most, last = parts
-    return f"{', '.join(most)} and {last}" if most else last
 
 
 def compare(real: Forecast, what_if: Forecast | None) -> Comparison:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 from .instants import DAY, EARLIEST, HOUR, LATEST, MINUTE, YEAR, to_datetime
 from .secrets import masked
@@ -23,8 +24,19 @@ def one_line(text: str, most: int = 300) -> str:
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
+def is_plain(text: str) -> bool:
+    """Without a NUL or a stray byte, so that SQLite and PostgreSQL both keep it exactly."""
+    return "\0" not in text and text.encode(errors="replace").decode() == text
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(parts: Sequence[str]) -> str:
+    """One or more, as in "a, b and c"."""
+    *most, last = parts
+    return f"{', '.join(most)} and {last}" if most else last
 
 
 def number(value: float) -> str:

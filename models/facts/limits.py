@@ -1,7 +1,7 @@
 """A write past a limit is rejected. Nothing is ever evicted."""
 
 from ..errors import EbbscopeError
-from ..wording import one_line
+from ..wording import is_plain, one_line
 
 MOST_KEYS = 200
 MOST_BYTES = 2000
@@ -24,7 +24,7 @@ def check_fact(project: str, key: str, value: str, keys_used: int, is_new: bool)
     if size_of(value) > MOST_BYTES:
         raise ValueTooLong(f"The value has {size_of(value):,} bytes, and a fact holds at most {MOST_BYTES:,}.")
     for name, text in (("project", project), ("key", key), ("value", value)):
-        if "\0" in text or text.encode(errors="replace").decode() != text:
+        if not is_plain(text):
             raise EbbscopeError(f"The {name} is not plain UTF-8 text: it holds a NUL or a stray byte.")
     if is_new and keys_used >= MOST_KEYS:
         raise ProjectFull(

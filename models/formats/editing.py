@@ -4,6 +4,7 @@ from typing import Any
 
 from ..errors import EbbscopeError
 from ..plan import Plan
+from ..wording import is_plain, listed
 from .base import Option, Request
 
 EDIT = "edit"
@@ -16,7 +17,7 @@ def wanted_values(request: Request) -> dict[str, Any]:
     """The options that the user gave, checked, with the tags as a tuple."""
     wanted = dict(request.options)
     for name, text in wanted.items():
-        if isinstance(text, str) and ("\0" in text or text.encode(errors="replace").decode() != text):
+        if isinstance(text, str) and not is_plain(text):
             raise EbbscopeError(f"The {name} must be plain UTF-8 text, without a NUL or a stray byte.")
     if not wanted.get("text", "kept").strip():
         raise EbbscopeError("The text is empty. To get rid of the item, prune it.")
@@ -31,5 +32,4 @@ def nothing_given(request: Request) -> Plan:
 
 
 def what_changes(names: list[str]) -> str:
-    listed = f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
-    return f"You changed its {listed}."
+    return f"You changed its {listed(names)}."

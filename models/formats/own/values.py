@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from ...errors import EbbscopeError
 from ...instants import from_datetime
+from ...wording import is_plain
 
 Clock = Callable[[], datetime]
 
@@ -64,7 +65,7 @@ def checked_text(name: str, text: object, may_be_empty: bool = True) -> str:
     """Only what both databases keep exactly."""
     if not isinstance(text, str):
         raise EbbscopeError(f"The {name} must be a string, not {type(text).__name__}.")
-    if "\0" in text or text.encode(errors="replace").decode() != text:
+    if not is_plain(text):
         raise EbbscopeError(f"The {name} must be plain UTF-8 text, without a NUL or a stray byte.")
     if not may_be_empty and not text.strip():
         raise EbbscopeError(f"The {name} is empty.")
