@@ -21,9 +21,9 @@ from ..planning import OWN_ACTIONS, lacking
 from ..session import Session
 from . import printing, records
 from .command import add_apply, add_json, add_query, add_time, on_store
-from .looking import clock_of, found_by, read_with_warnings
 from .options import add_options, given_options
 from .printing import say, warn
+from .reading import clock_of, found_by, read_with_warnings
 
 
 def _plan(session: Session, arguments: Namespace, progress: Progress) -> Plan:

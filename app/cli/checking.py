@@ -18,8 +18,8 @@ from ..mending import plan_mends, surveyor_of
 from ..session import Session
 from .actions import carry_out
 from .command import add_apply, add_json, add_time, on_store
-from .looking import clock_of, read_with_warnings
 from .printing import print_json, say, say_fitted, warn
+from .reading import clock_of, read_with_warnings
 
 _EVERYTHING = "all"
 _MOST_LISTED = 10

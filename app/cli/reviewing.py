@@ -8,7 +8,7 @@ from ..session import Session
 from ..staging import Staging
 from .actions import carry_out
 from .command import add_apply, add_json, on_store
-from .looking import read_with_warnings
+from .reading import read_with_warnings
 
 
 def _run(session: Session, arguments: Namespace, progress: Progress) -> None:
