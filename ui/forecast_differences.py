@@ -2,48 +2,42 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QHeaderView
 
 from ..app.window.forecasting import Result
 from ..app.window.labels import Labels
+from .item_model import DISPLAY, TOOLTIP, Index
+from .row_model import RowModel
 from .row_table import RowTable
 from .theme import Theme
 from .widgets import tooltip
 
-_Index = QModelIndex | QPersistentModelIndex
 _TITLES = ("Text", "Real", "What if")
-_DISPLAY, _TOOLTIP = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.ToolTipRole)
-_ROOT = QModelIndex()
 
 
-class _Differences(QAbstractTableModel):
+class _Differences(RowModel):
     def __init__(self, labels: Labels, parent: QObject) -> None:
-        super().__init__(parent)
+        super().__init__(_TITLES, parent)
         self._labels = labels
         self.result: Result | None = None
 
-    def rowCount(self, parent: _Index = _ROOT) -> int:
-        return len(self.result.comparison.differing) if self.result and not parent.isValid() else 0
+    def count(self) -> int:
+        return len(self.result.comparison.differing) if self.result else 0
 
-    def columnCount(self, parent: _Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(_TITLES)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        return _TITLES[section] if role == _DISPLAY and orientation == Qt.Orientation.Horizontal else None
-
-    def data(self, index: _Index, role: int = _DISPLAY) -> Any:
-        if self.result is None or role not in (_DISPLAY, _TOOLTIP):
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        if self.result is None or role not in (DISPLAY, TOOLTIP):
             return None
         (snapshot, *_), _, comparison = self.result
         row, side = int(comparison.differing[index.row()]), index.column() - 1
         text = self._labels.text(snapshot, row) if side < 0 else comparison.sides[side].fate(row)
-        return text if role == _DISPLAY else tooltip(text)
+        return text if role == DISPLAY else tooltip(text)
 
 
 class DifferenceTable(RowTable):
     chosen = Signal(int)
     """A row of the snapshot."""
+    message = "No item differs. Change a value on the left."
 
     def __init__(self, labels: Labels, theme: Theme) -> None:
         super().__init__("Differences", theme)
@@ -67,11 +61,7 @@ class DifferenceTable(RowTable):
         self.updateGeometries()
         self.verticalScrollBar().setValue(top)
 
-    @property
-    def empty_message(self) -> str:
-        return "" if self.items.rowCount() else "No item differs. Change a value on the left."
-
-    def currentChanged(self, current: _Index, previous: _Index) -> None:
+    def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
         if current.isValid() and self.items.result:
             self.chosen.emit(int(self.items.result.comparison.differing[current.row()]))

@@ -8,6 +8,9 @@ from .theme import Theme
 
 
 class RowTable(QTableView):
+    message = ""
+    """Shown while there are no rows."""
+
     def __init__(self, name: str, theme: Theme) -> None:
         super().__init__()
         self._theme = theme
@@ -21,7 +24,7 @@ class RowTable(QTableView):
     @property
     def empty_message(self) -> str:
         """What to say in place of rows."""
-        return ""
+        return "" if self.model().rowCount() else self.message
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QObject, Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QColor, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy
 
@@ -10,7 +10,8 @@ from ...app.window.document import Document
 from ...models import instants
 from ...models.activity.entries import Entries
 from ...models.wording import date_and_time, one_line, relative
-from ..item_model import DISPLAY, FOREGROUND, ICON, ROOT, TOOLTIP, Index
+from ..item_model import DISPLAY, FOREGROUND, ICON, TOOLTIP, Index
+from ..row_model import RowModel
 from ..row_table import RowTable
 from ..theme import Theme
 from ..widgets import button, column, label, row, tooltip
@@ -30,9 +31,9 @@ _ICONS = {
 }
 
 
-class _EntryModel(QAbstractTableModel):
+class _EntryModel(RowModel):
     def __init__(self, document: Document, theme: Theme, parent: QObject) -> None:
-        super().__init__(parent)
+        super().__init__(_TITLES, parent)
         self._document = document
         self._theme = theme
         self.entries: Entries | None = None
@@ -42,14 +43,8 @@ class _EntryModel(QAbstractTableModel):
         self.entries = entries
         self.endResetModel()
 
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() or self.entries is None else len(self.entries)
-
-    def columnCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else len(_TITLES)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
-        return _TITLES[section] if role == DISPLAY and orientation == Qt.Orientation.Horizontal else None
+    def count(self) -> int:
+        return 0 if self.entries is None else len(self.entries)
 
     def _text(self, entries: Entries, place: int, section: int) -> str:
         if section == 1 and (item_row := int(entries.rows[place])) >= 0:
@@ -70,12 +65,6 @@ class _EntryModel(QAbstractTableModel):
 
 
 class _EntryTable(RowTable):
-    message = ""
-
-    @property
-    def empty_message(self) -> str:
-        return "" if self.model().rowCount() else self.message
-
     def keyboardSearch(self, search: str) -> None:
         """It would fetch the text of every row."""
 

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QHeaderView
 
 from ...models.findings.dismissals import Entry
 from ...models.findings.survey import Sort
 from ...models.wording import one_line
+from ..item_model import Index
+from ..row_model import RowModel
 from ..row_table import RowTable
 from ..theme import Theme
 from ..widgets import tooltip
 
-_Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 _UNFOLDED_UP_TO = 5
 _SEVERITIES = {"danger": ("warning-octagon", "Danger"), "warn": ("warning", "Warning"), "info": ("info", "Note")}
@@ -36,19 +36,16 @@ class Line(NamedTuple):
         return (self.sort.code, finding.subject, finding.title) if finding else (self.sort.code,)
 
 
-class _Lines(QAbstractTableModel):
+class _Lines(RowModel):
     def __init__(self, theme: Theme, parent: RowTable) -> None:
-        super().__init__(parent)
+        super().__init__(("", ""), parent)
         self._theme = theme
         self.lines: list[Line] = []
         self.unfolded: dict[str, bool] = {}
         self.chosen = -1
 
-    def rowCount(self, parent: _Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.lines)
-
-    def columnCount(self, parent: _Index = _ROOT) -> int:
-        return 0 if parent.isValid() else 2
+    def count(self) -> int:
+        return len(self.lines)
 
     def is_unfolded(self, sort: Sort) -> bool:
         return self.unfolded.setdefault(sort.code, len(sort.entries) <= _UNFOLDED_UP_TO)
@@ -71,7 +68,7 @@ class _Lines(QAbstractTableModel):
             return font
         return None
 
-    def data(self, index: _Index, role: int = _Role.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         (sort, entry), colors = self.lines[index.row()], self._theme.colors
         if role == _Role.BackgroundRole:
             return QColor(colors.selected) if index.row() == self.chosen else None
@@ -95,7 +92,6 @@ class FindingList(RowTable):
         super().__init__("Findings", theme)
         self._model = _Lines(theme, self)
         self._sorts: Sequence[Sort] = ()
-        self.message = ""
         self.setModel(self._model)
         self.setWordWrap(False)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -105,10 +101,6 @@ class FindingList(RowTable):
         header.setMinimumSectionSize(10)
         header.resizeSection(0, 24)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-
-    @property
-    def empty_message(self) -> str:
-        return "" if self.lines else self.message
 
     @property
     def lines(self) -> Sequence[Line]:
