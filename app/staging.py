@@ -73,8 +73,8 @@ class Staging:
         """By key; None takes a choice back. Those that another Ebbscope has made meanwhile stay."""
         if not choices and not self._gone:
             return
-        rows = snapshot.rows_of(np.array([key for key, choice in choices.items() if choice], np.int64))
-        names = self._names(snapshot, rows[rows >= 0])
+        rows = snapshot.rows_found(np.array([key for key, choice in choices.items() if choice], np.int64))
+        names = self._names(snapshot, rows)
         dropped = {name for key in choices for name in self._saved_as.get(key, ())}
         dropped |= {*names.values(), *(self._gone if ends_review else ())}
         with self._file.changing() as write:

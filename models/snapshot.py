@@ -165,6 +165,11 @@ class Snapshot(ABC):
         rows[asked] = np.where(in_order[places] == wanted, order[places], -1)
         return rows
 
+    def rows_found(self, keys: Ints) -> Ints:
+        """The rows of those keys that are still there, in their order."""
+        rows = self.rows_of(keys)
+        return rows[rows >= 0]
+
     def rows_since(self, earlier: "Snapshot") -> Ints:
         """The diff of a reload: where each row of an earlier snapshot is now, or -1."""
         if np.array_equal(self.keys[: len(earlier)], earlier.keys):

@@ -77,8 +77,7 @@ class Activity:
             keys = entries.snapshot.keys
             self._view.focus_on("the items with new activity", keys[entries.rows[entries.rows >= 0]], select=False)
             if entries.rows[index] >= 0:
-                rows = frame.snapshot.rows_of(keys[np.array([entries.rows[index]])])
-                self._view.select(rows[rows >= 0])
+                self._view.select(frame.snapshot.rows_found(keys[np.array([entries.rows[index]])]))
 
     def close(self) -> None:
         """Once the lanes have ended. What the user has had in sight is not news the next time."""

@@ -59,8 +59,7 @@ class Frame:
 
 
 def _rows_in(focus: Focus | None, snapshot: Snapshot) -> Ints:
-    rows = snapshot.rows_of(focus.keys) if focus else NO_ROWS
-    return rows[rows >= 0]
+    return snapshot.rows_found(focus.keys) if focus else NO_ROWS
 
 
 class Framer:

@@ -82,8 +82,8 @@ class Review:
         self.changed.fire()
 
     def _mask_of(self, snapshot: Snapshot, *keys: Ints) -> Mask:
-        rows, mask = snapshot.rows_of(np.concatenate(keys)), np.zeros(len(snapshot), np.bool_)
-        mask[rows[rows >= 0]] = True
+        mask = np.zeros(len(snapshot), np.bool_)
+        mask[snapshot.rows_found(np.concatenate(keys))] = True
         return mask
 
     def _waiting(self, frame: Frame) -> Mask:
@@ -156,8 +156,7 @@ class Review:
 
     def back(self) -> None:
         if self._trail and (frame := self._view.frame):
-            rows = frame.snapshot.rows_of(self._trail.pop())
-            self._view.select(rows[rows >= 0])
+            self._view.select(frame.snapshot.rows_found(self._trail.pop()))
             self.changed.fire()
 
     def _stage(self, changes: Mapping[int, Choice | None], ends_review: bool = False) -> None:

@@ -27,8 +27,7 @@ class SnapshotById(Snapshot):
     def rows_named(self, names: Iterable[tuple[str, str]]) -> Ints:
         names = list(names)
         ids = ([item_id for kind, item_id in names if kind == label] for label in self.kind.labels)
-        rows = self.rows_of(np.concatenate([keys_by_id(*pair) for pair in enumerate(ids)]))
-        return rows[rows >= 0]
+        return self.rows_found(np.concatenate([keys_by_id(*pair) for pair in enumerate(ids)]))
 
 
 def with_rows(snapshot: Snapshot, keys: Ints, texts: Iterable[str]) -> tuple[Ints, list[str]]:

@@ -62,8 +62,7 @@ class ProfileSnapshot(Snapshot):
 
     def rows_named(self, names: Iterable[tuple[str, str]]) -> Ints:
         """Whatever the kind, so that pins outlast a change of profile."""
-        rows = self.rows_of(keys_of([item_id for _, item_id in names]))
-        return rows[rows >= 0]
+        return self.rows_found(keys_of([item_id for _, item_id in names]))
 
     def strengths(self, rows: Ints | None, now: int | Ints) -> Floats:
         if self.profile.curve is None:

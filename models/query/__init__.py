@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from ..arrays import Mask
 from ..formats.base import Store
 from ..progress import Progress
 from ..snapshot import Moment, Snapshot

@@ -86,10 +86,8 @@ class OwnStore(Store):
     def find(self, snapshot: OwnSnapshot, prefix: str, most: int) -> Ints:
         sql = f"SELECT id FROM {ITEMS} WHERE id >= ? AND id < ? ORDER BY id LIMIT ?"
         found = self._database.rows(sql, (prefix, f"{prefix}~", most)) if _START_OF_ID.fullmatch(prefix) else []
-        rows = snapshot.rows_of(keys_of(dict.fromkeys([prefix, *(item_id for (item_id,) in found)])))
-        return np.concatenate([rows[rows >= 0], snapshot.sheet.starting_with(prefix, most) + snapshot.first_fact])[
-            :most
-        ]
+        rows = snapshot.rows_found(keys_of(dict.fromkeys([prefix, *(item_id for (item_id,) in found)])))
+        return np.concatenate([rows, snapshot.sheet.starting_with(prefix, most) + snapshot.first_fact])[:most]
 
     def detail(self, snapshot: OwnSnapshot, row: int, moment: Moment) -> Detail:
         if row >= snapshot.first_fact:

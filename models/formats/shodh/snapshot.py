@@ -34,8 +34,7 @@ class ShodhSnapshot(Snapshot):
     step_days: tuple[int, ...] = STEP_DAYS
 
     def rows_named(self, names: Iterable[tuple[str, str]]) -> Ints:
-        rows = self.rows_of(keys_of(item_id for kind, item_id in names if kind == KIND))
-        return rows[rows >= 0]
+        return self.rows_found(keys_of(item_id for kind, item_id in names if kind == KIND))
 
     def _salience(self, rows: Ints | slice, at: Ints | int) -> Floats:
         level = np.searchsorted(self.step_days, (at - self.created[rows]) // DAY, side="right")

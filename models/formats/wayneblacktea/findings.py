@@ -44,8 +44,8 @@ class Checker:
         is_active = f"coalesce({schema.column(CONCEPT, 'status')}, 'active') = 'active'"
         for page in self._database.pages(CONCEPT.name, "id", f"{is_active} AND {reviewed}", schema.dialect.locator):
             progress.check()
-            rows = snapshot.rows_of(keys_of(CONCEPT, [item_id for _, item_id in page]))
-            studied[rows[rows >= 0]] = True
+            rows = snapshot.rows_found(keys_of(CONCEPT, [item_id for _, item_id in page]))
+            studied[rows] = True
         return studied
 
     def _concepts(self, progress: Progress) -> Iterator[Finding]:
