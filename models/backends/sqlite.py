@@ -42,6 +42,12 @@ def sqlite_problem(path: Path, error: BaseException) -> EbbscopeError:
     return EbbscopeError(f"{path} {cause}." if cause else f"SQLite cannot work with {path}: {error}.")
 
 
+def sqlite_uri(path: Path, options: str) -> str:
+    """SQLite refuses a URI with a host, so the server of a Windows share stays in the path."""
+    place = path.as_uri().removeprefix("file:")
+    return f"file:{'' if place.startswith('///') else '//'}{place}?{options}"
+
+
 class SqliteBackend(Queries):
     """One read-only connection serves every thread, so queries must be short. Each is drained before it returns."""
 
@@ -73,7 +79,7 @@ class SqliteBackend(Queries):
         )
 
     def _connect(self, options: str, patience: float) -> sqlite3.Connection:
-        uri = f"{self.path.as_uri()}?{options}"
+        uri = sqlite_uri(self.path, options)
         connection = sqlite3.connect(uri, uri=True, timeout=patience, isolation_level=None, check_same_thread=False)
         connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LARGEST_VALUE_BYTES)
         return connection

@@ -7,13 +7,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from random import Random
 
-from ..backends.sqlite import WRITE_PATIENCE_SECONDS, sqlite_problem
+from ..backends.sqlite import WRITE_PATIENCE_SECONDS, sqlite_problem, sqlite_uri
 
 
 @contextmanager
 def host_turn(path: Path) -> Iterator[sqlite3.Connection]:
     """One short transaction. It never makes the file, which a reset of the demo may just have removed."""
-    uri = f"{path.resolve().as_uri()}?mode=rw"
+    uri = sqlite_uri(path.resolve(), "mode=rw")
     try:
         with closing(sqlite3.connect(uri, uri=True, timeout=WRITE_PATIENCE_SECONDS)) as database, database:
             database.execute("BEGIN IMMEDIATE")

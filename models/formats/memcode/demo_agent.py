@@ -10,7 +10,7 @@ from typing import Any
 from ....resources import load_toml
 from ... import instants
 from ...backends.files import write_atomically
-from ...backends.sqlite import SqliteBackend
+from ...backends.sqlite import SqliteBackend, sqlite_uri
 from ...errors import EbbscopeError
 from ...progress import Progress
 from ...wording import one_line
@@ -139,7 +139,7 @@ def act(folder: Path, beat: int, random: Random) -> str:
     try:
         with (
             closing(SqliteBackend(path)) as reader,
-            closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", _PATIENCE_SECONDS, uri=True)) as database,
+            closing(sqlite3.connect(sqlite_uri(path.absolute(), "mode=rw"), _PATIENCE_SECONDS, uri=True)) as database,
             database,
         ):
             if database.execute("SELECT actor FROM events ORDER BY id LIMIT 1").fetchone() != (demo.ACTOR,):

@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
 
 from ...backends.addresses import Server, is_server
-from ...backends.sqlite import sqlite_problem
+from ...backends.sqlite import sqlite_problem, sqlite_uri
 from ...errors import EbbscopeError
 from . import tables
 from .layout import HEADER, NAME, READ_HEADER, TABLES, VERSION, policy_of
@@ -143,7 +143,7 @@ def _to_file(address: str, may_create: bool, must_be_new: bool) -> Connection:
         raise EbbscopeError(f"{logs[0]} is left from another database. Move it away, or choose another name.")
 
     def connect() -> sqlite3.Connection:
-        connection = _sqlite(f"{path.as_uri()}?mode={'rwc' if may_create else 'rw'}")
+        connection = _sqlite(sqlite_uri(path, "mode=rwc" if may_create else "mode=rw"))
         try:
             if may_create:
                 _start_log(connection)
