@@ -13,6 +13,7 @@ from random import Random
 
 from ..models.errors import EbbscopeError, cannot
 from ..models.formats.registry import FORMATS
+from ..models.processes import WITHOUT_CONSOLE
 from .demo_stamp import stamp_of
 
 _PATIENCE_SECONDS = 10
@@ -46,7 +47,7 @@ class AgentProcess:
                 [sys.executable, "-P", "-m", __name__],  # -P: import nothing from the working folder
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                creationflags=WITHOUT_CONSOLE,
             )
         except OSError as error:
             raise cannot("start the simulated agent", error) from error

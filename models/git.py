@@ -6,6 +6,8 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
+from .processes import WITHOUT_CONSOLE
+
 _COMMIT_ID = re.compile("[0-9a-f]{7,64}")
 _PATIENCE_SECONDS = 3
 
@@ -29,7 +31,13 @@ class CommitSubjects:
         try:
             asked = "".join(f"{commit}\n" for commit in commits).encode()
             output = subprocess.run(
-                command, input=asked, capture_output=True, env=environment, timeout=_PATIENCE_SECONDS, check=False
+                command,
+                input=asked,
+                capture_output=True,
+                env=environment,
+                timeout=_PATIENCE_SECONDS,
+                check=False,
+                creationflags=WITHOUT_CONSOLE,
             ).stdout
         except (OSError, subprocess.TimeoutExpired):
             return [""] * len(commits)

@@ -11,6 +11,7 @@ from typing import Any
 from ....resources import load_toml
 from ...edits import Row
 from ...instants import DAY, MINUTE, SECOND
+from ...processes import WITHOUT_CONSOLE
 from . import drafts, events, rule_files, rules
 from .clusters import Cluster, reduce_signals
 from .items import Remains, Rule
@@ -60,13 +61,18 @@ def _make_commits(project: Path, subjects: list[str], now: int) -> list[str]:
         seconds = (now - _HISTORY_DAYS * DAY * (len(subjects) - place) // len(subjects)) // SECOND
         script += f"commit refs/heads/main\nmark :{place + 1}\ncommitter Demo <demo@example.invalid> {seconds} +0000\n"
         script += f"data {len(subject.encode())}\n{subject}\nget-mark :{place + 1}\n"
-    git = ["git", f"--git-dir={project / '.git'}"]
+
+    def run(*words: str, given: bytes | None = None) -> bytes:
+        command = ["git", f"--git-dir={project / '.git'}", *words]
+        return subprocess.run(
+            command, cwd=project, input=given, capture_output=True, check=True, creationflags=WITHOUT_CONSOLE
+        ).stdout
+
     try:
-        subprocess.run([*git, "init", "--quiet", "--initial-branch=main"], cwd=project, capture_output=True, check=True)
-        done = subprocess.run([*git, "fast-import", "--quiet"], input=script.encode(), capture_output=True, check=True)
+        run("init", "--quiet", "--initial-branch=main")
+        return run("fast-import", "--quiet", given=script.encode()).decode().split()
     except (OSError, subprocess.CalledProcessError):
         return [_digest(subject)[:40] for subject in subjects]
-    return done.stdout.decode().split()
 
 
 class _Story:
