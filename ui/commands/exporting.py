@@ -70,7 +70,7 @@ def _question(window: "MainWindow", title: str, question: str, verb: str) -> QIn
 
 
 def _export_plot(window: "MainWindow", document: Document, _: Frame) -> None:
-    from ..plot_export import ask_to_export, plots_in_sight  # brings pyqtgraph
+    from ..plots.exporting import ask_to_export, plots_in_sight  # brings pyqtgraph
 
     plots = {plot.accessibleName(): plot for plot in plots_in_sight(window.tabs)}
 

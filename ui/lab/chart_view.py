@@ -10,7 +10,7 @@ from PySide6.QtGui import QFontInfo, QFontMetrics
 from PySide6.QtWidgets import QWidget
 
 from ...app.lab.chart import Axis, Chart, Line
-from ..plot_parts import add, make_plot, pen, style_plot
+from ..plots.parts import add, make_plot, pen, style_plot
 from ..theme import Theme, blended
 from ..widgets import column, label
 from .lettering import Lettering

@@ -10,7 +10,7 @@ from ...app.lab.bench import Bench
 from ...app.lab.spacing import LOOKS
 from ...models.lab.knobs import duration
 from ...models.lab.setup import MOST_RECALLS
-from ..plot_parts import add, pen
+from ..plots.parts import add, pen
 from ..theme import Theme
 from ..widgets import button, label, row, tooltip
 from .chart_view import ChartView

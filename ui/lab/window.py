@@ -14,7 +14,7 @@ from ...app.window.notices import Notice
 from ...models.lab.knobs import TABS
 from ..bridge import Bridge
 from ..notice_bar import NoticeBar, Toast
-from ..plot_export import ask_to_export
+from ..plots.exporting import ask_to_export
 from ..stop_slider import slider_style
 from ..theme import Theme
 from ..widgets import button, column, menu_text, row

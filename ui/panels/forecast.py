@@ -9,13 +9,13 @@ from ...app.window.forecasting import PANEL, Result
 from ...models.forecast import can_become_due
 from ...models.snapshot import Knob
 from ...models.wording import counted, one_line, printable
-from ..forecast_chart import PALE, ForecastChart, mark_of
-from ..forecast_differences import DifferenceTable
-from ..knob_row import KnobRow
-from ..plot_parts import Caption
+from ..plots.forecast_chart import PALE, ForecastChart, mark_of
+from ..plots.parts import Caption
 from ..stop_slider import slider_style
 from ..theme import Theme, blended
 from ..widgets import Pane, button, column, label, row, tooltip
+from .forecast_differences import DifferenceTable
+from .knob_row import KnobRow
 from .panel import Panel
 
 

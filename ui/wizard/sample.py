@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidg
 from ...app.window.trying import MOST_ROWS, Trial
 from ...models.guessing.mapping import ROLES
 from ...models.instants import SECOND
-from ..date_axis import DateAxis
-from ..plot_parts import Guide, add, make_plot, pen, style_plot
+from ..plots.date_axis import DateAxis
+from ..plots.parts import Guide, add, make_plot, pen, style_plot
 from ..theme import Theme, translucent
 from ..widgets import column, label, tooltip
 

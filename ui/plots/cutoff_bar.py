@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QSpinBox
 
-from ..app.window.document import Document
-from .plot_parts import add, pen
-from .theme import Theme, translucent
-from .widgets import button, label, row, tooltip
+from ...app.window.document import Document
+from ..theme import Theme, translucent
+from ..widgets import button, label, row, tooltip
+from .parts import add, pen
 
 _DECIMALS = 3
 _HIGHEST = 1000

@@ -4,11 +4,11 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QDoubleSpinBox, QSizePolicy, QWidget
 
-from ..models.forecast_knobs import bounds, is_whole, range_of, stops_of, with_unit
-from ..models.snapshot import Knob
-from ..models.wording import one_line
-from .stop_slider import StopSlider
-from .widgets import column, label, row, tooltip
+from ...models.forecast_knobs import bounds, is_whole, range_of, stops_of, with_unit
+from ...models.snapshot import Knob
+from ...models.wording import one_line
+from ..stop_slider import StopSlider
+from ..widgets import column, label, row, tooltip
 
 
 class _NumberBox(QDoubleSpinBox):

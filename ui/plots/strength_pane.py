@@ -8,13 +8,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QScrollBar
 
-from ..app.window.document import Document
-from ..app.window.strengths import MOST_POINTS, Strengths
-from ..models.arrays import Ints, evenly_sampled
-from ..models.wording import counted, date, number
-from .plot_parts import Caption, ThresholdGuides, add, make_plot, pen, set_range, style_plot
-from .theme import Theme, blended, translucent
-from .widgets import Pane, column, label, row
+from ...app.window.document import Document
+from ...app.window.strengths import MOST_POINTS, Strengths
+from ...models.arrays import Ints, evenly_sampled
+from ...models.wording import counted, date, number
+from ..theme import Theme, blended, translucent
+from ..widgets import Pane, column, label, row
+from .parts import Caption, ThresholdGuides, add, make_plot, pen, set_range, style_plot
 
 _REACH_PIXELS = 8
 

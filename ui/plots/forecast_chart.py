@@ -7,10 +7,10 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from ..models.forecast import NOW, WEEK, Bar, Comparison
-from ..models.instants import DAY, to_datetime
-from ..models.wording import MONTHS
-from .theme import Theme, blended
+from ...models.forecast import NOW, WEEK, Bar, Comparison
+from ...models.instants import DAY, to_datetime
+from ...models.wording import MONTHS
+from ..theme import Theme, blended
 
 SIGNS = {"prune": "×", "promote": "▲", "demote": "▼"}
 PALE = 0.38

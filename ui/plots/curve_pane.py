@@ -9,15 +9,15 @@ from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QCheckBox
 
-from ..app.window.curves import MOST_HIGHLIGHTED, Curves, Highlight, nearest_curve
-from ..app.window.document import Document
-from ..models.instants import DAY, SECOND, YEAR
-from ..models.wording import date, number
+from ...app.window.curves import MOST_HIGHLIGHTED, Curves, Highlight, nearest_curve
+from ...app.window.document import Document
+from ...models.instants import DAY, SECOND, YEAR
+from ...models.wording import date, number
+from ..theme import Theme, translucent
+from ..widgets import Pane, button, column, label, row
 from .curve_layers import SYMBOLS, HighlightedCurve, Lines, PercentileBand, Stack
 from .date_axis import DateAxis
-from .plot_parts import Caption, Guide, ThresholdGuides, add, make_plot, pen, set_range, style_plot
-from .theme import Theme, translucent
-from .widgets import Pane, button, column, label, row
+from .parts import Caption, Guide, ThresholdGuides, add, make_plot, pen, set_range, style_plot
 
 _REACH_PIXELS = 8
 _ZOOM_PAUSE_MILLISECONDS = 40

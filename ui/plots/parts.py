@@ -8,9 +8,9 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from ..models.formats.base import Threshold
-from .theme import Colors, Theme, translucent
-from .widgets import tooltip
+from ...models.formats.base import Threshold
+from ..theme import Colors, Theme, translucent
+from ..widgets import tooltip
 
 _GAP = 10
 

@@ -12,13 +12,13 @@ from PySide6.QtGui import QColor, QFont, QImage, QPaintDevice, QPainter, QPalett
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QGraphicsItem, QMessageBox, QWidget
 
-from ..models.backends.files import write_atomically
-from ..models.errors import EbbscopeError, cannot
-from ..models.wording import one_line, printable
+from ...models.backends.files import write_atomically
+from ...models.errors import EbbscopeError, cannot
+from ...models.wording import one_line, printable
+from ..save_dialog import ask_where_to_save
 from .flat_canvas import FlatCanvas
 from .forecast_chart import ForecastChart
-from .plot_parts import Caption
-from .save_dialog import ask_where_to_save
+from .parts import Caption
 
 KINDS = {"png": "PNG image", "svg": "SVG drawing"}
 _PNG_SCALE = 2

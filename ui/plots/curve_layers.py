@@ -6,11 +6,11 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
-from ..app.window.curves import LARGEST_DRAWN, Band, Highlight, Layers, Trace
-from ..models.arrays import Floats, Ints
-from ..models.instants import SECOND
-from .plot_parts import add, pen
-from .theme import Colors, blended, translucent
+from ...app.window.curves import LARGEST_DRAWN, Band, Highlight, Layers, Trace
+from ...models.arrays import Floats, Ints
+from ...models.instants import SECOND
+from ..theme import Colors, blended, translucent
+from .parts import add, pen
 
 SYMBOLS = (("o", "●"), ("s", "■"), ("t1", "▲"), ("d", "◆"))
 
