@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QTabBar, QTabWidget, QToolButton
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabBar, QTabWidget, QToolButton
 
 from ..app.settings import Settings, home
 from ..app.window.desk import Desk
@@ -23,7 +23,7 @@ from .notice_bar import Toast
 from .status_line import StatusLine
 from .theme import Theme
 from .welcome import WelcomePage
-from .widgets import menu_text, tooltip
+from .widgets import menu_text, message_box, tooltip
 
 if TYPE_CHECKING:
     from .store_page import StorePage
@@ -215,10 +215,7 @@ class MainWindow(QMainWindow):
         formats = ", ".join(known.name for known in FORMATS)
         text = f"Ebbscope {version('ebbscope')}\n\nIt opens these stores: {formats}.\n"
         text += f"Its journal and settings are in {home()}"
-        box = QMessageBox(QMessageBox.Icon.NoIcon, "About Ebbscope", text, parent=self)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.open()
+        message_box(self, "About Ebbscope", text).open()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

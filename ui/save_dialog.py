@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from ..models.wording import printable
+from .widgets import message_box
 
 _LONGEST_STEM = 60
 
@@ -24,9 +25,8 @@ def _confirm(parent: QWidget, title: str, path: Path, chosen: Callable[[Path], o
         chosen(path)
         return
     text = printable(f"{path.name} is already there. Replace it?")
-    box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, QMessageBox.StandardButton.Cancel, parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box = message_box(parent, title, text)
+    box.setStandardButtons(QMessageBox.StandardButton.Cancel)
     box.addButton("&Replace", QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: chosen(path))
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     box.open()

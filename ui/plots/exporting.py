@@ -16,6 +16,7 @@ from ...models.backends.files import write_atomically
 from ...models.errors import EbbscopeError, cannot
 from ...models.wording import one_line, printable
 from ..save_dialog import ask_where_to_save
+from ..widgets import message_box
 from .flat_canvas import FlatCanvas
 from .forecast_chart import ForecastChart
 from .parts import Caption
@@ -41,9 +42,8 @@ def ask_to_export(
         try:
             export_plot(plot, path)
         except EbbscopeError as error:
-            box = QMessageBox(QMessageBox.Icon.Warning, "Export the plot", printable(str(error)), parent=parent)
-            box.setTextFormat(Qt.TextFormat.PlainText)
-            box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            box = message_box(parent, "Export the plot", printable(str(error)))
+            box.setIcon(QMessageBox.Icon.Warning)
             box.open()
         else:
             saved(path)
