@@ -145,9 +145,6 @@ class Findings:
             self._view.look(focus=None)
             self._view.select_none()
 
-    def why_not_act(self) -> str:
-        return self._actions.why_not_propose()
-
     def mend(self, title: str, entries: Sequence[Entry]) -> None:
         if self.survey:
             plan = partial(plan_mends, self._session, self.survey.snapshot, [entry.finding for entry in entries])
@@ -162,11 +159,8 @@ class Findings:
     def reopen(self, entries: Sequence[Entry]) -> None:
         self._actions.apply_at_once(lambda at, _: plan_reopening(self._session.marks, entries, at))
 
-    def _complain(self, error: EbbscopeError) -> None:
-        self._actions.noticed.fire(Notice(str(error), "error"))
-
     def preview_purge(self, show: Callable[[list[Copy]], object]) -> None:
-        self._lane.run(Purger(self._session.records, self._session.marks).copies, show, self._complain)
+        self._lane.run(Purger(self._session.records, self._session.marks).copies, show, self._actions.report)
 
     def purge(self, copies: list[Copy]) -> None:
         def finish(_: None) -> None:
@@ -176,4 +170,4 @@ class Findings:
             self._live.refresh()
             self.catch_up()
 
-        self._lane.run(partial(purge, self._session, copies), finish, self._complain)
+        self._lane.run(partial(purge, self._session, copies), finish, self._actions.report)

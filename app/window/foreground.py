@@ -33,6 +33,10 @@ class Foreground:
             self._job = None
             self._show("", None)
 
+    def report(self, error: EbbscopeError) -> None:
+        """For a failure of the tab's other work."""
+        self.noticed.fire(Notice(str(error), "error"))
+
     def _show(self, doing: str, share: float | None) -> None:
         self.doing, self.done_share = doing, share
         self.is_writing &= bool(doing)

@@ -164,15 +164,12 @@ class Review:
             self._edits += 1
             self.choices = {key: choice for key, choice in {**self.choices, **changes}.items() if choice}
             self._unsaved.append((frame.snapshot, changes, ends_review))
-            self._lane.run(lambda _: self._save(), lambda _: None, self._report)
+            self._lane.run(lambda _: self._save(), lambda _: None, self._actions.report)
 
     def _save(self) -> None:
         while self._unsaved:
             self._staging.update(*self._unsaved[0])
             self._unsaved.popleft()
-
-    def _report(self, error: EbbscopeError) -> None:
-        self._actions.noticed.fire(Notice(str(error), "error"))
 
     def close(self) -> None:
         """Once the lanes have ended, which may have dropped a save."""

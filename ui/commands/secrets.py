@@ -26,7 +26,7 @@ def _purge(window: "MainWindow") -> None:
 
 
 def _why_not_purge(window: "MainWindow") -> str:
-    return window.document.findings.why_not_act() if window.document else NO_STORE
+    return window.document.actions.why_not_propose() if window.document else NO_STORE
 
 
 COMMANDS = (

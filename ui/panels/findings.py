@@ -151,7 +151,7 @@ class FindingsPanel(Panel):
         self.with_dismissed.setText(f"Show {dismissed:,} dismissed")
         self.with_dismissed.setVisible(bool(dismissed))
         self.again.setText("Stop" if findings.is_checking else "Check again")
-        busy, count = findings.why_not_act(), sum(map(len, self._mends.values()))
+        busy, count = self.document.actions.why_not_propose(), sum(map(len, self._mends.values()))
         about = f"Preview the mends of {counted(count, 'finding')} as one step (E)"
         _offer(self.mend_all, "Mend everything…", busy or "No finding has a mend." * (not count), about)
         self._show_offers(self.list.line, busy)
