@@ -1,4 +1,3 @@
-
 import pytest
 
 from ebbscope.models import batches
