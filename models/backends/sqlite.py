@@ -17,7 +17,7 @@ from ..errors import EbbscopeError, cannot
 from ..progress import Progress
 from .base import PAGE_ROWS, Fingerprint, Queries, fingerprint, quoted
 from .sqlite_copy import copy_database
-from .sqlite_edits import SqliteTransaction, bound, decode_leniently
+from .sqlite_edits import SqliteTransaction, bound, decode_leniently, take_write_lock
 
 READ_PATIENCE_SECONDS = 2.0
 WRITE_PATIENCE_SECONDS = 5.0
@@ -197,7 +197,7 @@ class SqliteBackend(Queries):
                 writer.execute("PRAGMA trusted_schema = ON")  # hosts keep full-text indexes by triggers
                 if is_new:  # as the host would; after a crash, a reader could not get past a rollback journal
                     writer.execute("PRAGMA journal_mode = WAL").fetchall()
-                writer.execute("BEGIN IMMEDIATE")
+                take_write_lock(writer, WRITE_PATIENCE_SECONDS)
                 for statement in statements:
                     writer.execute(statement)
                 yield SqliteTransaction(writer, lambda error: sqlite_problem(self.path, error))

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import time
 from collections.abc import Callable, Sequence
 
 from ..edits import Value
@@ -27,6 +28,21 @@ def bound(sql: str, parameters: Sequence[Value]) -> tuple[str, Sequence[Value]]:
     first, *rest = sql.split("?")
     sql = first + "".join(("CAST(? AS TEXT)" if place in raw else "?") + after for place, after in enumerate(rest))
     return sql, [raw.get(place, value) for place, value in enumerate(parameters)]
+
+
+def take_write_lock(connection: sqlite3.Connection, patience_seconds: float) -> None:
+    """SQLite itself soon tries only ten times a second, and can miss every gap between a busy host's commits."""
+    deadline = time.monotonic() + patience_seconds
+    connection.execute("PRAGMA busy_timeout = 3")
+    while True:
+        try:
+            connection.execute("BEGIN IMMEDIATE")
+            break
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+            time.sleep(0.001)
+    connection.execute(f"PRAGMA busy_timeout = {patience_seconds * 1000:.0f}")
 
 
 class SqliteTransaction(SqlTransaction):

@@ -26,7 +26,7 @@ while not stopped.wait(max(0, 0.01 - waits[-1]) if waits else 0):
     started = time.monotonic()
     with host:
         host.execute("INSERT INTO decisions (id, created_at, title) VALUES (?, '2026-01-01', 'd')", [len(waits)])
-        host.execute("UPDATE knowledge_items SET recall_count = recall_count + 1 WHERE title = 'busy'")
+        host.execute("UPDATE knowledge_items SET recall_count = recall_count + 1 WHERE id = 'busy'")
     waits.append(time.monotonic() - started)
     if len(waits) == 1:
         print("writing", flush=True)
@@ -49,7 +49,7 @@ def archived(team):
 @pytest.mark.parametrize("journal_mode", ["WAL", "DELETE"])
 def test_a_busy_host_loses_no_write(tmp_path, drive, journal_mode):
     team = old_notes(tmp_path / "team.db", count := sized(1200, 50_000))
-    team.knowledge("busy")
+    team.knowledge("busy", id="busy")
     team.sql(f"PRAGMA journal_mode = {journal_mode}")
     app, pipes = drive(team), dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
     watcher = Watcher(app.session.token, [tmp_path], lambda: None)
