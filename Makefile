@@ -10,8 +10,9 @@ READY := $(VENV)/.ready
 demo: $(APP)
 	$(BIN)/ebbscope demo
 
+# Many tests start a second process, which without bytecode compiles the whole package again.
 test: $(READY)
-	$(BIN)/python -m pytest -n auto --maxprocesses 4
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto --maxprocesses 4
 
 stress: $(READY)
 	EBBSCOPE_STRESS=1 $(BIN)/python -m pytest -n auto -rP tests/stress tests/ui/test_damage.py
