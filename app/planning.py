@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..models.arrays import Ints, Mask
+from ..models.arrays import NO_ROWS, Ints, Mask
 from ..models.errors import Conflict, EbbscopeError
 from ..models.formats.base import Action, Format, Request, Store
 from ..models.item_marks import marked_items
@@ -68,23 +68,22 @@ class Planning:
             return Plan.empty(name, self._at, why)
         if action.on_one_item and (keys is None or len(keys) != 1):
             raise EbbscopeError(f"Choose one item to {name}.")
-        rows = None if keys is None else snapshot.rows_of(keys)
-        gone = 0 if rows is None else int((rows < 0).sum())
-        notes = [f"{counted(gone, 'chosen item')} left the store."] * bool(gone)
-        rows = None if rows is None else rows[rows >= 0]
         minds_pins = not (action.covers_pinned or action.is_form or name in _COVER_PINNED)
         spares = minds_pins and (keys is None or len(keys) > 1 if is_bulk is None else is_bulk)
-        spared = rows[snapshot.pinned[rows]] if spares and rows is not None else rows
-        request = Request(name, self._at, rows, _complete(action, intent.options))
-        if spares and rows is not None:
-            request = replace(request, rows=rows[~snapshot.pinned[rows]])
-        plan = self._make(request, progress)
+        rows, spared, notes = None, NO_ROWS, []
+        if keys is not None:
+            rows = snapshot.rows_found(keys)
+            if gone := len(keys) - len(rows):
+                notes.append(f"{counted(gone, 'chosen item')} left the store.")
+            if spares:
+                rows, spared = rows[~snapshot.pinned[rows]], rows[snapshot.pinned[rows]]
+        plan = self._make(Request(name, self._at, rows, _complete(action, intent.options)), progress)
         if minds_pins and (pinned := self._among(plan, snapshot.pinned)).any():
             if spares:
                 spared, plan = snapshot.rows_of(plan.keys[pinned]), plan.only(~pinned)
             else:
                 notes.append("It is pinned, which only keeps it out of bulk actions.")
-        skipped = [*plan.skipped, *self._as_pinned(spared)] if spares and spared is not None else plan.skipped
+        skipped = [*plan.skipped, *self._as_pinned(spared)] if len(spared) else plan.skipped
         plan = self._minding_new_pins(plan) if spares else plan
         warnings = (*plan.warnings, *notes, *self._about_secrets(plan))
         return replace(plan, skipped=skipped, warnings=warnings, flags=self._flags(plan))
@@ -106,8 +105,7 @@ class Planning:
             return []
         from ..models.findings import leaks  # brings the search for duplicates
 
-        rows = self._snapshot.rows_of(plan.keys)
-        has_any = leaks.any_leaks(self._store, self._snapshot, rows[rows >= 0], self._at)
+        has_any = leaks.any_leaks(self._store, self._snapshot, self._snapshot.rows_found(plan.keys), self._at)
         return [leaks.prune_warning(self._format)] * has_any
 
     def _make(self, request: Request, progress: Progress) -> Plan:
