@@ -35,8 +35,6 @@ _TYPING_PAUSE_MILLISECONDS = 150
 class _Changes(RowTable):
     """A click anywhere on a row, or Space, ticks it."""
 
-    refusal = ""
-
     def _toggle(self, place: int) -> None:
         if place >= 0 and isinstance(model := self.model(), PreviewModel):
             self.setCurrentIndex(model.index(place, 0))
@@ -48,10 +46,6 @@ class _Changes(RowTable):
 
     def sizeHintForRow(self, row: int) -> int:
         return super().sizeHintForRow(row) + 10
-
-    @property
-    def empty_message(self) -> str:
-        return "" if self.model().rowCount() else self.refusal or "This would change nothing."
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space:
@@ -117,7 +111,7 @@ class PreviewDialog(QDialog):
         self.conflict.show_notice(Notice(caution, "warn") if caution else None)
         self.skipped.setText(f"{counted(len(plan.skipped), 'item')} skipped…")
         self.skipped.setVisible(bool(plan.skipped))
-        self.table.refusal = preview.refusal
+        self.table.message = preview.refusal or "This would change nothing."
         self._show_plan(plan)
         if not self.isVisible():
             room = self.parentWidget().window().size()  # type: ignore[union-attr]

@@ -5,13 +5,14 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont
 
 from ..models.arrays import Ints, Mask
 from ..models.plan import Plan, describe
 from ..models.wording import one_line
-from .item_model import BACKGROUND, DISPLAY, FOREGROUND, ICON, ROOT, TOOLTIP, Index
+from .item_model import BACKGROUND, DISPLAY, FOREGROUND, ICON, TOOLTIP, Index
+from .row_model import RowModel
 from .theme import Theme
 from .widgets import tooltip
 
@@ -21,11 +22,11 @@ _CHECK = Qt.ItemDataRole.CheckStateRole.value
 _FONT = Qt.ItemDataRole.FontRole.value
 
 
-class PreviewModel(QAbstractTableModel):
+class PreviewModel(RowModel):
     ticks_changed = Signal()
 
     def __init__(self, plan: Plan, ticked: Mask, theme: Theme, parent: QObject) -> None:
-        super().__init__(parent)
+        super().__init__(TITLES, parent)
         self.plan = plan
         self.ticked = ticked
         self._theme = theme
@@ -55,14 +56,8 @@ class PreviewModel(QAbstractTableModel):
         is_heading = row == self.heading_rows[run]
         return run, slice(*self._runs[run][1:]) if is_heading else slice(row - run - 1, row - run), is_heading
 
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else len(self.plan) + len(self._runs)
-
-    def columnCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else len(TITLES)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
-        return TITLES[section] if role == DISPLAY and orientation == Qt.Orientation.Horizontal else None
+    def count(self) -> int:
+        return len(self.plan) + len(self._runs)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         tickable = Qt.ItemFlag.ItemIsUserCheckable if index.column() == 0 else Qt.ItemFlag.NoItemFlags
