@@ -1,14 +1,15 @@
 """What the command line asks of the window."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..models.errors import EbbscopeError
-from .session import Session
 
 if TYPE_CHECKING:
     from .lab.scenes import Scene
+    from .session import Session
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,8 @@ class LabRequest:
 
 @dataclass(frozen=True)
 class WindowRequest:
-    sessions: list[Session]
+    open_stores: Callable[[], list["Session"]] = list
+    """Called once the empty window is on the screen."""
     read_only: bool = False
     at: int | None = None
     screenshot: Path | None = None

@@ -74,7 +74,7 @@ def rows_of(path):
 def clean_up(path):
     before, pressed = rows_of(path), []
     application.start(offscreen=True)
-    with application.open_window(WindowRequest([Session(str(path))]), remember=False) as window:
+    with application.open_window(WindowRequest(lambda: [Session(str(path))]), remember=False) as window:
 
         def press(name, key, modifier=Qt.KeyboardModifier.NoModifier):
             front = QApplication.activeModalWidget() or window

@@ -30,7 +30,7 @@ import os, time
 from ebbscope.app.main import main
 from ebbscope.ui.main_window import MainWindow, QTimer
 def look(window):
-    if window.page and window.page.curves.curves and window.page.strengths.strengths:
+    if hasattr(window, "tabs") and window.page and window.page.curves.curves and window.page.strengths.strengths:
         window.repaint()
         print(time.time(), flush=True)
         os._exit(0)
@@ -42,6 +42,15 @@ def painted(window, event):
 MainWindow.paintEvent = painted
 main()
 """
+LEAST_LAUNCH = """
+import sqlite3, sys, pyqtgraph
+plot = pyqtgraph.mkQApp(), pyqtgraph.plot()
+columns = "id, created_at, last_recalled_at, importance, base_lambda, recall_count, archived_at"
+for row in sqlite3.connect(sys.argv[1]).execute(f"SELECT {columns} FROM knowledge_items"):
+    pass
+pyqtgraph.exec()
+"""
+"""No inspector in Python does less: it shows an empty plot, and reads what strength needs without keeping it."""
 
 
 @contextmanager

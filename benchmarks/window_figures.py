@@ -32,17 +32,18 @@ def _ordering_seconds(store):
 
 
 def _launch_seconds(variables, store):
-    """Ebbscope's, and DB Browser's on a view of the notes that is ordered by strength. NaN where one cannot run."""
+    """Ebbscope's, the least script's, and DB Browser's on a view that is ordered by strength. NaN if one cannot run."""
     if not _IS_LINUX:
-        return math.nan, math.nan
+        return math.nan, math.nan, math.nan
     ours = launching.seconds_until_idle(variables, sys.executable, "-m", "ebbscope.app.main", store)
+    least = launching.seconds_until_idle(variables, sys.executable, "-c", launching.LEAST_LAUNCH, store)
     if "DISPLAY" not in variables or not shutil.which("sqlitebrowser"):
-        return ours, math.nan
+        return ours, least, math.nan
     with closing(sqlite3.connect(store)) as database:
         columns = f"{_STRENGTH} AS strength, title, content, created_at, importance, recall_count"
         database.execute(f"CREATE VIEW by_strength AS SELECT {columns} FROM knowledge_items ORDER BY strength DESC")
     peer = "sqlitebrowser", "--read-only", "--option", "checkversion/enabled=false", "--table", "by_strength", store
-    return ours, launching.seconds_until_idle(variables, *peer)
+    return ours, least, launching.seconds_until_idle(variables, *peer)
 
 
 def _wayneblacktea(variables, folder, size, scatter):
@@ -54,28 +55,40 @@ def _wayneblacktea(variables, folder, size, scatter):
         ordering, stall = _ordering_seconds(copy), _probe(variables, "fetchall", copy)
         it = _probe(variables, "whole", copy)
     yield figure("First rows on screen, against the window's full load", it["first rows"], it["steps"]["load"][0], 0.1)
-    yield figure("New date, sorted and painted, against SQL ordering every row", it["new date"], ordering, 1 / 25)
+    table, everything = it["new date"]
+    yield figure("New date, table sorted and painted, against SQL ordering every row", table, ordering, 1 / 25)
+    yield figure("New date, with both plots, against the same", everything, ordering)
     yield figure("Scrub frame, against a frame of 100,000 scatter points", it["forward"], scatter, 1 / 20)
+    yield figure("The table's and the counts' frame meanwhile, against the same", it["table"], scatter)
     yield figure("Scrub frame in a replay, against the same", it["backward"], scatter)
     for name, (_, longest) in it["steps"].items():
         yield figure(f"Longest stall in {name}, against a threaded `fetchall`", longest, stall, 1 / 15)
     yield figure(
         "Search until painted, against the window's full load", *(it["steps"][x][0] for x in ("search", "load"))
     )
+    name = "The host's update of one row, until shown, against the window's full load"
+    yield figure(name, it["update"], it["steps"]["load"][0], 0.15)
     yield figure("CPU of an idle window, against one core", 100 * it["idle"], 100, 0.01, "%")
     with stores.copy_of(store) as copy:
-        seconds = _launch_seconds(variables, copy)
-    yield figure("Launch until sorted and idle, against DB Browser for SQLite", *seconds, 1 / 3)
+        ours, least, peer = _launch_seconds(variables, copy)
+    yield figure("Launch until sorted and idle, against DB Browser for SQLite", ours, peer, 1 / 3)
+    yield figure("A script that only shows an empty plot and reads seven columns, against the same", least, peer)
+    with stores.wayneblacktea_on_postgres(size) as url:
+        if url:
+            yield from _fluid(variables, "PostgreSQL", url, size, scatter)
+
+
+def _fluid(variables, name, store, size, scatter):
+    it = _probe(variables, "fluid", store)
+    longest = max(stall for _, stall in it["steps"].values())
+    yield Figure(f"{name}: longest stall, against 100 ms", size, longest, FLUID_STALL, 1)
+    yield Figure(f"{name}: scrub frame, against the scatter frame", size, it["forward"], scatter, 1 / 20)
 
 
 def _other_formats(variables, folder, size, scatter):
     for make in _OTHER_FORMATS:
         with stores.copy_of(make(folder, size)) as copy:
-            it = _probe(variables, "fluid", copy)
-        longest = max(stall for _, stall in it["steps"].values())
-        name = f"{make.__name__}: longest stall in load, search, selecting, activity and findings, against 100 ms"
-        yield Figure(name, size, longest, FLUID_STALL, 1)
-        yield Figure(f"{make.__name__}: scrub frame, against the scatter frame", size, it["forward"], scatter, 1 / 20)
+            yield from _fluid(variables, make.__name__, copy, size, scatter)
 
 
 def _start_up(variables, folder, size):

@@ -59,7 +59,7 @@ def timed(start, is_done):
 
 
 class Paints(QObject):
-    """When a widget first painted each value of `state`."""
+    """When a widget had first painted each value of `state`."""
 
     def __init__(self, widget, state):
         super().__init__(widget)
@@ -68,14 +68,15 @@ class Paints(QObject):
 
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint:
-            self.times.setdefault(self._state(), time.perf_counter())
+            state = self._state()
+            QTimer.singleShot(0, self, lambda: self.times.setdefault(state, time.perf_counter()))
         return False
 
 
 class Subject:
     def __init__(self, window, path):
         self.window, self.path = window, path
-        self._session = Session(str(path), profile=stores.profile_of(path))
+        self._session = Session(str(path), profile=stores.profile_of(Path(path)))
 
     def _open(self):
         self.window.desk.adopt([self._session], remember=False)
@@ -99,9 +100,12 @@ class Subject:
         return first, Timing(first.seconds + rest.seconds, max(first.stall, rest.stall))
 
     def drag(self, days):
-        """Moves the held slider a day every 8 ms, as a mouse does. The mean time between new pictures in the plot."""
+        """Moves the held slider a day every 8 ms, as a mouse does.
+
+        The mean time between new pictures in the strength plot, and in the table.
+        """
         slider, pane, days = self.page.slider.slider, self.page.strengths, list(days)
-        paints = Paints(pane.plot.viewport(), lambda: pane.strengths.frame.moment.at)
+        paints = Paints(pane.plot.viewport(), lambda: pane.strengths.at), self._table_paints()
         mouse = QTimer(interval=8, timerType=Qt.TimerType.PreciseTimer)
         mouse.timeout.connect(lambda: days and slider.setValue(days.pop(0)))
         slider.setSliderDown(True)
@@ -109,14 +113,20 @@ class Subject:
         mouse.stop()
         self.step(lambda: slider.setSliderDown(False))
         self.step(self.page.slider.now.click)
-        times = sorted(paints.times.values())[:-2]
-        return (times[-1] - times[0]) / (len(times) - 1)
+        return [np.diff(sorted(it.times.values())[:-2]).mean() for it in paints]
+
+    def _table_paints(self):
+        return Paints(self.page.table.viewport(), lambda: self.page.table.items.frame.lens.at)
 
     def new_date(self):
-        slider = self.page.slider.slider
-        seconds = statistics.median(self.step(lambda it=it: slider.setValue(it)).seconds for it in range(1, 30, 4))
+        """Median times until the table is painted, and until everything is."""
+        slider, paints, times = self.page.slider.slider, self._table_paints(), []
+        for day in range(1, 45, 4):
+            started = time.perf_counter()
+            everything = self.step(lambda day=day: slider.setValue(day)).seconds
+            times.append((paints.times[self.view.lens.at] - started, everything))
         self.step(self.page.slider.now.click)
-        return seconds
+        return list(np.median(times, axis=0))
 
     def command(self, name):
         action = self.window.bars.named[name]
@@ -157,16 +167,17 @@ class Subject:
         return (time.process_time() - started) / IDLE_SECONDS
 
     def reload(self, number):
+        """From the moment the commit is noticed, until all is painted."""
         earlier = self.view.frame.snapshot
         with closing(sqlite3.connect(self.path)) as database, database:
             database.execute("PRAGMA synchronous = OFF")
             database.execute("UPDATE knowledge_items SET recall_count = ? WHERE rowid = 1", [100 + number])
-        self.step(self.document.live.refresh, lambda: self.view.frame.snapshot is not earlier)
+        return self.step(self.document.live.refresh, lambda: self.view.frame.snapshot is not earlier).seconds
 
 
 @contextmanager
 def opened(path):
-    with application.open_window(WindowRequest([]), remember=False) as window:
+    with application.open_window(WindowRequest(), remember=False) as window:
         application.wait_until_settled(window)
         gc.freeze()  # as `application.run` does
         yield Subject(window, path)
@@ -176,15 +187,17 @@ def whole(path):
     with opened(path) as it:
         first, load = it.load()
         speeds = {"first rows": first.seconds, "new date": it.new_date(), "idle": it.idle()}
-        speeds |= {"forward": it.drag(range(1, 301)), "backward": it.drag([*range(-1, -101, -1), *range(-100, 0)])}
-        return speeds | {"steps": {"load": load} | it.browse() | it.curate()}
+        speeds["forward"], speeds["table"] = it.drag(range(1, 301))
+        speeds["backward"], _ = it.drag([*range(-1, -101, -1), *range(-100, 0)])
+        steps = {"load": load} | it.browse() | it.curate()
+        return speeds | {"steps": steps, "update": statistics.median(it.reload(number) for number in range(5))}
 
 
 def fluid(path):
     """What every format can do. Findings and activity are then opened, and work while the slider is dragged."""
     with opened(path) as it:
         steps = {"load": it.load()[1]} | it.browse()
-        forward = it.drag(range(1, 201))
+        forward, _ = it.drag(range(1, 201))
         for panel in ("activity", "findings"):
             it.view.show_panel(panel)
             end = time.monotonic() + 3
@@ -238,4 +251,4 @@ def fetchall(path):
 if __name__ == "__main__":
     application.start(offscreen=False)
     probe = {it.__name__: it for it in (whole, fluid, reloads, scatter, fetchall)}[sys.argv[1]]
-    print(json.dumps(probe(*map(Path, sys.argv[2:]))))
+    print(json.dumps(probe(*sys.argv[2:])))

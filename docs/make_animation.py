@@ -60,7 +60,7 @@ def main():
         os.environ["EBBSCOPE_HOME"] = scratch
         sessions = [Session(str(location)) for location in write_demo(Path(scratch) / "demo")]
         application.start(offscreen=True)
-        with application.open_window(WindowRequest(sessions), remember=False) as window:
+        with application.open_window(WindowRequest(sessions.copy), remember=False) as window:
             window.resize(*SIZE)
             application.wait_until_settled(window)
             frames = record(window)

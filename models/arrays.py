@@ -13,6 +13,8 @@ Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 NO_ROWS: Ints = np.empty(0, np.int64)
+ROWS_IN_CACHE = 32_000
+"""With so many at a time, the steps of a formula never wait for memory."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,13 +16,13 @@ from ..app.opening import WindowRequest
 from ..models.errors import EbbscopeError
 from ..resources import resource_path
 from . import display
-from .error_reports import reporting_errors
 from .main_window import MainWindow
 
 PICTURE_SIZE = (1440, 860)
 _COLLECT_MILLISECONDS = 500
 _SWITCH_SECONDS = 0.001
 _EXPOSE_SECONDS = 0.2
+_NO_INPUT = QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents
 
 
 def start(offscreen: bool) -> bool:
@@ -70,24 +70,31 @@ def ready_for_lanes() -> Iterator[None]:
 
 
 def _paint_shell(window: MainWindow) -> None:
-    """Before the plots are imported. A window manager takes a moment to put the window on the screen."""
+    """A window manager takes a moment to put the window on the screen. Keys and clicks wait until it is furnished."""
     deadline = time.monotonic() + _EXPOSE_SECONDS
-    while window.isVisible() and not window.windowHandle().isExposed() and time.monotonic() < deadline:
-        QApplication.processEvents()
+    while not window.windowHandle().isExposed() and time.monotonic() < deadline:
+        QApplication.processEvents(_NO_INPUT)
         time.sleep(0.001)
-    QApplication.processEvents()
+    QApplication.processEvents(_NO_INPUT)
 
 
 @contextmanager
 def open_window(request: WindowRequest, remember: bool) -> Iterator[MainWindow]:
     with ready_for_lanes():
-        window = MainWindow(request.read_only, remember, expects_stores=bool(request.sessions))
+        window = MainWindow(remember)
+        if not remember:
+            window.resize(*PICTURE_SIZE)
+        window.show()
         try:
-            if not remember:
-                window.resize(*PICTURE_SIZE)
-            window.show()
             _paint_shell(window)
-            window.desk.adopt(request.sessions, request.at, remember)
+            sessions = request.open_stores()
+        except BaseException:
+            window.hide()
+            window.deleteLater()
+            raise
+        window.furnish(request.read_only, expects_stores=bool(sessions))
+        try:
+            window.desk.adopt(sessions, request.at, remember)
             yield window
         finally:
             window.shut_down()
@@ -101,12 +108,13 @@ def stop_on_signals(stop: Callable[[], object]) -> None:
 
 def run(request: WindowRequest) -> None:
     with open_window(request, remember=True) as window:
+        from .error_reports import reporting_errors
+
         gc.freeze()  # most of what is loaded by now stays, and need not be walked by every full collection
         window.desk.closed.connect(_free_closed_tabs)
         stop_on_signals(window.shut_down)
-        if window.isVisible():
-            with reporting_errors(window, window.theme):
-                QApplication.exec()
+        with reporting_errors(window, window.theme):
+            QApplication.exec()
 
 
 def wait_until(is_settled: Callable[[], bool]) -> None:

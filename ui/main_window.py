@@ -9,23 +9,13 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabBar, QTabWidget, QToolButton
 
 from ..app.settings import Settings, home
-from ..app.window.desk import Desk
-from ..app.window.document import Document
-from ..app.window.live_demo import LiveDemo
 from ..app.window.notices import Notice
 from ..models.errors import EbbscopeError
-from ..models.formats.registry import FORMATS
-from .bridge import Bridge
-from .command_bars import CommandBars
-from .connect_dialog import ConnectDialog
-from .demo_controls import DemoControls
-from .notice_bar import Toast
-from .status_line import StatusLine
 from .theme import Theme
-from .welcome import WelcomePage
-from .widgets import menu_text, message_box, tooltip
+from .widgets import label, menu_text, message_box, tooltip
 
 if TYPE_CHECKING:
+    from ..app.window.document import Document
     from .store_page import StorePage
 
 _CLOCK_MILLISECONDS = 60_000
@@ -33,16 +23,34 @@ _BUSY_REFRESH_MILLISECONDS = 200
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, read_only: bool = False, remember: bool = True, expects_stores: bool = False) -> None:
-        """Without `remember`, the layout is neither restored nor saved."""
+    def __init__(self, remember: bool) -> None:
+        """Empty until it is furnished. Without `remember`, the layout is neither restored nor saved."""
         super().__init__()
         self._remember = remember
         self._must_close = False
         self._doing: object = None
+        self._settings = Settings()
+        self.theme = Theme(self._settings.text("theme"), self)
+        opening = label("Opening…", "muted")
+        opening.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setCentralWidget(opening)
+        self.setWindowTitle("Ebbscope")
+        self._restore_geometry()
+
+    def furnish(self, read_only: bool, expects_stores: bool) -> None:
+        """These imports bring NumPy and the formats, which the first paint should not wait for."""
+        from ..app.window.desk import Desk
+        from ..app.window.live_demo import LiveDemo
+        from .bridge import Bridge
+        from .command_bars import CommandBars
+        from .demo_controls import DemoControls
+        from .notice_bar import Toast
+        from .status_line import StatusLine
+        from .welcome import WelcomePage
+
         post = Bridge(self).post
-        self.desk: Desk = Desk(post, Settings(), read_only)
+        self.desk: Desk = Desk(post, self._settings, read_only)
         self.demo: LiveDemo = LiveDemo(self.desk, post)
-        self.theme = Theme(self.desk.settings.text("theme"), self)
         self.tabs = QTabWidget(documentMode=True, movable=True, elideMode=Qt.TextElideMode.ElideMiddle)
         self.tabs.tabBar().setDrawBase(False)
         self.tabs.tabBar().setAccessibleName("Open stores")
@@ -72,13 +80,13 @@ class MainWindow(QMainWindow):
         clock = QTimer(self, interval=_CLOCK_MILLISECONDS)
         clock.timeout.connect(self._move_clock)
         clock.start()
-        self._restore_geometry()
-        self.show_tab()
         if expects_stores:
             self._pages.setCurrentWidget(self.tabs)
+        else:
+            self.show_tab()
 
     def _restore_geometry(self) -> None:
-        saved = self.desk.settings.text("window") if self._remember else ""
+        saved = self._settings.text("window") if self._remember else ""
         if not self.restoreGeometry(QByteArray.fromBase64(saved.encode(errors="replace"))):
             room = self.screen().availableSize()
             self.resize(min(1440, room.width()), min(900, room.height() - 30))
@@ -91,15 +99,15 @@ class MainWindow(QMainWindow):
         return cast("StorePage | None", self.tabs.currentWidget())
 
     @property
-    def document(self) -> Document | None:
+    def document(self) -> "Document | None":
         return page.document if (page := self.page) else None
 
-    def _add_tab(self, document: Document) -> None:
-        from .store_page import StorePage  # brings pyqtgraph, which the first paint should not wait for
+    def _add_tab(self, document: "Document") -> None:
+        from .store_page import StorePage
 
         page = StorePage(document, self.theme, self.bars.named)
         if self._remember:
-            page.restore_layout(self.page.layout_state() if self.page else self.desk.settings.text("layout"))
+            page.restore_layout(self.page.layout_state() if self.page else self._settings.text("layout"))
         title = document.session.title
         if any(other.document.session.title == title for other in self.store_pages()):
             title = "/".join(PurePath(document.session.address).parts[-2 - title.count("/") :])
@@ -122,15 +130,15 @@ class MainWindow(QMainWindow):
         for close in self.tabs.tabBar().findChildren(QToolButton, "close"):
             close.setIcon(self.theme.icon("x", self.theme.colors.muted))
 
-    def _notify(self, document: Document, notice: Notice) -> None:
+    def _notify(self, document: "Document", notice: Notice) -> None:
         if document is not self.document:  # its Undo would go to the store in front
             notice = Notice(f"{document.session.title}: {notice.text}", notice.tone, details=notice.details)
         self.toast.show_notice(notice)
 
-    def _raise_tab(self, document: Document) -> None:
+    def _raise_tab(self, document: "Document") -> None:
         self.tabs.setCurrentWidget(self.page_of(document))
 
-    def page_of(self, document: Document) -> "StorePage":
+    def page_of(self, document: "Document") -> "StorePage":
         return next(page for page in self.store_pages() if page.document is document)
 
     def show_tab(self) -> None:
@@ -179,16 +187,18 @@ class MainWindow(QMainWindow):
         if (page := page or self.page) and self.may_close(page):
             self.remove_tab(page.document)
 
-    def remove_tab(self, document: Document) -> threading.Thread:
+    def remove_tab(self, document: "Document") -> threading.Thread:
         page = self.page_of(document)
         if self._remember and page is self.page:
-            self.desk.settings.update(layout=page.layout_state())
+            self._settings.update(layout=page.layout_state())
         closing = self.desk.close_document(document)
         self.tabs.removeTab(self.tabs.indexOf(page))
         page.dispose()
         return closing
 
     def ask_for_server(self, address: str = "", problem: EbbscopeError | None = None) -> None:
+        from .connect_dialog import ConnectDialog
+
         self.toast.hide()
         dialog = ConnectDialog(self, self.desk, self.theme)
         dialog.open()
@@ -198,7 +208,7 @@ class MainWindow(QMainWindow):
 
     def choose_theme(self, choice: str) -> None:
         self.theme.choose(choice)
-        self.desk.settings.update(theme=choice)
+        self._settings.update(theme=choice)
         self._refresh()
 
     def focus_search(self) -> None:
@@ -211,6 +221,8 @@ class MainWindow(QMainWindow):
 
     def show_about(self) -> None:
         from importlib.metadata import version  # slow to import
+
+        from ..models.formats.registry import FORMATS
 
         formats = ", ".join(known.name for known in FORMATS)
         text = f"Ebbscope {version('ebbscope')}\n\nIt opens these stores: {formats}.\n"
@@ -234,7 +246,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         if self._remember and self.isVisible():
-            self.desk.settings.update(window=bytes(self.saveGeometry().toBase64().data()).decode())
+            self._settings.update(window=bytes(self.saveGeometry().toBase64().data()).decode())
         self.tabs.blockSignals(True)  # or the welcome page would come up, and start to look for stores
         for page in sorted(self.store_pages(), key=lambda page: page is self.page):
             self.close_tab(page)

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 
 from PySide6.QtCore import QByteArray, QEvent, Qt, QUrl
 from PySide6.QtGui import QAction, QDesktopServices
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from ..app.window.action_runner import StepListing
+from ..app.window.condition import condition_of
 from ..app.window.document import Document
 from ..app.window.excerpt import Excerpt
 from ..app.window.previews import Preview
@@ -49,32 +51,60 @@ class StorePage(QWidget):
         self._theme = theme
         self.panels = {panel.key: panel(document, theme) for panel in PANELS if panel.suits(document)}
         self.sidebar = Sidebar(document, theme, self.panels)
-        self.curves = CurvePane(document, theme, commands)
-        self.strengths = StrengthPane(document, theme)
+        self._commands = commands
+        self._curves_place, self._strengths_place = Pane(), Pane()
         self.slider = TimeSlider(document.view, theme)
         self.condition = NoticeBar(theme, commands)
-        self.cutoff = CutoffBar(document, theme, self.curves.plot)
         self.review = ReviewBar(document, commands)
         self.table = ItemTable(document, theme, commands)
         self.inspector = Inspector(document, theme)
         self.preview: PreviewDialog | None = None
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-        plots = _splitter(across, (self.curves, 620, 1), (self.strengths, 380, 1))
+        plots = _splitter(across, (self._curves_place, 620, 1), (self._strengths_place, 380, 1))
         # The condition sits below the slider, so that its coming and going never moves the slider under the mouse.
         self._upper = Pane(column(plots, *self.panels.values(), self.slider))
-        lower = Pane(column(self.cutoff, self.review, self.condition, self.table))
-        middle = _splitter(down, (self._upper, 500, 1), (lower, 500, 1))
+        self._lower = column(self.review, self.condition, self.table)
+        middle = _splitter(down, (self._upper, 500, 1), (Pane(self._lower), 500, 1))
         whole = _splitter(across, (self.sidebar, 176, 0), (middle, 600, 1), (self.inspector, 350, 0))
         self._splitters = {"plots": plots, "middle": middle, "whole": whole}
         # No layout: it would pass on each label's new text to the tabs, which then repaint the whole window.
         whole.setParent(self)
         self._show_panel()
         self._idle_loop = IdleLoop(document, self)
-        document.changed.connect(lambda: self.condition.show_notice(document.condition))
+        document.changed.connect(lambda: self.condition.show_notice(condition_of(document)))
         document.view.changed.connect(self._show_panel)
         document.actions.previewed.connect(self._show_preview)
         document.actions.step_listed.connect(self._show_step)
         document.inspection.opened.connect(self._show_excerpt)
+        self._build_in_turns("curves", "strengths", "cutoff")
+
+    def _build_in_turns(self, *parts: str) -> None:
+        """Plots are slow to build, so the window gets a turn before each. Whoever needs one sooner builds it."""
+
+        def build(_: object) -> None:
+            getattr(self, parts[0])
+            self._build_in_turns(*parts[1:])
+
+        if parts:
+            self.document.lookup_lane.run(lambda _: None, build, build)
+
+    @cached_property
+    def curves(self) -> CurvePane:
+        pane = CurvePane(self.document, self._theme, self._commands)
+        self._curves_place.setLayout(column(pane))
+        return pane
+
+    @cached_property
+    def strengths(self) -> StrengthPane:
+        pane = StrengthPane(self.document, self._theme)
+        self._strengths_place.setLayout(column(pane))
+        return pane
+
+    @cached_property
+    def cutoff(self) -> CutoffBar:
+        bar = CutoffBar(self.document, self._theme, self.curves.plot)
+        self._lower.insertWidget(0, bar)
+        return bar
 
     def event(self, event: QEvent) -> bool:
         if event.type() in _LAID_OUT_BY:
@@ -137,6 +167,7 @@ class StorePage(QWidget):
         self._idle_loop.stop()
         for panel in self.panels.values():
             panel.dispose()
-        self.curves.plot.close()
-        self.strengths.plot.close()
+        for pane in self.findChildren(Pane):
+            if isinstance(pane, CurvePane | StrengthPane):
+                pane.plot.close()
         self.deleteLater()

@@ -22,8 +22,8 @@ from ..session import Session
 from . import printing, records
 from .command import add_apply, add_json, add_query, add_time, on_store
 from .options import add_options, given_options
-from .printing import say, warn
 from .reading import clock_of, found_by, read_with_warnings
+from .terminal import say, warn
 
 
 def _plan(session: Session, arguments: Namespace, progress: Progress) -> Plan:

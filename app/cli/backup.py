@@ -7,7 +7,8 @@ from ...models.progress import Progress
 from ..backup import back_up, left_out
 from ..session import Session
 from .command import add_json, on_store
-from .printing import print_json, say, warn
+from .printing import print_json
+from .terminal import say, warn
 
 
 def _run(session: Session, arguments: Namespace, progress: Progress) -> None:

@@ -14,8 +14,9 @@ from ...models.wording import date_and_time, one_line, relative
 from ..lookout import Lookout
 from ..session import Session
 from .command import add_json, on_store
-from .printing import print_json, say, say_fitted, warn
+from .printing import print_json
 from .reading import read_with_warnings
+from .terminal import say, say_fitted, warn
 
 
 def _records(session: Session, entries: Entries) -> Iterator[tuple[int, dict[str, str]]]:

@@ -18,8 +18,9 @@ from ..mending import plan_mends, surveyor_of
 from ..session import Session
 from .actions import carry_out
 from .command import add_apply, add_json, add_time, on_store
-from .printing import print_json, say, say_fitted, warn
+from .printing import print_json
 from .reading import clock_of, read_with_warnings
+from .terminal import say, say_fitted, warn
 
 _EVERYTHING = "all"
 _MOST_LISTED = 10

@@ -7,10 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...models.progress import Progress
 from ..opening import WindowRequest
-from ..session import Session
+
+if TYPE_CHECKING:
+    from ..session import Session
 
 ShowWindow = Callable[[WindowRequest], None]
 
@@ -24,7 +27,7 @@ class Command:
 
 
 def on_store(
-    run: Callable[[Session, Namespace, Progress], None],
+    run: Callable[["Session", Namespace, Progress], None],
     declare: Callable[[ArgumentParser], None],
     why_wrong: Callable[[Namespace], str] = lambda _: "",
 ) -> Command:
@@ -36,6 +39,8 @@ def on_store(
         add_opening(parser)
 
     def run_on_store(arguments: Namespace, _: ShowWindow) -> None:
+        from ..session import Session  # brings NumPy and the formats
+
         with closing(Session(arguments.store, arguments.read_only, arguments.profile)) as session, _progress() as it:
             run(session, arguments, it)
 

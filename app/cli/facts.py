@@ -18,7 +18,7 @@ from ..session import Session
 from . import printing
 from .actions import carry_out
 from .command import add_apply, add_json, on_store
-from .printing import say, warn
+from .terminal import say, say_fitted, warn
 
 _WORDS_AFTER = {"list": (0, 1), "get": (2,), "set": (3,), "delete": (2,)}
 
@@ -43,9 +43,7 @@ def _list(sheet: FactSheet, project: str | None, as_json: bool) -> None:
         if fact.project != heading:
             heading = fact.project
             say(f"{one_line(heading)}: {used[heading]} of {MOST_KEYS} keys")
-        printing.say_fitted(
-            f"  {size_of(fact.value):>4}/{MOST_BYTES} bytes  {one_line(fact.key)}: {one_line(fact.value)}"
-        )
+        say_fitted(f"  {size_of(fact.value):>4}/{MOST_BYTES} bytes  {one_line(fact.key)}: {one_line(fact.value)}")
     if not facts:
         say("There are no facts.")
 

@@ -9,7 +9,8 @@ from ...models.progress import Progress
 from ...models.wording import one_line, relative
 from ..settings import home
 from .command import Command, ShowWindow, add_json
-from .printing import print_json, say, warn
+from .printing import print_json
+from .terminal import say, warn
 
 
 def _find(arguments: Namespace, _: ShowWindow) -> None:

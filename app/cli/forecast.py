@@ -18,8 +18,9 @@ from ...models.wording import counted, date, one_line
 from ..exporting import Record
 from ..session import Session
 from .command import add_json, add_query, add_time, on_store
-from .printing import print_json, say, say_fitted
+from .printing import print_json
 from .reading import clock_of, found_by, read_with_warnings
+from .terminal import say, say_fitted
 
 MOST_WEEKS = 520
 _BAR_WIDTH = 24

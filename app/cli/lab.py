@@ -7,7 +7,7 @@ from ..lab import scene_file
 from ..lab.scenes import Scene, scene_named, tour
 from ..opening import LabRequest, WindowRequest
 from .command import Command, ShowWindow, add_screenshot
-from .printing import warn
+from .terminal import warn
 
 
 def _declare(parser: ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def _known_scenes() -> list[Scene]:
 
 def _open(arguments: Namespace, show_window: ShowWindow) -> None:
     scene = None if arguments.scene is None else scene_named(arguments.scene, _known_scenes())
-    show_window(WindowRequest([], screenshot=arguments.screenshot, lab=LabRequest(scene, arguments.present)))
+    show_window(WindowRequest(screenshot=arguments.screenshot, lab=LabRequest(scene, arguments.present)))
 
 
 COMMANDS = {"lab": Command(_declare, _open)}

@@ -13,8 +13,8 @@ from ..exporting import item_records, write_items
 from ..session import Session
 from . import printing, records
 from .command import add_json, add_query, add_time, on_store
-from .printing import say
 from .reading import clock_of, found_by, read_with_warnings
+from .terminal import say
 
 
 def list_items(session: Session, arguments: Namespace, progress: Progress) -> None:

@@ -10,8 +10,8 @@ from ...models.wording import one_line
 from ..session import Session
 from . import printing
 from .command import add_json, add_time, on_store
-from .printing import say, say_fitted
 from .reading import clock_of, read_with_warnings
+from .terminal import say, say_fitted
 
 
 def _entries(session: Session, snapshot: Snapshot, listing: Listing) -> list[dict[str, str]]:

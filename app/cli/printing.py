@@ -1,28 +1,17 @@
 """Writes results to the terminal, as JSON or as CSV. Text from a store stays text in each."""
 
 import io
-import shutil
 import sys
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-from ...models.backends.addresses import without_passwords
 from ...models.detail import TONE_SIGNS, Detail
 from ...models.plan import Change, Skipped, describe
-from ...models.wording import number, one_line, printable
+from ...models.wording import number, one_line
 from ..exporting import Record, write_json
+from .terminal import say, say_fitted
 
 _WIDEST_COLUMN = 36
-
-
-def say(text: str = "") -> None:
-    print(printable(text))
-
-
-def warn(text: str) -> None:
-    sys.stdout.flush()
-    print(printable(without_passwords(text)), file=sys.stderr)
 
 
 def print_json(record: Record) -> None:
@@ -33,22 +22,6 @@ def csv_output() -> TextIO:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     return sys.stdout
-
-
-def _fitted(line: str) -> str:
-    """Cut to the terminal's width. A pipe gets the whole line."""
-    if not sys.stdout.isatty():
-        return line
-    room = max(shutil.get_terminal_size().columns, 100) - 1
-    for place, letter in enumerate(line):
-        room -= 2 if unicodedata.east_asian_width(letter) in "WF" else 1
-        if room < 0:
-            return line[: place - 1] + "…"
-    return line
-
-
-def say_fitted(line: str) -> None:
-    say(_fitted(line))
 
 
 def print_items(records: Iterable[Record], statuses: Iterable[str], kinds: Iterable[str], ids: Iterable[str]) -> None:

@@ -9,7 +9,7 @@ from ...models.guessing.choosing import guess
 from ...models.wording import one_line
 from ..settings import home
 from .command import Command, ShowWindow
-from .printing import say, warn
+from .terminal import say, warn
 
 
 def _declare(parser: ArgumentParser) -> None:

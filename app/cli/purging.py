@@ -9,7 +9,8 @@ from ...models.wording import counted
 from ..mending import purge
 from ..session import Session
 from .command import add_apply, add_json, on_store
-from .printing import print_json, say, warn
+from .printing import print_json
+from .terminal import say, warn
 
 
 def run_purge(session: Session, arguments: Namespace, progress: Progress) -> None:

@@ -9,7 +9,7 @@ from ...models.progress import Progress
 from ...models.snapshot import Moment, Snapshot
 from ..saved_views import search_with_views
 from ..session import Session
-from .printing import warn
+from .terminal import warn
 
 
 def clock_of(arguments: Namespace) -> int:

@@ -9,7 +9,7 @@ from ...models import secrets
 from ...models.errors import EbbscopeError, os_cause
 from .arguments import command_named, parse
 from .command import ShowWindow
-from .printing import warn
+from .terminal import warn
 
 
 def run(words: Sequence[str], show_window: ShowWindow) -> int:

@@ -8,7 +8,7 @@ import shtab
 from ..desktop_entry import add_entry, remove_entry
 from . import arguments as table
 from .command import Command, ShowWindow
-from .printing import say
+from .terminal import say
 
 
 def _whole_parser() -> ArgumentParser:

@@ -8,7 +8,8 @@ from ...models.wording import one_line
 from ..saved_views import SavedViews, term_for
 from ..session import Session
 from .command import add_json, on_store
-from .printing import print_json, say
+from .printing import print_json
+from .terminal import say
 
 
 def _run(session: Session, arguments: Namespace, progress: Progress) -> None:

@@ -1,49 +1,75 @@
-"""The commands that open the window: on the user's stores, or on the demo."""
+"""The commands that open the window: on the user's stores, or on the demo.
 
-import difflib
+Whatever brings NumPy and the formats is imported late, so that the window is on the screen first.
+"""
+
 import os
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...models import instants
+from ...models.backends.addresses import is_server
 from ...models.errors import EbbscopeError
-from ...models.formats.registry import find_nearby
 from ...models.progress import Progress
-from .. import demo
 from ..opening import NoWindow, WindowRequest
-from ..session import Session
 from ..settings import home
 from . import arguments as table
 from .command import Command, ShowWindow, add_opening, add_screenshot, add_time
-from .looking import list_items
-from .printing import say, warn
+from .terminal import say, warn
+
+if TYPE_CHECKING:
+    from ..session import Session
 
 DEMO_PICTURE = "ebbscope-demo.png"
 
 
-def _show(addresses: list[str], profile: Path | None, request: WindowRequest, show_window: ShowWindow) -> None:
+def _list_instead(sessions: list["Session"], at: int | None) -> None:
+    from .looking import list_items
+
+    listing = table.parse(["list", "STORE", *(["--at", instants.iso(at)] if at else [])])
+    for session in sessions:
+        say(f"\n{session.address}")
+        list_items(session, listing, Progress())
+
+
+def _show(find: Callable[[], list[str]], profile: Path | None, request: WindowRequest, show_window: ShowWindow) -> None:
+    @cache
+    def open_stores() -> list["Session"]:
+        from ..session import Session
+
+        return [stack.enter_context(closing(Session(it, request.read_only, profile))) for it in find()]
+
     with ExitStack() as stack:
-        sessions = [stack.enter_context(closing(Session(it, request.read_only, profile))) for it in addresses]
         try:
-            show_window(replace(request, sessions=sessions))
+            show_window(replace(request, open_stores=open_stores))
         except NoWindow as reason:
-            if request.screenshot or not sessions:
+            if not open_stores() or request.screenshot:
                 raise
-            listing = table.parse(["list", "STORE", *(["--at", instants.iso(request.at)] if request.at else [])])
-            for session in sessions:
-                say(f"\n{session.address}")
-                list_items(session, listing, Progress())
+            _list_instead(open_stores(), request.at)
             warn(f"\n{reason}")
 
 
-def _addresses(given: list[str]) -> list[str]:
-    if not given:
-        return [str(found)] if (found := find_nearby(Path.cwd(), home())) else []
-    if (meant := difflib.get_close_matches(given[0], table.COMMANDS, 1, 0.75)) and not os.path.lexists(given[0]):
-        raise EbbscopeError(f"“{given[0]}” is neither a store nor a command. Did you mean `ebbscope {meant[0]} …`?")
-    return given
+def _nearby() -> list[str]:
+    from ...models.formats.registry import find_nearby
+
+    return [str(found)] if (found := find_nearby(Path.cwd(), home())) else []
+
+
+def _refuse_slips(given: list[str]) -> None:
+    """Before a window has come up for nothing."""
+    for address in (it for it in given if not is_server(it) and not os.path.lexists(it)):
+        from difflib import get_close_matches
+
+        from ...models.formats.registry import existing_path
+
+        if address == given[0] and (meant := get_close_matches(address, table.COMMANDS, 1, 0.75)):
+            raise EbbscopeError(f"“{address}” is neither a store nor a command. Did you mean `ebbscope {meant[0]} …`?")
+        existing_path(address)
 
 
 def _declare_window(parser: ArgumentParser) -> None:
@@ -61,8 +87,9 @@ def _open_stores(arguments: Namespace, show_window: ShowWindow) -> None:
         say(f"ebbscope {version('ebbscope')}")
         return
     at = None if arguments.at is None else instants.parse_when(arguments.at, instants.now())
-    request = WindowRequest([], arguments.read_only, at, arguments.screenshot)
-    _show(_addresses(arguments.stores), arguments.profile, request, show_window)
+    _refuse_slips(arguments.stores)
+    request = WindowRequest(read_only=arguments.read_only, at=at, screenshot=arguments.screenshot)
+    _show(lambda: arguments.stores or _nearby(), arguments.profile, request, show_window)
 
 
 def _declare_demo(parser: ArgumentParser) -> None:
@@ -70,12 +97,18 @@ def _declare_demo(parser: ArgumentParser) -> None:
     add_screenshot(parser)
 
 
-def _open_demo(arguments: Namespace, show_window: ShowWindow) -> None:
-    folder = arguments.dir or demo.default_folder()
+def _write_demo(folder: Path | None) -> list[str]:
+    from .. import demo
+
+    folder = folder or demo.default_folder()
     locations = demo.write_demo(folder)
     warn(f"The demo's invented stores are in {folder}")
-    request = WindowRequest([], screenshot=arguments.screenshot, fallback_picture=Path(DEMO_PICTURE))
-    _show(list(map(str, locations)), None, request, show_window)
+    return list(map(str, locations))
+
+
+def _open_demo(arguments: Namespace, show_window: ShowWindow) -> None:
+    request = WindowRequest(screenshot=arguments.screenshot, fallback_picture=Path(DEMO_PICTURE))
+    _show(lambda: _write_demo(arguments.dir), None, request, show_window)
 
 
 COMMANDS = {table.WINDOW: Command(_declare_window, _open_stores), "demo": Command(_declare_demo, _open_demo)}

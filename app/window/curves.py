@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...models.arrays import NO_ROWS, Floats, Ints, Mask, evenly_sampled, in_pages
-from ...models.instants import YEAR
+from ...models.instants import MINUTE, YEAR
 from ...models.snapshot import Snapshot
 from .frame import Frame
 
@@ -46,7 +46,7 @@ class Band(NamedTuple):
     times: Ints
     percentiles: Floats
     """10, 50 and 90."""
-    sample: int
+    sample: Ints
     population: int
 
 
@@ -114,14 +114,20 @@ def _second(snapshot: Snapshot, highlight: Highlight) -> Trace | None:
     return None if past is None or future is None else Trace(own.past_times, past, own.future_times, future)
 
 
-def _band(snapshot: Snapshot, rows: Ints, times: Ints) -> Band | None:
+def _are_close(times: Ints, others: Ints) -> bool:
+    return len(times) == len(others) and np.allclose(times, others, rtol=0, atol=MINUTE)
+
+
+def _band(snapshot: Snapshot, rows: Ints, times: Ints, earlier: Band | None) -> Band | None:
     """Forward only: few items have a recorded past, and a band of those would misstate the rest."""
     if len(rows) <= BAND_FROM or len(times) < 2:
         return None
     sample, times = evenly_sampled(rows, BAND_SAMPLE), evenly_sampled(times, 48)
+    if earlier and np.array_equal(sample, earlier.sample) and _are_close(times, earlier.times):
+        return earlier._replace(population=len(rows))
     values = np.nan_to_num(snapshot.trace(sample, times, replay=False), posinf=1e9, neginf=-1e9)
     values.sort(axis=0)  # which is much quicker than the partitioning that `percentile` would need
-    return Band(times, np.percentile(values, [10, 50, 90], axis=0), len(sample), len(rows))
+    return Band(times, np.percentile(values, [10, 50, 90], axis=0), sample, len(rows))
 
 
 def _crossing(snapshot: Snapshot, row: int, now: int, thresholds: Sequence[float]) -> tuple[int, float] | None:
@@ -163,7 +169,12 @@ def _first(rows: Ints, wanted: Mask, count: int) -> list[int]:
 
 
 def compute_curves(
-    frame: Frame, selection: Ints, current: int | None, span: tuple[int, int], thresholds: Sequence[float]
+    frame: Frame,
+    selection: Ints,
+    current: int | None,
+    span: tuple[int, int],
+    thresholds: Sequence[float],
+    earlier: Curves | None,
 ) -> Curves:
     """The selected curves stand out, the current one first. With no selection, the top of the table does."""
     snapshot, now = frame.snapshot, frame.now
@@ -192,7 +203,9 @@ def compute_curves(
         faint,
         highlights,
         _second(snapshot, highlights[0]) if leads else None,
-        _band(snapshot, rows, _times(*span, now)[1]),
+        _band(
+            snapshot, rows, _times(*span, now)[1], earlier.band if earlier and earlier.snapshot is snapshot else None
+        ),
         _layers(snapshot, highlights[0]) if leads else None,
         _crossing(snapshot, chosen[0], now, thresholds) if leads else None,
     )

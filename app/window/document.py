@@ -2,8 +2,6 @@
 
 import threading
 
-from ...models.formats.registry import is_guessed
-from ...models.wording import counted, date
 from ..session import Session
 from .action_runner import ActionRunner
 from .activity import Activity
@@ -15,7 +13,6 @@ from .inspection import Inspection
 from .labels import Labels
 from .lanes import Lane, Post
 from .live_store import LiveStore
-from .notices import Notice
 from .plotting import Plotting
 from .review import Review
 from .view_state import ViewState
@@ -57,41 +54,6 @@ class Document:
         if self.live.is_loading:
             return "Loading", self.live.loaded_share or None
         return None if self.view.searched_share is None else ("Searching", self.view.searched_share)
-
-    @property
-    def condition(self) -> Notice | None:
-        """What the user must know for as long as it lasts."""
-        frame, at = self.view.frame, self.view.lens.at
-        if self.live.fault:
-            seen = "This is what it last held. " if frame else ""
-            return Notice(f"{self.live.fault} {seen}Ebbscope keeps looking, and carries on by itself.", "error")
-        if fault := self.live.journal_fault or self.view.fault:
-            return Notice(fault, "error")
-        if (step := self.live.history.unfinished) and not self.actions.doing:
-            return Notice(
-                f"The {step.title} was interrupted. Undo takes it back; nothing else can run first.", "warn", "undo"
-            )
-        if frame and at is not None:
-            if frame.lens.scrubbing and frame.lens.at is not None:  # a mouse moves more often than frames come
-                at = frame.lens.at
-            if at < frame.now:
-                return Notice(
-                    f"Replaying {date(at)}. {self.session.format.past} Nothing can be applied.", "warn", "now"
-                )
-            return Notice(f"Forecast for {date(at)}, if nothing new happens. Nothing can be applied.", "warn", "now")
-        if frame and frame.lens.focus:
-            return Notice(f"The table shows only: {frame.lens.focus.title}", offer="unfocus")
-        if self.activity.entries and self.activity.entries.warning:
-            return Notice(self.activity.entries.warning, "warn", "activity" * (self.view.panel != "activity"))
-        if self.review.choices and not self.review.is_on:
-            return Notice(f"A review has staged {counted(len(self.review.choices), 'choice')}.", offer="review")
-        if frame and is_guessed(self.session.format):
-            guessed = "No profile fits this file, so its columns are a guess, its curve an estimate. It is read-only."
-            return Notice(guessed, offer="describe", details=frame.snapshot.problems)
-        if frame and frame.snapshot.read_only:
-            offer = "trust-locks" if self.session.doubts_locks and self.session.format.actions else ""
-            return Notice(frame.snapshot.read_only, "warn" if self.session.format.actions else "info", offer)
-        return None
 
     def close(self) -> threading.Thread:
         """Returns at once. The thread ends when the workers have, which a stuck server can delay."""

@@ -1,6 +1,7 @@
 """Pure values derived from a snapshot and what the user asks to see."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -57,6 +58,11 @@ class Frame:
     focused: Ints
     """The rows of the lens's focus, in its order."""
 
+    @cached_property
+    def plotted(self) -> Ints:
+        """The shown rows that have a strength."""
+        return np.flatnonzero(self.shown & np.isfinite(self.moment.strength))
+
 
 def _rows_in(focus: Focus | None, snapshot: Snapshot) -> Ints:
     return snapshot.rows_found(focus.keys) if focus else NO_ROWS
@@ -97,10 +103,11 @@ class Framer:
         focused = alike.focused if alike and alike.lens.focus is lens.focus else _rows_in(lens.focus, snapshot)
         view = views.entry(lens.view) if lens.focus is None else views.focused(lens.focus.title, focused)
         shown = views.rows(view)
-        if alike and every_row is self._listed_from and np.array_equal(shown, alike.shown):
-            shown, order = alike.shown, alike.order
+        shown = alike.shown if alike and np.array_equal(shown, alike.shown) else shown
+        if alike and every_row is self._listed_from and shown is alike.shown:
+            order = alike.order
         else:
-            order = every_row[shown[every_row]]
+            order = every_row if view.count_shown == len(snapshot) else every_row[shown.take(every_row)]
         entries, self._facets, self._listed_from = tuple(views.entries), facets, every_row
         self._last = Frame(
             snapshot, lens, now, moment, entries, view, shown, order, scale, earliest, moved, searched, focused

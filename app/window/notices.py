@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from ...models.outcome import Outcome
-from ...models.plan import Plan
 from ...models.secrets import NOT_ERASED
 from ...models.wording import one_line
+
+if TYPE_CHECKING:
+    from ...models.outcome import Outcome
+    from ...models.plan import Plan
 
 MOST_DETAILS = 500
 
@@ -23,7 +25,7 @@ class Notice:
     """What the offer does, if that is more particular than its command."""
 
 
-def notice_of(outcome: Outcome, plan: Plan | None) -> Notice:
+def notice_of(outcome: "Outcome", plan: "Plan | None") -> Notice:
     report = plan.report() if plan else None
     refused = outcome.skipped if outcome.direction != "apply" else ()
     details = [f"{one_line(item.text or item.id, 80)}: {item.reason}" for item in refused[:MOST_DETAILS]]

@@ -5,9 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...models.arrays import Ints
+from ...models.arrays import ROWS_IN_CACHE, Floats, Ints
 
 _LARGEST = np.iinfo(np.int64).max
+
+
+def _as_integers(numbers: Floats) -> Ints:
+    """That sort as the numbers do."""
+    bits = (numbers + 0.0).view(np.int64)  # the sum makes -0.0 into 0.0
+    bits ^= (bits >> 63) & _LARGEST  # the bits of negative numbers run backward
+    bits[np.isnan(numbers)] = _LARGEST
+    return bits
 
 
 def stable_order(values: NDArray[Any], descending: bool) -> Ints:
@@ -15,15 +23,11 @@ def stable_order(values: NDArray[Any], descending: bool) -> Ints:
 
     Plain integers sort fastest, so each value's bits make one, with its row number in place of the lowest bits.
     """
-    numbers = np.multiply(values, -1.0 if descending else 1.0, dtype=np.float64)
-    numbers += 0.0  # makes -0.0 into 0.0
-    keys = numbers.view(np.int64) >> 63
-    keys &= _LARGEST
-    keys ^= numbers.view(np.int64)  # the bits of negative numbers run backward
-    keys[np.isnan(numbers)] = _LARGEST
-    row_bits = (1 << len(keys).bit_length()) - 1
-    keys &= ~row_bits
-    keys |= np.arange(len(keys))
+    sign, row_bits = -1.0 if descending else 1.0, (1 << len(values).bit_length()) - 1
+    keys = np.arange(len(values))
+    for start in range(0, len(values), ROWS_IN_CACHE):
+        rows = slice(start, start + ROWS_IN_CACHE)
+        keys[rows] |= _as_integers(np.multiply(values[rows], sign, dtype=np.float64)) & ~row_bits
     keys.sort()
     order: Ints = keys & row_bits
     # Neighbours that differ in nothing but the lost bits are put right by their whole values.
@@ -32,5 +36,5 @@ def stable_order(values: NDArray[Any], descending: bool) -> Ints:
     ties[1:-1] = keys[1:] == keys[:-1]
     places = np.flatnonzero(ties[1:] | ties[:-1])
     tied = order[places]
-    order[places] = tied[np.argsort(numbers[tied], kind="stable")]
+    order[places] = tied[np.argsort(np.multiply(values[tied], sign, dtype=np.float64), kind="stable")]
     return order

@@ -9,6 +9,7 @@ from ...models import instants
 from ...models.instants import DAY, HOUR
 from .events import Event
 from .frame import Frame
+from .strengths import is_crowded
 from .view_state import ViewState, days_until
 from .views import ALL
 
@@ -123,10 +124,10 @@ class Playback:
             self._view.mark_event(event)
 
     def advance(self, seconds: float) -> None:
-        """While a frame is on its way the time only adds up, so slow frames are dropped."""
+        """While a frame is on its way the time only adds up, so slow frames are dropped. A sample keeps up."""
         frame = self._view.frame
         self._unspent += seconds
-        if self.mode == "paused" or frame is None or frame.lens.at != self._at:
+        if self.mode == "paused" or frame is None or (frame.lens.at != self._at and not is_crowded(frame)):
             return
         seconds, self._unspent = self._unspent, 0.0
         if self.mode == "learning":

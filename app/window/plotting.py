@@ -8,7 +8,7 @@ from .curves import Curves, compute_curves
 from .events import Event
 from .frame import Frame
 from .lanes import Lane, Latest
-from .strengths import Strengths, compute_strengths
+from .strengths import Strengths, compute_strengths, is_crowded, sample_strengths
 from .view_state import ViewState
 
 
@@ -19,13 +19,25 @@ class Plotting:
         self._days_back, self._days_ahead = store_format.days_plotted
         self._zoomed: tuple[int, int] | None = None
         self._drawn_for: Frame | None = None
+        self._sampled_at: int | None = None
+        self.curves: Curves | None = None
+        self.strengths: Strengths | None = None
         self.curves_ready: Event[[Curves]] = Event()
         self.strengths_ready: Event[[Strengths]] = Event()
         # Both are pure arithmetic, so only a bug can fail them, and the lane reports that.
-        self._curves: Latest[Curves] = Latest(lane, self.curves_ready.fire, lambda _: None)
-        self._strengths: Latest[Strengths] = Latest(lane, self.strengths_ready.fire, lambda _: None)
+        self._curves: Latest[Curves] = Latest(lane, self._take_curves, lambda _: None)
+        self._strengths: Latest[Strengths] = Latest(lane, self._take_strengths, lambda _: None)
         view.framed.connect(self._follow)
+        view.changed.connect(self._follow_slider)
         view.selected.connect(self._request_curves)
+
+    def _take_curves(self, curves: Curves) -> None:
+        self.curves = curves
+        self.curves_ready.fire(curves)
+
+    def _take_strengths(self, strengths: Strengths) -> None:
+        self.strengths = strengths
+        self.strengths_ready.fire(strengths)
 
     @property
     def is_zoomed(self) -> bool:
@@ -41,8 +53,21 @@ class Plotting:
         self._zoomed = span
         self._request_curves()
 
+    def _follow_slider(self) -> None:
+        """Frames of many items come too seldom for a moving picture, so a sample does not wait for them."""
+        frame, lens = self._view.frame, self._view.lens
+        if frame and lens.scrubbing and lens.at != self._sampled_at and is_crowded(frame):
+            self._request_sample(frame)
+
+    def _request_sample(self, frame: Frame) -> None:
+        at = self._sampled_at = self._view.lens.at
+        self._strengths.request(lambda _: sample_strengths(frame, at))
+
     def _follow(self, frame: Frame) -> None:
-        self._strengths.request(lambda _: compute_strengths(frame))
+        if frame.lens.scrubbing and is_crowded(frame):
+            self._request_sample(frame)
+        else:
+            self._strengths.request(lambda _: compute_strengths(frame))
         drawn = self._drawn_for
         # While the slider is held, only the cursor moves over the curves.
         still = drawn and frame.lens.scrubbing and drawn.snapshot is frame.snapshot
@@ -53,4 +78,5 @@ class Plotting:
         if frame := self._view.frame:
             self._drawn_for = frame
             selection, current, span = self._view.selection, self._view.current, self.span(frame)
-            self._curves.request(lambda _: compute_curves(frame, selection, current, span, self._thresholds))
+            limits, earlier = self._thresholds, self.curves
+            self._curves.request(lambda _: compute_curves(frame, selection, current, span, limits, earlier))

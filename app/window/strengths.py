@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...models.arrays import Floats, Ints, Mask, evenly_sampled
+from ...models.arrays import ROWS_IN_CACHE, Floats, Ints, Mask, evenly_sampled
 from ...models.instants import DAY
 from .frame import Frame
 
@@ -19,6 +19,8 @@ DENSITY_CELLS = (120, 80)
 @dataclass(frozen=True, eq=False)
 class Strengths:
     frame: Frame
+    at: int | None
+    """As in a lens. A sample runs ahead of its frame."""
     style: Literal["bars", "points", "density"]
     rows: Ints
     """For bars, strongest first, unless they are held in an earlier order."""
@@ -49,7 +51,7 @@ class Strengths:
     def rows_within(self, left: float, right: float, low: float, high: float) -> Ints:
         """A bar counts if the box touches it. Never only the rows of a sample."""
         if self.is_sample:
-            return compute_strengths(self.frame, may_sample=False).rows_within(left, right, low, high)
+            return compute_strengths(self.frame).rows_within(left, right, low, high)
         if self.style == "bars":
             return self.rows[(self.y + 0.5 >= low) & (self.y - 0.5 <= high)]
         return self.rows[(self.x >= left) & (self.x <= right) & (self.y >= low) & (self.y <= high)]
@@ -57,7 +59,7 @@ class Strengths:
     def nearest(self, x: float, y: float, reach_x: float, reach_y: float) -> Ints:
         """The row at a point, or none."""
         if self.is_sample:
-            return compute_strengths(self.frame, may_sample=False).nearest(x, y, reach_x, reach_y)
+            return compute_strengths(self.frame).nearest(x, y, reach_x, reach_y)
         if self.style == "bars":
             return self.rows[np.flatnonzero(self.y == round(y))]
         distances = np.hypot((self.x - x) / reach_x, (self.y - y) / reach_y)
@@ -65,11 +67,11 @@ class Strengths:
         return self.rows[place : place + (distances[place] <= 1)]
 
 
-def ages_in_days(frame: Frame, rows: Ints) -> Floats:
+def _ages_in_days(frame: Frame, rows: Ints, at: int) -> Floats:
     """An unknown or future creation time counts as age 0."""
-    created = frame.snapshot.created[rows]
-    created[(created <= 0) | (created > frame.moment.at)] = frame.moment.at
-    return np.subtract(frame.moment.at, created, out=created) / DAY
+    created = frame.snapshot.created.take(rows)
+    created[(created <= 0) | (created > at)] = at
+    return np.subtract(at, created, out=created) / DAY
 
 
 def _rounded_up(days: float) -> float:
@@ -78,27 +80,46 @@ def _rounded_up(days: float) -> float:
     return math.ceil(days / step) * step
 
 
-def compute_strengths(frame: Frame, may_sample: bool = True) -> Strengths:
-    """While time runs, many items are stood for by a sample."""
-    strength = frame.moment.strength
-    every_row = np.flatnonzero(frame.shown & np.isfinite(strength))
-    rows = evenly_sampled(every_row, SCRUB_SAMPLE) if may_sample and frame.lens.scrubbing else every_row
-    values = strength[rows]
-    top = float(values.max(initial=frame.scale))
-    due = np.zeros(len(rows), np.bool_)
+def _extent(frame: Frame, ages: Floats, values: Floats) -> tuple[float, float]:
+    return _rounded_up(float(ages.max(initial=1.0))), float(values.max(initial=frame.scale))
+
+
+def _density(ages: Floats, values: Floats, extent: tuple[float, float]) -> Floats:
+    (across, down), (oldest, top) = DENSITY_CELLS, extent
+    counts = np.zeros(across * down)
+    for start in range(0, len(ages), ROWS_IN_CACHE):
+        rows = slice(start, start + ROWS_IN_CACHE)
+        cells = np.minimum((ages[rows] * (across / oldest)).astype(np.intp), across - 1) * down
+        cells += np.clip(values[rows] * (down / top), 0, down - 1).astype(np.intp)
+        counts += np.bincount(cells, minlength=across * down)
+    return np.log1p(counts).reshape(across, down)
+
+
+def compute_strengths(frame: Frame) -> Strengths:
+    rows, at = frame.plotted, frame.lens.at
+    values, ages = frame.moment.strength.take(rows), _ages_in_days(frame, rows, frame.moment.at)
+    extent, due = _extent(frame, ages, values), np.zeros(len(rows), np.bool_)
     for mask in frame.moment.due.values():
-        due |= mask[rows]
+        due |= mask.take(rows)
     if len(rows) <= MOST_BARS:
-        order = np.argsort(-values, kind="stable")
-        places = np.arange(len(rows), dtype=float)
-        return Strengths(frame, "bars", rows[order], values[order], places, due[order], (top, len(rows)))
-    ages = ages_in_days(frame, rows)
-    oldest = _rounded_up(float(ages.max(initial=1.0)))
+        order, places = np.argsort(-values, kind="stable"), np.arange(len(rows), dtype=float)
+        return Strengths(frame, at, "bars", rows[order], values[order], places, due[order], (extent[1], len(rows)))
     if len(rows) <= MOST_POINTS:
-        return Strengths(frame, "points", rows, ages, values, due, (oldest, top))
-    across, down = DENSITY_CELLS
-    cells = np.minimum(ages * (across / oldest), across - 1).astype(np.int32) * down
-    cells += np.clip(values * (down / top), 0, down - 1).astype(np.int32)
-    counts = np.bincount(cells, minlength=across * down).reshape(across, down)
-    is_sample = len(rows) < len(every_row)
-    return Strengths(frame, "density", rows, ages, values, due, (oldest, top), np.log1p(counts), is_sample)
+        return Strengths(frame, at, "points", rows, ages, values, due, extent)
+    return Strengths(frame, at, "density", rows, ages, values, due, extent, _density(ages, values, extent))
+
+
+def is_crowded(frame: Frame) -> bool:
+    return len(frame.order) > SCRUB_SAMPLE
+
+
+def sample_strengths(frame: Frame, at: int | None) -> Strengths:
+    """A sample of a frame's items at another time, which takes a fraction of what a frame for that time would."""
+    if len(frame.plotted) <= SCRUB_SAMPLE:
+        return compute_strengths(frame)
+    rows, instant = evenly_sampled(frame.plotted, SCRUB_SAMPLE), frame.now if at is None else at
+    values = frame.snapshot.trace(rows, np.array([instant]), replay=instant < frame.now)[:, 0]
+    rows, values = rows[np.isfinite(values)], values[np.isfinite(values)]
+    ages, due = _ages_in_days(frame, rows, instant), np.zeros(len(rows), np.bool_)
+    extent = _extent(frame, ages, values)
+    return Strengths(frame, at, "density", rows, ages, values, due, extent, _density(ages, values, extent), True)

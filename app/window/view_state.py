@@ -1,6 +1,8 @@
 """One selection and one time, which drive the table, the plots and the inspector together."""
 
+import time
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,11 +10,15 @@ import numpy as np
 from ...models import instants
 from ...models.arrays import NO_ROWS, Ints, Mask
 from ...models.errors import EbbscopeError
+from ...models.progress import Progress
 from ...models.snapshot import Snapshot
 from ..session import Session
 from .events import Event
 from .frame import Focus, Frame, Framer, Lens
 from .lanes import Lane, Latest
+from .strengths import is_crowded
+
+_REST_SECONDS_PER_ITEM = 0.06 / 1_000_000
 
 
 def days_from_now(days: int) -> int | None:
@@ -57,8 +63,15 @@ class ViewState:
         self.lens = lens
         if snapshot is not None:
             outdated = (lens.query, lens.sort) != (earlier.query, earlier.sort)
-            self._frames.request(lambda progress: self._framer.frame(snapshot, lens, progress), interrupt=outdated)
+            self._frames.request(partial(self._frame, snapshot, lens), interrupt=outdated)
         self.changed.fire()
+
+    def _frame(self, snapshot: Snapshot, lens: Lens, progress: Progress) -> Frame:
+        """On the lane. While the slider is held, frames of many items leave the processor to the plot's sample."""
+        if lens.scrubbing and self.lens.scrubbing and self.frame and is_crowded(self.frame):
+            time.sleep(len(snapshot) * _REST_SECONDS_PER_ITEM)
+            lens = self.lens if self.lens.scrubbing else lens
+        return self._framer.frame(snapshot, lens, progress)
 
     def choose_view(self, key: str) -> None:
         self.panel = ""

@@ -125,7 +125,7 @@ def is_guessed(known: Format) -> bool:
     return known.name == GUESSED
 
 
-def _existing(address: str) -> Path:
+def existing_path(address: str) -> Path:
     if "://" in address:  # not repeated in the message: it may hold a password
         raise EbbscopeError("The only URLs that Ebbscope opens are PostgreSQL's: postgresql://…")
     if not address:  # such as an unset shell variable, which must not stand for the working folder
@@ -165,7 +165,7 @@ def detect(
 ) -> tuple[Format, Path]:
     """The format and the resolved location of the store at a path that the user gave."""
     try:
-        path = _existing(address)
+        path = existing_path(address)
         known, location = _shelf(home).chosen(profile, path) if profile else _recognise(path, home, bundled)
         return known, location.resolve()
     except OSError as error:

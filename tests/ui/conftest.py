@@ -23,7 +23,7 @@ def launch(qtbot, qtlog):
     with ExitStack() as stack:
 
         def launch(read_only=False, size=(1280, 720)):
-            window = stack.enter_context(application.open_window(WindowRequest([], read_only), remember=True))
+            window = stack.enter_context(application.open_window(WindowRequest(read_only=read_only), remember=True))
             stack.callback(window.deleteLater)
             if size:
                 window.resize(*size)

@@ -90,7 +90,8 @@ class PercentileBand:
             x, (low, middle, high) = band.times / SECOND, _drawable(band.percentiles)
             self._area.setData(np.concatenate([x, x[::-1]]), np.concatenate([high, low[::-1]]))
             self.median.setData(x, middle)
-            sample = f"a sample of {band.sample:,}" if band.sample < band.population else f"all {band.population:,}"
+            size = len(band.sample)
+            sample = f"a sample of {size:,}" if size < band.population else f"all {size:,}"
             self.label.setText(f"Band: 10–50–90%\nof {sample}")
 
 

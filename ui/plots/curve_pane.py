@@ -59,6 +59,9 @@ class CurvePane(Pane):
         self._zooming = QTimer(self, singleShot=True, interval=_ZOOM_PAUSE_MILLISECONDS)
         self._connect()
         self._restyle()
+        self._offer_cut()
+        if document.plotting.curves:
+            self._take(document.plotting.curves)
 
     def _connect(self) -> None:
         document = self._document
@@ -71,7 +74,7 @@ class CurvePane(Pane):
         self._theme.changed.connect(self._restyle)
         document.plotting.curves_ready.connect(self._take)
         document.labels.arrived.connect(self._show_legend)
-        document.view.framed.connect(lambda _: self._show_cursor())
+        document.view.changed.connect(self._show_cursor)
         document.changed.connect(self._offer_cut)
         document.view.event_marked.connect(self._draw)
 
@@ -133,10 +136,10 @@ class CurvePane(Pane):
         )
 
     def _show_cursor(self) -> None:
-        frame = self._document.view.frame
-        self.time_line.line.setVisible(bool(frame and frame.lens.at is not None))
-        if frame and frame.lens.at is not None:
-            self.time_line.line.setValue(frame.moment.at / SECOND)
+        at = self._document.view.lens.at
+        self.time_line.line.setVisible(at is not None)
+        if at is not None:
+            self.time_line.line.setValue(at / SECOND)
 
     def _show_legend(self) -> None:
         if (curves := self.curves) is None:

@@ -74,6 +74,8 @@ class StrengthPane(Pane):
         document.view.selected.connect(self._follow_selection)
         document.labels.arrived.connect(self._draw_bars)
         self._restyle()
+        if document.plotting.strengths:
+            self._take(document.plotting.strengths)
 
     def _turn_wheel(self, delta: int) -> None:
         self._scroll.setValue(self._scroll.value() - round(delta / 60))
@@ -101,7 +103,7 @@ class StrengthPane(Pane):
             strengths = strengths.held_like(earlier)
         self.strengths, frame, name = strengths, strengths.frame, self._document.session.format.strength_name
         is_bars = strengths.style == "bars"
-        self.title.setText(f"{name} {'now' if frame.lens.at is None else 'on ' + date(frame.moment.at)}")
+        self.title.setText(f"{name} {'now' if strengths.at is None else 'on ' + date(strengths.at)}")
         if earlier is None or earlier.style != strengths.style:
             self._arrange_for(strengths.style)
         self._upright.set_visible(is_bars and len(strengths.rows) > 0)

@@ -8,15 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints, Mask
+from ...arrays import ROWS_IN_CACHE, Floats, Ints, Mask
 from ...curves import ebbinghaus
 from ...edits import Value
 from ...instants import DAY, NEVER, NO_TIME, YEAR
 from .schema import DEFAULT_LAMBDA, MINIMUM_AGE, PINNED_LAMBDA, THRESHOLD
 from .timestamps import are_present, read_creation, read_times
-
-_ROWS_IN_CACHE = 32_000
-"""With so many at a time, the steps of the formula never wait for memory."""
 
 
 def _numbers(values: Sequence[Value]) -> Floats:
@@ -108,16 +105,17 @@ class Fading:
 
     def age_days(self, at: int | Ints) -> Floats:
         """For a column of instants, by instant and row. The host takes no readable anchor as age 0."""
-        age: Floats = (np.maximum(at - self.anchor, 0) if self.lenient else at - self.anchor) / DAY
-        age[..., self.anchor == NO_TIME] = 0
+        age = (at - self.anchor).astype(np.float64)
+        age /= DAY
+        age[((age < 0) & self.lenient) | (self.anchor == NO_TIME)] = 0
         return age
 
     def strength(self, at: int | Ints) -> Floats:
-        if len(self.peak) <= _ROWS_IN_CACHE:
+        if len(self.peak) <= ROWS_IN_CACHE:
             return ebbinghaus.strength(self.peak, self.rate, self.age_days(at))
         values = np.empty(np.broadcast_shapes(np.shape(at), self.peak.shape))
-        for start in range(0, len(self.peak), _ROWS_IN_CACHE):
-            rows = slice(start, start + _ROWS_IN_CACHE)
+        for start in range(0, len(self.peak), ROWS_IN_CACHE):
+            rows = slice(start, start + ROWS_IN_CACHE)
             values[..., rows] = self[rows].strength(at)
         return values
 

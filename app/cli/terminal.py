@@ -1,0 +1,33 @@
+"""Writes lines to the terminal, where text from a store stays text."""
+
+import shutil
+import sys
+import unicodedata
+
+from ...models.backends.addresses import without_passwords
+from ...models.wording import printable
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def warn(text: str) -> None:
+    sys.stdout.flush()
+    print(printable(without_passwords(text)), file=sys.stderr)
+
+
+def _fitted(line: str) -> str:
+    """Cut to the terminal's width. A pipe gets the whole line."""
+    if not sys.stdout.isatty():
+        return line
+    room = max(shutil.get_terminal_size().columns, 100) - 1
+    for place, letter in enumerate(line):
+        room -= 2 if unicodedata.east_asian_width(letter) in "WF" else 1
+        if room < 0:
+            return line[: place - 1] + "…"
+    return line
+
+
+def say_fitted(line: str) -> None:
+    say(_fitted(line))

@@ -1,0 +1,41 @@
+"""What the user must know about a tab for as long as it lasts."""
+
+from ...models.formats.registry import is_guessed
+from ...models.wording import counted, date
+from .document import Document
+from .notices import Notice
+
+
+def condition_of(document: Document) -> Notice | None:
+    """The most pressing one."""
+    frame, at = document.view.frame, document.view.lens.at
+    if document.live.fault:
+        seen = "This is what it last held. " if frame else ""
+        return Notice(f"{document.live.fault} {seen}Ebbscope keeps looking, and carries on by itdocument.", "error")
+    if fault := document.live.journal_fault or document.view.fault:
+        return Notice(fault, "error")
+    if (step := document.live.history.unfinished) and not document.actions.doing:
+        return Notice(
+            f"The {step.title} was interrupted. Undo takes it back; nothing else can run first.", "warn", "undo"
+        )
+    if frame and at is not None:
+        if frame.lens.scrubbing and frame.lens.at is not None:  # a mouse moves more often than frames come
+            at = frame.lens.at
+        if at < frame.now:
+            return Notice(
+                f"Replaying {date(at)}. {document.session.format.past} Nothing can be applied.", "warn", "now"
+            )
+        return Notice(f"Forecast for {date(at)}, if nothing new happens. Nothing can be applied.", "warn", "now")
+    if frame and frame.lens.focus:
+        return Notice(f"The table shows only: {frame.lens.focus.title}", offer="unfocus")
+    if document.activity.entries and document.activity.entries.warning:
+        return Notice(document.activity.entries.warning, "warn", "activity" * (document.view.panel != "activity"))
+    if document.review.choices and not document.review.is_on:
+        return Notice(f"A review has staged {counted(len(document.review.choices), 'choice')}.", offer="review")
+    if frame and is_guessed(document.session.format):
+        guessed = "No profile fits this file, so its columns are a guess, its curve an estimate. It is read-only."
+        return Notice(guessed, offer="describe", details=frame.snapshot.problems)
+    if frame and frame.snapshot.read_only:
+        offer = "trust-locks" if document.session.doubts_locks and document.session.format.actions else ""
+        return Notice(frame.snapshot.read_only, "warn" if document.session.format.actions else "info", offer)
+    return None
