@@ -40,7 +40,7 @@ def _parse(saved: Any) -> dict[str, str]:
 class SavedViews:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._file = OwnFile(session.records, FILE, VERSION, "saved views")
+        self._file = OwnFile(session.records.folder / FILE, VERSION)
         self._latest: tuple[Hashable, dict[str, str]] = None, {}
 
     def read(self) -> dict[str, str]:
@@ -63,20 +63,20 @@ class SavedViews:
         if len(would_be) > MOST_VIEWS:
             raise EbbscopeError(f"A store can have {MOST_VIEWS} saved views at most. Remove one first.")
         prepare(self._session.store, snapshot, moment, query, progress, would_be).rows(moment)
-        with self._file.changing() as write:
+        with self._file.locked():
             views = self.read()
             named = _without(views, name) | {name: query}
-            write({"views": dict(sorted(named.items(), key=lambda view: as_name(view[0])))})
+            self._file.write({"views": dict(sorted(named.items(), key=lambda view: as_name(view[0])))})
         return search_named(views, name) or ""
 
     def remove(self, name: str) -> str:
         """Returns its search."""
         self._require_unlocked()
-        with self._file.changing() as write:
+        with self._file.locked():
             views = self.read()
             if (query := search_named(views, name)) is None:
                 raise EbbscopeError(f"No view is saved as {cited(name)}.{advice(name, views)}")
-            write({"views": _without(views, name)})
+            self._file.write({"views": _without(views, name)})
         return query
 
 

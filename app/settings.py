@@ -1,6 +1,5 @@
 """Where Ebbscope keeps its own files, and what it remembers between runs."""
 
-import json
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +7,8 @@ from typing import Any
 
 from platformdirs import user_data_path
 
-from ..models.backends.files import write_atomically
+from ..models.errors import EbbscopeError
+from .own_file import OwnFile
 
 VERSION = 1
 MOST_RECENT = 8
@@ -23,14 +23,12 @@ class Settings:
     """Conveniences only: a file that cannot be read or saved never stops the app, and a newer one is left alone."""
 
     def __init__(self) -> None:
-        self._path = home() / "settings.json"
+        self._file = OwnFile(home() / "settings.json", VERSION, indent=2)
 
     def _load(self) -> dict[str, Any]:
-        try:
-            values = json.loads(self._path.read_bytes())
-        except (OSError, ValueError, RecursionError):
-            return {}
-        return values if isinstance(values, dict) else {}
+        with suppress(EbbscopeError):
+            return self._file.load() or {}
+        return {}
 
     def text(self, key: str, default: str = "") -> str:
         value = self._load().get(key)
@@ -39,11 +37,8 @@ class Settings:
     def update(self, **values: str | list[str]) -> None:
         saved = self._load()
         if saved.get("version", VERSION) == VERSION:
-            with suppress(OSError):
-                self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
-                write_atomically(
-                    self._path, json.dumps(saved | values | {"version": VERSION}, indent=2).encode(), 0o600
-                )
+            with suppress(EbbscopeError):
+                self._file.write(saved | values)
 
     @property
     def recent(self) -> list[str]:

@@ -40,7 +40,7 @@ class Staging:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._file = OwnFile(session.records, FILE, VERSION, "staged choices")
+        self._file = OwnFile(session.records.folder / FILE, VERSION)
         self._saved_as: defaultdict[int, set[Name]] = defaultdict(set)
         """By key. An item cannot tell its name once it has left the store, nor the one it had before its id drifted."""
         self._gone: set[Name] = set()
@@ -77,10 +77,10 @@ class Staging:
         names = self._names(snapshot, rows)
         dropped = {name for key in choices for name in self._saved_as.get(key, ())}
         dropped |= {*names.values(), *(self._gone if ends_review else ())}
-        with self._file.changing() as write:
+        with self._file.locked():
             saved = {name: it for name, it in (self._file.read(_parse) or {}).items() if name not in dropped}
             saved |= {name: choice for key, name in names.items() if (choice := choices[key])}
-            write({"choices": [(*name, *choice) for name, choice in saved.items()]})
+            self._file.write({"choices": [(*name, *choice) for name, choice in saved.items()]})
         for key, name in names.items():
             self._saved_as[key].add(name)
 

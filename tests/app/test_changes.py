@@ -1,5 +1,6 @@
 """`ebbscope changes`. Snapshot keys differ between processes, so one test looks from two."""
 
+import numpy as np
 import pytest
 
 from support.memcode import Memcode
@@ -76,3 +77,12 @@ def test_a_damaged_digest_starts_afresh_and_holds_no_secret(team, look, drive):
     team.knowledge(f"token {secret}", age=30)
     assert look(team, "--reveal") == {}
     assert (b"token" in path.read_bytes(), secret.encode() in path.read_bytes()) == (True, False)
+
+
+def test_the_last_look_of_a_newer_version_is_refused_and_left_alone(team, look, capsys, home):
+    look(team)
+    (file,) = home.rglob("digest.npz")
+    np.savez(file, head=np.frombuffer(b'{"version": 2}', np.uint8))
+    before = file.read_bytes()
+    result = run(capsys, "changes", team.path)
+    assert (result.status, "newer Ebbscope" in result.err, file.read_bytes()) == (1, True, before)

@@ -63,3 +63,13 @@ def test_a_foreign_folder_of_the_same_name_is_never_touched(tmp_path, after_a_de
     with pytest.raises(EbbscopeError, match="not an earlier demo"):
         write_demo(tmp_path)
     assert [path.name for path in (tmp_path / "memcode").iterdir()] == ["main.go"]
+
+
+def test_the_demo_of_a_newer_version_is_left_alone(tmp_path):
+    write_demo(tmp_path)
+    (stamp,) = tmp_path.rglob("ebbscope-demo.json")
+    newer = stamp.read_text(encoding="utf-8").replace('"version": 1', '"version": 2')
+    stamp.write_text(newer, encoding="utf-8")
+    with pytest.raises(EbbscopeError, match="Move it away"):
+        write_demo(tmp_path)
+    assert stamp.read_text(encoding="utf-8") == newer

@@ -1,5 +1,8 @@
 """What Ebbscope remembers between runs."""
 
+import json
+import os
+
 import pytest
 
 from ebbscope.app.settings import MOST_RECENT, Settings
@@ -22,3 +25,18 @@ def test_a_newer_file_is_left_alone(home):
     (home / "settings.json").write_text('{"version": 2}')
     Settings().add_recent("a")
     assert (home / "settings.json").read_text() == '{"version": 2}'
+
+
+def test_a_file_that_is_a_link_stays_one(home, tmp_path):
+    (kept := tmp_path / "dotfile.json").write_text('{"version": 1, "theme": "dark"}')
+    (home / "settings.json").symlink_to(kept)
+    Settings().add_recent("a")
+    assert json.loads(kept.read_bytes()) == {"version": 1, "theme": "dark", "recent": ["a"]}
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_what_is_not_a_plain_file_is_neither_read_nor_replaced(home, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    (home / "settings.json").symlink_to(pipe)
+    Settings().add_recent("a")
+    assert (Settings().recent, pipe.is_fifo()) == ([], True)
