@@ -80,7 +80,7 @@ class Planning:
         plan = self._make(Request(name, self._at, rows, _complete(action, intent.options)), progress)
         if minds_pins and (pinned := self._among(plan, snapshot.pinned)).any():
             if spares:
-                spared, plan = snapshot.rows_of(plan.keys[pinned]), plan.only(~pinned)
+                spared, plan = np.union1d(spared, snapshot.rows_of(plan.keys[pinned])), plan.only(~pinned)
             else:
                 notes.append("It is pinned, which only keeps it out of bulk actions.")
         skipped = [*plan.skipped, *self._as_pinned(spared)] if len(spared) else plan.skipped

@@ -71,3 +71,17 @@ def test_a_choice_that_touches_the_row_of_another_is_put_off(tmp_path, drive):
     link, memory = (app.snapshot().keys[[app.row(name)]] for name in ("link", "a"))
     plan = app.session.plan_together("review", app.at, [Intent("demote", link), Intent("prune", memory)], Progress())
     assert ([it.id for it in plan.skipped], plan.put_off.tolist(), app.apply(plan).count) == (["a"], memory.tolist(), 1)
+
+
+def test_pinned_items_are_listed_once_whether_chosen_or_reached_through_another(tmp_path, drive):
+    store = Memento(tmp_path / "context.db")
+    for name in "abcd":
+        store.memory(name)
+    store.link("reached"), store.link("both"), store.link("free"), store.link("chosen", "c", "d")
+    app = drive(store)
+    app.do("pin", "reached", "both", "chosen")
+    plan = app.plan("demote", "a", "both", "chosen")
+    assert [it.id for it in plan] == ["free"]
+    assert sorted((it.id, it.reason) for it in plan.skipped) == [
+        (name, "It is pinned.") for name in ("both", "chosen", "reached")
+    ]
