@@ -103,11 +103,16 @@ class Sheet:
     def with_constants(self, changed: Mapping[str, float]) -> "Sheet":
         return Sheet(self._calculation, self._columns, self._size, {**self._changed, **changed})
 
+    def _evaluated(self, key: str, value: Callable[[str], Any]) -> Any:
+        """Its terms come first. From inside the formula, a chain of long ones would overflow the stack."""
+        formula = self._formulas[key]
+        return formula.evaluate({used: value(used) for used in formula.uses}.__getitem__)
+
     def _whole(self, key: str) -> Floats:
         if key not in self._settled:
             with np.errstate(all="ignore"):
-                found = self._formulas[key].evaluate(
-                    lambda it: self._constants[it] if it in self._constants else self._whole(it)
+                found = self._evaluated(
+                    key, lambda it: self._constants[it] if it in self._constants else self._whole(it)
                 )
             self._settled[key] = np.broadcast_to(np.asarray(found, np.float64), self._size)
         return self._settled[key]
@@ -117,8 +122,7 @@ class Sheet:
 
         def value(key: str) -> Any:
             if key not in known:
-                is_timed = key in self._timed
-                known[key] = self._formulas[key].evaluate(value) if is_timed else self._whole(key)[rows]
+                known[key] = self._evaluated(key, value) if key in self._timed else self._whole(key)[rows]
             return known[key]
 
         return value

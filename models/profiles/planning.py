@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Ints, in_pages
 from ..formats.base import Request
 from ..marks import Marks
-from ..plan import Change, Group, Plan, Skipped
+from ..plan import CHOSEN, Change, Group, Plan, Skipped
 from ..progress import Progress
 from ..wording import number
 from .calculation import truth
@@ -98,7 +98,7 @@ class Planner:
     def _reason(self, strength: float) -> str:
         assert self._recipe is not None
         if self._request.rows is not None:
-            return "You chose it."
+            return CHOSEN
         at = "" if np.isnan(strength) else f", at a strength of {number(float(strength))}"
         return f"It is among {self._recipe.action.unchosen}{at}."
 

@@ -219,3 +219,10 @@ def test_a_write_that_a_trigger_swallows_is_an_error(soft, drive):
     with pytest.raises(EbbscopeError, match="ignored the write"):
         drive(soft).do("prune")
     assert soft.everything() == before
+
+
+def test_a_mend_gives_its_own_reason(notes, capsys):
+    notes.note("old", age=9, body="Squash the commits"), notes.note("new", body="Squash the commits")
+    notes.profile("[actions.prune]\ndelete = true")
+    changes = run(capsys, "check", notes.path, "--mend", "duplicate", "--json").json["changes"]
+    assert [(it["id"], it["reason"]) for it in changes] == [("old", "A copy of “Squash the commits”, which stays.")]

@@ -135,3 +135,11 @@ def test_no_past_is_drawn_from_before_the_last_use(notes, drive):
     snapshot, times = drive(notes).snapshot(), notes.now - DAY * np.array([45, 30, 0])
     assert snapshot.trace(np.array([0]), times, replay=True)[0] == pytest.approx([np.nan, 1, 0.5], nan_ok=True)
     assert np.isnan(snapshot.replay(times[0]).strength[0])
+
+
+@pytest.mark.parametrize("start", ["weight", "days_since(created)"])
+def test_the_longest_chain_of_long_terms_is_worked_out(notes, drive, start):
+    notes.note("a", age=2, weight=2)
+    terms = "".join(f't{place + 1} = "t{place}{" + 1" * 50}"\n' for place in range(39))
+    notes.profile(f'[fields]\nweight = "weight"\n[terms]\nt0 = "{start}"\n{terms}[curve]\nformula = "t39"')
+    assert drive(notes).items()["a"]["strength"] == 2 + 39 * 50
