@@ -158,7 +158,7 @@ class Explainer:
             raw_times = [at for _, at in pairs]
             times = instants_of(numbers_of(column, raw_times)[0]).tolist() if column else [NO_TIME] * len(pairs)
             entries = [
-                Evidence(text, {"text": text, "at": iso_or_none(at)}, at, date_and_time(at) * (at != NO_TIME))
+                Evidence(text, {"text": text, "ts": iso_or_none(at)}, at, date_and_time(at) * (at != NO_TIME))
                 for (text, _), at in zip(pairs, times, strict=True)
             ]
             entries.sort(key=lambda entry: -entry.at)

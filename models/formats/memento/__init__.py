@@ -4,7 +4,7 @@ from ..base import Action, Format, Option, Threshold
 from . import demo, locating, schema
 from .store import MementoStore
 
-_AMOUNT = Option("amount", "Change of confidence", 0.1, most=0.5)
+_STEP = Option("step", "Change of confidence", 0.1, most=0.5)
 
 FORMAT = Format(
     name="memento",
@@ -29,10 +29,10 @@ FORMAT = Format(
         Action(
             "promote",
             "Boost the confidence of relationships, and restart their clock.",
-            options=(_AMOUNT,),
+            options=(_STEP,),
             covers_pinned=True,
         ),
-        Action("demote", "Lower the confidence of relationships.", options=(_AMOUNT,)),
+        Action("demote", "Lower the confidence of relationships.", options=(_STEP,)),
         Action("restore", "Put deleted relationships and memories back."),
         Action("repair", "Undo compounded decay, and keep the host from charging those months again.", only_mends=True),
     ),

@@ -18,9 +18,9 @@ _MOST_ACCESSES = 2**63 - 1
 
 
 class _AdjustPage(UpdatePage):
-    def _shifted(self, amount: float) -> Floats:
+    def _shifted(self, step: float) -> Floats:
         stored = self.fading.stored
-        return np.clip(np.where(np.isnan(stored), USUAL_CONFIDENCE, stored) + amount, 0, 1)
+        return np.clip(np.where(np.isnan(stored), USUAL_CONFIDENCE, stored) + step, 0, 1)
 
     def _expect(self, after: Fading, group: Group) -> None:
         self._after, self._strengths = after, (self.fading.strength(self.at), after.strength(self.at))
@@ -41,7 +41,7 @@ class BoostPage(_AdjustPage):
         factor = np.where(np.isnan(old.factor), USUAL_FACTOR, old.factor)
         self._held = (old.clock == NO_TIME) & [item_id in context.kept.pinned for item_id in self.ids]
         now = np.where(self._held, NO_TIME, self.at)
-        after = replace(old, stored=self._shifted(self.options["amount"]), factor=factor, clock=now)
+        after = replace(old, stored=self._shifted(self.options["step"]), factor=factor, clock=now)
         self._expect(after, Group("Boost, and restart the clock"))
         left_out = (old.stored > 1) & np.array([item_id in context.through for item_id in self.ids])
         marks = map(context.kept.written.get, self.ids)
@@ -69,7 +69,7 @@ class BoostPage(_AdjustPage):
 class LowerPage(_AdjustPage):
     def __init__(self, context: Context, records: list[Row]) -> None:
         super().__init__(context, records)
-        old, lowered = self.fading, self._shifted(-self.options["amount"])
+        old, lowered = self.fading, self._shifted(-self.options["step"])
         # Decay stops at the floor, so a row that lands there could otherwise end up stronger than it was.
         self._frozen = lowered <= FLOOR
         value = np.where(self._frozen, np.maximum(0, np.fmin(lowered, old.strength(self.at))), lowered)

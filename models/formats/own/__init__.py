@@ -42,7 +42,7 @@ FORMAT = Format(
             unchosen="memories that are old and faint",
             options=(
                 Option("below", "Strength below", FAINT, only_when_due=True),
-                Option("days", "Older than, in days", PRUNE_AFTER_DAYS, most=36_500, only_when_due=True),
+                Option("older-than", "Older than (days)", PRUNE_AFTER_DAYS, most=36_500, only_when_due=True),
             ),
         ),
         Action("promote", "Count one recall, raise the importance, and restore.", options=(_STEP,), covers_pinned=True),

@@ -81,7 +81,7 @@ class Planner:
         if self._request.action == "consolidate":
             return due <= at
         is_faint: Mask = Fading.of(self._policy.settings, items).strength(at) < options["below"]
-        return is_faint & (prunable_from(items, due, options["days"]) <= at)
+        return is_faint & (prunable_from(items, due, options["older-than"]) <= at)
 
     def _read(self, chosen: Ints, progress: Progress) -> Ints:
         """Returns the rows that the action fits."""

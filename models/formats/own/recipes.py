@@ -73,9 +73,10 @@ def _reason(request: Request, state: State, steps: Sequence[Step], policy: Polic
     if request.action == "consolidate":
         return f"Importance {state.importance:g}: {counted(replays, 'replay')}, due since {first}."
     if request.rows is None:
-        below, strength = request.options["below"], strength_of(state, policy.settings, request.at)
+        below, days = request.options["below"], request.options["older-than"]
+        strength = strength_of(state, policy.settings, request.at)
         age = f"{(request.at - state.created_at) / DAY:.0f} days old"
-        return f"Strength {beside(strength, below)} is below {below:g}; {age}, past {request.options['days']:g} days."
+        return f"Strength {beside(strength, below)} is below {below:g}; {age}, past {days:g} days."
     notes = {"promote": " It counts as a recall.", "restore": " Its clock restarts."}
     return CHOSEN + notes.get(request.action, "") + replays_first(steps)
 

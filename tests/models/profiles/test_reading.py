@@ -66,8 +66,8 @@ def test_tags_flags_and_evidence(notes, drive):
     assert [(it["tags"], it["status"]) for it in store.listed()] == [("x y, größe", "active"), ("one, two", "pruned")]
     assert store.search("größe") == ["a"]
     assert [it.record for it in store.detail("a").evidence[0].entries] == [
-        {"text": "why?", "at": NOON},
-        {"text": "how", "at": None},
+        {"text": "why?", "ts": NOON},
+        {"text": "how", "ts": None},
     ]
     assert [list(texts) for _, texts in store.session.store.evidence_texts(store.snapshot())] == [["why?\nhow", ""]]
 

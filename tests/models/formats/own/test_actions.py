@@ -54,7 +54,11 @@ def test_the_plan_consolidates_exactly_as_the_api_does(own, drive):
 @on_a_file
 def test_prune_takes_what_is_due_and_restore_lasts(own, drive):
     ids, app = fill(own), drive(own)
-    assert [len(app.plan("prune", **it)) for it in ({"days": 96.0}, {"below": 0.02}, {"days": 94.0})] == [0, 0, 1]
+    assert [len(app.plan("prune", **it)) for it in ({"older_than": 96.0}, {"below": 0.02}, {"older_than": 94.0})] == [
+        0,
+        0,
+        1,
+    ]
     assert [change.id for change in app.do("prune").changes()] == [ids["faint"]]
     assert own.api.get(ids["faint"]).forgotten
     outcome = app.do("restore", ids["faint"], ids["important"])
