@@ -73,9 +73,6 @@ class Chart:
     hint: str = ""
     """What to do while it is empty."""
 
-    def line(self, name: str) -> Line:
-        return next(line for line in self.lines if line.name == name)
-
 
 class Row(NamedTuple):
     look: Look | None

@@ -8,6 +8,11 @@ from ebbscope.ui.lab.scene_dialog import SceneDialog
 from support.user import User
 
 
+def plotted(view, name):
+    """The x and y of a line, as the plot holds them."""
+    return view.curves[[line.name for line in view.chart.lines].index(name)].getData()
+
+
 class LabUser(User):
     def settle(self):
         wait_until(lambda: self.window.is_settled)

@@ -5,6 +5,7 @@ import json
 import threading
 from xml.etree import ElementTree
 
+import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QLineEdit, QMessageBox
@@ -136,7 +137,7 @@ def test_a_plot_in_sight_is_saved_with_its_title_and_legend(user, project, tmp_p
         assert shown(user, QInputDialog).comboBoxItems()[0] == "Forgetting curves"
         user.press(Key.Key_Return)
         answer(user, QFileDialog, tmp_path / name)
-        user.wait_for((tmp_path / name).exists)
+        user.wait_for(lambda name=name: user.notice() == f"Saved {tmp_path / name}")
     with Image.open(tmp_path / "curves.png") as picture:
         assert picture.width == 2 * user.page.curves.plot.viewport().width()
         assert len(picture.getcolors(10**6)) > 100
@@ -151,3 +152,14 @@ def test_a_plot_in_sight_is_saved_with_its_title_and_legend(user, project, tmp_p
     answer(user, QFileDialog, tmp_path / "weeks.svg")
     user.wait_for((tmp_path / "weeks.svg").exists)
     assert ">now<" in (tmp_path / "weeks.svg").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("plot.png", "over the store, or into it"), ("../plot.gif", "End the name")]
+)
+def test_a_plot_is_not_saved_into_a_store_or_as_another_kind(user, project, name, cause):
+    user.open(project.path).command("export-plot")
+    user.press(Key.Key_Return)
+    answer(user, QFileDialog, project.project / ".memcode" / name)
+    user.wait_for(lambda: cause in user.notice())
+    assert list(project.project.rglob("plot.*")) == []

@@ -1,6 +1,7 @@
 """Exports, backups and saved views."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,15 +28,21 @@ _LOCKED = "The store is opened read-only."
 
 
 def _save(
-    window: "MainWindow", doing: str, name: str, kinds: dict[str, str], write: Callable[[Path, Progress], Notice]
+    window: "MainWindow",
+    doing: str,
+    name: str,
+    kinds: dict[str, str],
+    writer: Callable[[Path], Callable[[Progress], Notice]],
 ) -> None:
+    """`writer` runs on the GUI thread, and gives the work for the lane."""
+
     def start(path: Path) -> None:
-        sessions = [document.session for document in window.desk.documents]
+        sessions, write = [document.session for document in window.desk.documents], writer(path)
 
         def work(progress: Progress) -> Notice:
             for session in sessions:
                 require_outside(path, session)
-            return write(path, progress)
+            return write(progress)
 
         Errand(window, doing, work)
 
@@ -47,7 +54,8 @@ def _export_view(window: "MainWindow", document: Document, frame: Frame) -> None
         exporting.export_items(path, document.session, frame.snapshot, frame.moment, frame.order, progress)
         return Notice(f"Exported {counted(len(frame.order), 'item')} to {path}", "done")
 
-    _save(window, "Export the view", f"{backup.stem_of(document.session)} {frame.view.title}", exporting.KINDS, write)
+    name = f"{backup.stem_of(document.session)} {frame.view.title}"
+    _save(window, "Export the view", name, exporting.KINDS, lambda path: partial(write, path))
 
 
 def _back_up(window: "MainWindow", document: Document, _: Frame) -> None:
@@ -57,7 +65,8 @@ def _back_up(window: "MainWindow", document: Document, _: Frame) -> None:
         backup.back_up(session, path, replace=True, progress=progress)  # the dialog has asked
         return Notice(" ".join([f"Backed up to {path}.", *backup.left_out(session)]), "done")
 
-    _save(window, "Back up the store", backup.usual_name(session), {"db": "SQLite database"}, write)
+    kinds = {"db": "SQLite database"}
+    _save(window, "Back up the store", backup.usual_name(session), kinds, lambda path: partial(write, path))
 
 
 def _question(window: "MainWindow", title: str, question: str, verb: str) -> QInputDialog:
@@ -70,13 +79,13 @@ def _question(window: "MainWindow", title: str, question: str, verb: str) -> QIn
 
 
 def _export_plot(window: "MainWindow", document: Document, _: Frame) -> None:
-    from ..plots.exporting import ask_to_export, plots_in_sight  # brings pyqtgraph
+    from ..plots.exporting import KINDS, export_of, plots_in_sight  # brings pyqtgraph
 
     plots = {plot.accessibleName(): plot for plot in plots_in_sight(window.tabs)}
 
     def ask(title: str) -> None:
         name = f"{backup.stem_of(document.session)} {title}"
-        ask_to_export(plots[title], window, name, lambda it: window.toast.show_notice(Notice(f"Saved {it}", "done")))
+        _save(window, "Export the plot", name, KINDS, partial(export_of, plots[title]))
 
     if not plots:
         window.toast.show_notice(Notice("No plot is in sight. Choose a view in the sidebar first."))

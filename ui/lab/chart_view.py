@@ -40,7 +40,7 @@ class ChartView(QWidget):
         self.box.setFlag(self.box.GraphicsItemFlag.ItemClipsChildrenToShape)
         self._grid = add(self.plot, pg.PlotCurveItem(connect="pairs", antialias=False), 0)
         self._threshold = add(self.plot, pg.PlotCurveItem(), 1)
-        self._curves: list[Any] = []
+        self.curves: list[Any] = []
         self._dots = add(self.plot, pg.ScatterPlotItem(useCache=False), 50)
         self.lettering = Lettering(self.box)
         self.setLayout(column(self.title, self.plot, spacing=2))
@@ -60,20 +60,15 @@ class ChartView(QWidget):
         self.plot.setAccessibleDescription(", ".join(line.name for line in chart.lines))
         self._draw()
 
-    def plotted(self, name: str) -> Any:
-        """The x and y of a line, as the plot holds them."""
-        assert self.chart
-        return self._curves[self.chart.lines.index(self.chart.line(name))].getData()
-
     def _draw(self) -> None:
         if chart := self.chart:
             self.title.setText(chart.title)
             self.title.setFont(sized_font(self._letter * 1.1, is_bold=True))
             self._draw_axes(chart)
-            self._curves += [add(self.plot, pg.PlotCurveItem(), 10) for _ in chart.lines[len(self._curves) :]]
-            for place, curve in enumerate(self._curves):
+            self.curves += [add(self.plot, pg.PlotCurveItem(), 10) for _ in chart.lines[len(self.curves) :]]
+            for place, curve in enumerate(self.curves):
                 curve.setVisible(place < len(chart.lines) and chart.lines[place].look.pattern != "rings")
-            for curve, line in zip(self._curves, chart.lines, strict=False):
+            for curve, line in zip(self.curves, chart.lines, strict=False):
                 self._draw_line(curve, chart, line)
             self._draw_dots(chart)
             self._arrange_labels()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QKeySequence, QShortcut
@@ -10,11 +11,14 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
 from ...app.lab.bench import Bench
 from ...app.lab.scenes import Scene, tour
 from ...app.lab.shelf import Shelf
+from ...app.window.lanes import Lane
 from ...app.window.notices import Notice
+from ...models.errors import EbbscopeError
 from ...models.lab.knobs import TABS
 from ..bridge import Bridge
 from ..notice_bar import NoticeBar, Toast
-from ..plots.exporting import ask_to_export
+from ..plots.exporting import KINDS, export_of
+from ..save_dialog import ask_where_to_save
 from ..stop_slider import slider_style
 from ..theme import Theme
 from ..widgets import button, column, menu_text, row
@@ -37,6 +41,7 @@ class LabWindow(QWidget):
         self.setWindowTitle("Decay lab – Ebbscope")
         self.theme, self._post = theme, Bridge(self).post
         self.bench, self.shelf = Bench(self._post), Shelf(self._post)
+        self._exports = Lane("export", self._post)
         self.stage: Stage | None = None
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName("Experiments")
@@ -74,7 +79,7 @@ class LabWindow(QWidget):
         self.tabs.currentChanged.connect(lambda place: self.bench.turn_to(list(TABS)[place]))
         self.theme.changed.connect(self._restyle)
         self.bench.changed.connect(self._show_state)
-        self.bench.failed.connect(lambda error: self._notify(Notice(str(error), "error")))
+        self.bench.failed.connect(self._report)
         self.shelf.noticed.connect(self._notify)
         self.shelf.saved.connect(self._saved)
 
@@ -83,8 +88,12 @@ class LabWindow(QWidget):
         return self.pages[self.bench.setup.tab]
 
     @property
+    def _benches(self) -> list[Bench]:
+        return [self.bench, self.stage.bench] if self.stage else [self.bench]
+
+    @property
     def is_settled(self) -> bool:
-        return self.bench.is_settled and self.shelf.is_settled and (not self.stage or self.stage.bench.is_settled)
+        return self._exports.is_idle and self.shelf.is_settled and all(bench.is_settled for bench in self._benches)
 
     def _restyle(self) -> None:
         self.setStyleSheet(_STYLE.format(self.theme.colors) + slider_style(self.theme.colors))
@@ -110,6 +119,9 @@ class LabWindow(QWidget):
             dialogs[0].show_problem(notice.text)
         else:
             self.toast.show_notice(notice)
+
+    def _report(self, error: EbbscopeError) -> None:
+        self._notify(Notice(str(error), "error"))
 
     def _saved(self, scene: Scene) -> None:
         for dialog in self._open_dialogs():
@@ -151,7 +163,10 @@ class LabWindow(QWidget):
             menu.addAction("Nothing is plotted yet").setEnabled(False)
 
     def _export(self, plot: QWidget, title: str) -> None:
-        ask_to_export(plot, self, title, lambda path: self._notify(Notice(f"Saved {path}", "done")))
+        def start(path: Path) -> None:
+            self._exports.run(export_of(plot, path), self._notify, self._report)
+
+        ask_where_to_save(self, "Export the plot", title, KINDS, start)
 
     def ask_to_save(self) -> None:
         SceneDialog(self, self.bench, self.shelf).open()
@@ -185,5 +200,7 @@ class LabWindow(QWidget):
         """Closing alone keeps it as it was set, for the next time."""
         self.close()
         self.shelf.close()
-        for bench in (self.bench, *([self.stage.bench] if self.stage else [])):
+        self._exports.close()
+        self._exports.join()
+        for bench in self._benches:
             bench.close()

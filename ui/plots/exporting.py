@@ -10,13 +10,13 @@ import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QPoint, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPaintDevice, QPainter, QPalette
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QFileDialog, QGraphicsItem, QMessageBox, QWidget
+from PySide6.QtWidgets import QGraphicsItem, QWidget
 
+from ...app.window.notices import Notice
 from ...models.backends.files import write_atomically
 from ...models.errors import EbbscopeError, cannot
-from ...models.wording import one_line, printable
-from ..save_dialog import ask_where_to_save
-from ..widgets import message_box
+from ...models.progress import Progress
+from ...models.wording import one_line
 from .flat_canvas import FlatCanvas
 from .forecast_chart import ForecastChart
 from .parts import Caption
@@ -33,34 +33,22 @@ def plots_in_sight(page: QWidget) -> list[Any]:
     return sorted(plots, key=lambda plot: plot.mapTo(page, plot.rect().topLeft()).toTuple()[::-1])
 
 
-def ask_to_export(
-    plot: Any, parent: QWidget, name: str, saved: Callable[[Path], object] = lambda _: None
-) -> QFileDialog:
-    """`name` suggests the file's name. A failure is shown in a message box."""
-
-    def save(path: Path) -> None:
-        try:
-            export_plot(plot, path)
-        except EbbscopeError as error:
-            box = message_box(parent, "Export the plot", printable(str(error)))
-            box.setIcon(QMessageBox.Icon.Warning)
-            box.open()
-        else:
-            saved(path)
-
-    return ask_where_to_save(parent, "Export the plot", name, KINDS, save)
-
-
-def export_plot(plot: Any, path: Path) -> None:
-    """The suffix decides between PNG and SVG."""
-    kind = path.suffix.lower().removeprefix(".")
-    if kind not in KINDS:
-        raise EbbscopeError(f"{path.name} was not written. End the name in .png or .svg.")
+def export_of(plot: Any, path: Path) -> Callable[[Progress], Notice]:
+    """Draws the plot now, and gives the work of writing it, for a lane. The suffix decides between PNG and SVG."""
     picture = _Picture(plot)
-    try:
-        write_atomically(path, picture.png() if kind == "png" else picture.svg(), 0o600)
-    except OSError as error:
-        raise cannot(f"write {path}", error) from error
+    draw = {".png": picture.png, ".svg": picture.svg}.get(path.suffix.lower())
+    content = draw() if draw else None
+
+    def write(_: Progress) -> Notice:
+        if content is None:
+            raise EbbscopeError(f"{path.name} was not written. End the name in .png or .svg.")
+        try:
+            write_atomically(path, content, 0o600)
+        except OSError as error:
+            raise cannot(f"write {path}", error) from error
+        return Notice(f"Saved {path}", "done")
+
+    return write
 
 
 def _legend(plot: Any) -> list[tuple[str, str, str]]:

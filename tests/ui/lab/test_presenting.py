@@ -13,6 +13,7 @@ from ebbscope.app.lab import scene_file
 from ebbscope.app.lab.scenes import Scene, tour
 from ebbscope.models.lab.setup import Setup
 from ebbscope.ui.lab.window import LabWindow
+from support.lab import plotted
 from support.processes import command, run
 
 Key = Qt.Key
@@ -58,7 +59,7 @@ def test_scenes_are_saved_ordered_presented_deleted_and_put_back(lab):
     stage = lab.window.stage
     lab.qtbot.keyClick(stage, Key.Key_Left)
     assert (stage.title.text(), stage.title.textFormat()) == ("<b>Slow</b>", Qt.TextFormat.PlainText)
-    assert stage.charts["compare"].views[0].plotted("Linear halving")[1][-1] == pytest.approx(0.5)
+    assert plotted(stage.charts["compare"].views[0], "Linear halving")[1][-1] == pytest.approx(0.5)
     lab.qtbot.keyClick(stage, Key.Key_Escape)
     lab.choose(lab.window.scenes, "Delete")
     assert saved() == ["<b>Slow</b>", "From another lab"]
@@ -89,6 +90,7 @@ def test_a_plot_is_exported(lab, tmp_path):
     dialog = lab.window.findChild(QFileDialog)
     dialog.fileSelected.emit(str(tmp_path / "plot.svg"))
     dialog.reject()
+    lab.settle()
     assert "Linear halving" in (tmp_path / "plot.svg").read_text(encoding="utf-8")
 
 

@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 from ebbscope.models.curves import ebbinghaus, half_life, hybrid, salience, staircase
 from ebbscope.models.lab.consolidation import Policy, Pruning, simulate
 from ebbscope.models.lab.world import Assumptions
+from support.lab import plotted
 from support.user import PLAIN, SHIFT
 
 Key = Qt.Key
@@ -50,7 +51,7 @@ def test_each_slider_redraws_its_curve_with_the_formats_function(lab):
         "Salience": lambda days: salience.salience(days.astype(int), np.array([0.51]), np.array([1])),
     }
     for name, function in expected.items():
-        days, strengths = lab.chart.plotted(name)
+        days, strengths = plotted(lab.chart, name)
         assert (days[0], days[-1]) == (0, 400)
         assert strengths == pytest.approx(function(days)), name
     assert lab.figures()["Exponential"][:2] == ["8 days", "34.6 days"]
@@ -60,7 +61,7 @@ def test_a_drag_redraws_before_the_release_and_reset_takes_it_back(lab):
     before, slider = lab.figures(), lab.page.sliders["exponential_half_life"].slider
     handle = QPoint(7 + (slider.width() - 14) * slider.value() // slider.maximum(), slider.height() // 2)
     lab.drag(slider, handle, handle + QPoint(200, 0), release=False)
-    logarithms, strengths = lab.chart.plotted("Exponential")
+    logarithms, strengths = plotted(lab.chart, "Exponential")
     assert strengths == pytest.approx(half_life.exponential(10**logarithms, 365))
     lab.click(slider, handle + QPoint(200, 0))
     lab.click(lab.page.reset)
@@ -113,9 +114,9 @@ def test_recalls_are_added_dragged_and_removed_by_mouse_and_by_key(lab):
     lab.drag(plot.viewport(), at(5), at(30))
     first, second = lab.window.bench.setup.recalls
     assert (first, second) == pytest.approx((20, 30), abs=0.1)
-    days, strengths = lab.chart.plotted("Your recalls")
+    days, strengths = plotted(lab.chart, "Your recalls")
     assert strengths[days >= second] == pytest.approx(1.075 * half_life.exponential(days[days >= second] - second, 7))
-    assert 10 ** lab.page.charts.views[1].plotted("Your recalls")[1] == pytest.approx([1, 1, 2, 2, 4, 4])
+    assert 10 ** plotted(lab.page.charts.views[1], "Your recalls")[1] == pytest.approx([1, 1, 2, 2, 4, 4])
     lab.qtbot.mouseClick(plot.viewport(), Qt.MouseButton.RightButton, PLAIN, at(20))
     assert lab.window.bench.setup.recalls == (second,)
     lab.click(lab.page.editor.clear)
@@ -142,12 +143,12 @@ def test_the_consolidation_tab_plots_the_simulation_and_states_its_assumptions(l
     assert lab.turn("seed", Key.Key_Right) == "no. 2"
     lab.toggle("replay")
     outcome = simulate(Assumptions(4, 60, 0.5, 0.2, 2), Policy(decay=True, pruning=Pruning(0.05, 90)))
-    months, kept = lab.chart.plotted("Memories kept")
+    months, kept = plotted(lab.chart, "Memories kept")
     assert kept.tolist() == outcome.memories[np.round(months * 30).astype(int) - 1].tolist()
-    assert lab.page.charts.views[1].plotted("Decay + pruning")[1][-1] == pytest.approx(
+    assert plotted(lab.page.charts.views[1], "Decay + pruning")[1][-1] == pytest.approx(
         outcome.useful_results[-30:].sum() / outcome.results[-30:].sum()
     )
     assert lab.page.note.isVisible() and "simulation (seed 2)" in lab.page.note.text()
     lab.toggle("pruning")
-    assert lab.chart.plotted("Memories kept")[1][-1] == 480
+    assert plotted(lab.chart, "Memories kept")[1][-1] == 480
     assert "Pruning" in lab.page.sliders["prune_age"].toolTip() and not lab.page.sliders["prune_age"].isEnabled()
