@@ -54,5 +54,15 @@ def in_pages(rows: Ints, size: int) -> Iterator[Ints]:
     return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
+def told_apart(keys: Ints) -> Ints:
+    """The first of equal keys stays as it is, and the others count up from it."""
+    if (np.diff(np.sort(keys)) != 0).all():
+        return keys
+    order = np.argsort(keys, kind="stable")
+    in_order, apart = keys[order], np.empty_like(keys)
+    apart[order] = in_order + np.arange(len(keys)) - np.searchsorted(in_order, in_order)
+    return apart
+
+
 def evenly_sampled(rows: Ints, most: int) -> Ints:
     return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(np.int64)]

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from .instants import DAY, EARLIEST, HOUR, LATEST, MINUTE, YEAR, to_datetime
 from .secrets import masked
@@ -37,6 +38,12 @@ def listed(parts: Sequence[str]) -> str:
     """One or more, as in "a, b and c"."""
     *most, last = parts
     return f"{', '.join(most)} and {last}" if most else last
+
+
+def first_few(words: Iterable[str], most: int, ending: str = "") -> str:
+    """As in "a, b, …". `ending` follows only where none is left out."""
+    shown = list(islice(words, most + 1))
+    return ", ".join(shown[:most]) + (", …" if len(shown) > most else ending)
 
 
 def number(value: float) -> str:

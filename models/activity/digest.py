@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Categories, Floats, Ints, Mask, in_pages
+from ..arrays import Categories, Floats, Ints, Mask, in_pages, told_apart
 from ..backends.base import PAGE_ROWS
 from ..formats.base import Store
 from ..instants import NEVER
@@ -27,7 +27,7 @@ class Digest:
 
     at: int
     names: Ints
-    """Of kind and id. Unlike a snapshot's keys, they are the same in every process."""
+    """Of kind and id. Unlike a snapshot's keys, they are the same in every process. Twins go by their order."""
     contents: Ints
     status: Categories
     pruned: Mask
@@ -45,14 +45,6 @@ class Digest:
 def name_of(kind: str, item_id: str) -> int:
     named = f"{kind}\0{item_id}".encode(errors="surrogatepass")
     return int.from_bytes(hashlib.blake2b(named, digest_size=8).digest(), signed=True)
-
-
-def _told_apart(names: Ints) -> Ints:
-    """Items that share an id are matched in their order."""
-    order = np.argsort(names, kind="stable")
-    in_order, apart = names[order], np.empty_like(names)
-    apart[order] = in_order + np.arange(len(names)) - np.searchsorted(in_order, in_order)
-    return apart
 
 
 class Digester:
@@ -83,6 +75,6 @@ class Digester:
             names[rows] = [name_of(kind, label.id) for kind, label in found]
             if labels is not None:
                 labels[rows] = [(kind, it.id, always_masked(it.text, _TEXT_KEPT)) for kind, it in found]
-        columns = _told_apart(names), contents, snapshot.status, snapshot.pruned, snapshot.seen
+        columns = told_apart(names), contents, snapshot.status, snapshot.pruned, snapshot.seen
         self._last = snapshot, names, Digest(at, *columns, snapshot.moment(at).strength, labels, steps)
         return self._last[2]

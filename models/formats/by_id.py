@@ -10,7 +10,9 @@ from ..arrays import Ints
 from ..backends.base import Database, quoted
 from ..edits import Row, Value
 from ..snapshot import Snapshot
+from .base import Label
 
+GONE = Label("", "(no longer in the store)")
 _MOST_KINDS = 4
 _VALUES_PER_QUERY = 900
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -171,9 +172,5 @@ def _inside(whole: Cells, stored: Sequence[Any]) -> list[Cells]:
         dict(_leaves(value, (), text)) if isinstance(value, dict) else {}
         for value, text in zip(whole.values, stored, strict=True)
     ]
-    counts: dict[tuple[str, ...], int] = {}
-    for row in rows:
-        for keys in row:
-            counts[keys] = counts.get(keys, 0) + 1
-    commonest = sorted(counts, key=lambda keys: -counts[keys])[:_MOST_KEYS]
-    return [Cells(Source(whole.source.column, keys), [row.get(keys) for row in rows]) for keys in commonest]
+    commonest = Counter(keys for row in rows for keys in row).most_common(_MOST_KEYS)
+    return [Cells(Source(whole.source.column, keys), [row.get(keys) for row in rows]) for keys, _ in commonest]

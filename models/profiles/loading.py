@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import NO_ROWS, Categories, Floats, Ints
+from ..arrays import NO_ROWS, Categories, Floats, Ints, told_apart
 from ..detail import Line, Section
 from ..edits import Value, as_text
 from ..marks import Mark
@@ -25,16 +25,6 @@ from .source import Source
 FIRST_ROWS_SECONDS = 0.1
 MOST_WORD_CHARACTERS = 500_000_000
 _MOST_FACET_WORDS = 40
-
-
-def _unique(keys: Ints) -> Ints:
-    """Where items share an id, the first keeps its key."""
-    if (np.diff(np.sort(keys)) != 0).all():
-        return keys
-    order = np.argsort(keys, kind="stable")
-    repeats = np.empty_like(keys)
-    repeats[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
-    return keys + repeats
 
 
 def _time_words(times: Floats) -> Categories:
@@ -137,7 +127,7 @@ class Columns:
         numbers.setdefault(PRUNED, np.zeros(size))[size - len(self._deleted) :] = 1
         tests = {key: test.of(words[test.column]) for key, test in profile.calculation.tests.items()}
         id_keys = np.concatenate([NO_ROWS, *self._keys])
-        keys, pruned = _unique(id_keys), numbers[PRUNED] > 0
+        keys, pruned = told_apart(id_keys), numbers[PRUNED] > 0
         return ProfileSnapshot(
             keys=keys,
             kind=Categories(np.zeros(size, np.int8), (profile.kind,)),

@@ -8,12 +8,11 @@ import numpy as np
 
 from ..arrays import Ints
 from ..formats.base import Label
+from ..formats.by_id import GONE
 from .cells import as_id, ids_of
 from .fetching import Fetcher
 from .snapshot import ProfileSnapshot, keys_of
 from .source import Expression
-
-GONE = Label("", "(no longer in the store)")
 
 
 def fetch_rows(snapshot: ProfileSnapshot, rows: Ints, expressions: Sequence[Expression]) -> dict[int, Sequence[Any]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..errors import EbbscopeError
-from ..wording import one_line
+from ..wording import first_few, one_line
 
 _MOST_LISTED = 20
 
@@ -27,7 +27,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     names = {name.casefold(): name for name in known}
     if close := difflib.get_close_matches(word[:100].casefold(), names, 1):
         return f" Did you mean “{names[close[0]]}”?"
-    listed = ", ".join(list(names.values())[:_MOST_LISTED]) + ", …" * (len(names) > _MOST_LISTED)
+    listed = first_few(names.values(), _MOST_LISTED)
     return f" There {'is' if len(names) == 1 else 'are'}: {listed}." if names else ""
 
 

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from ..errors import EbbscopeError
-from ..wording import one_line
+from ..wording import first_few, one_line
 
 _MOST_LISTED = 8
 _MOST_COMPARED = 5000
@@ -33,12 +33,7 @@ def closest(word: str, known: Iterable[str]) -> str:
     return next(iter(get_close_matches(word, list(itertools.islice(known, _MOST_COMPARED)), 1, 0.74)), "")
 
 
-def listed(words: Collection[str]) -> str:
-    shown = ", ".join(one_line(word, 30) for word in itertools.islice(words, _MOST_LISTED))
-    return shown + ", …" * (len(words) > _MOST_LISTED)
-
-
 def advice(word: str, known: Collection[str]) -> str:
     if meant := closest(word, known):
         return f" Did you mean {cited(meant)}?"
-    return f" Try: {listed(known)}." if known else ""
+    return f" Try: {first_few((one_line(it, 30) for it in known), _MOST_LISTED)}." if known else ""

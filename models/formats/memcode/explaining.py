@@ -10,7 +10,7 @@ from ...detail import Detail, Line, Section, Source, gate
 from ...instants import NEVER, NO_TIME
 from ...snapshot import Moment
 from ...wording import beside, counted, date, number, one_line
-from . import rule_files, rules
+from . import gates, rule_files, rules
 from .evidence import EvidenceLister
 from .items import Orphan, Rule
 from .next_start import NextStart
@@ -127,7 +127,7 @@ class Explainer:
     def _next(self, rule: Rule, weights: Weights) -> Iterator[Line]:
         due = {action for action, rows in self._moment.due.items() if rows[self._row]}
         word = "contradiction" if rule.family is rules.PREFERENCE else "violation"
-        against, limit = counted(rule.contradictions, word), rules.CONTRADICTION_LIMIT
+        against, limit = gates.against(rule), rules.CONTRADICTION_LIMIT
         if self._snapshot.assembly.stall and rule.family is rules.PREFERENCE and due & {"promote", "demote"}:
             yield Line(f"It is due to be {'promoted' if 'promote' in due else 'demoted'}, but memcode is stuck.")
         elif "promote" in due:

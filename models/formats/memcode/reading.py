@@ -11,7 +11,7 @@ from ...edits import Row
 from ...errors import EbbscopeError, cannot, os_cause
 from ...instants import NO_TIME
 from ...progress import Progress
-from ...wording import counted
+from ...wording import counted, first_few
 from . import events, session_logs
 from .clusters import Cluster, reduce_signals
 from .events import Verdict
@@ -215,5 +215,5 @@ class Reader:
 
 
 def _about_events(ids: list[int], kind: str, fault: str) -> list[str]:
-    shown = ", ".join(map(str, ids[:5])) + (", …" if len(ids) > 5 else "")
+    shown = first_few(map(str, ids), 5)
     return [f"{counted(len(ids), kind + ' event')} with {fault} (id {shown})."] if ids else []

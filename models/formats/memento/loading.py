@@ -14,7 +14,7 @@ from ...errors import EbbscopeError
 from ...instants import NO_TIME
 from ...progress import Progress
 from ...snapshot import Field, Snapshot, View
-from ...wording import counted, one_line
+from ...wording import counted, first_few, one_line
 from .fading import Fading, numbers
 from .keeping import Kept
 from .properties import OTHER_NODE, Memory, Traits
@@ -144,8 +144,7 @@ class Loader:
     def _problems(self) -> tuple[str, ...]:
         return tuple(
             f"{counted(len(ids), 'row')} of {table.name} with {fault}: "
-            + ", ".join(one_line(as_text(item_id), 40) for item_id in ids[:3])
-            + (", …" if len(ids) > 3 else ".")
+            + first_few((one_line(as_text(item_id), 40) for item_id in ids), 3, ".")
             for (table, fault), ids in self._faults.items()
             if ids
         )

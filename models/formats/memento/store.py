@@ -17,6 +17,7 @@ from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
 from ..base import Label, Pages, Request, Shield, Store
+from ..by_id import GONE
 from .database import Database, Writer
 from .describing import MemoryDescriber
 from .explaining import RelationshipExplainer
@@ -31,8 +32,6 @@ from .schema import DATABASE, MEMORY, TABLES
 from .shielding import Shielder
 from .snapshot import MementoSnapshot
 from .texts import ITEMS, of_evidence, searched, table_pages, wording_of
-
-_LEFT = Label("", "(no longer in the store)")
 
 
 class MementoStore(Store):
@@ -66,7 +65,7 @@ class MementoStore(Store):
         ends = fetcher.memories(ends_of(links.values()))
         found = {row: Label(as_text(it["id"]), Memory.of(it["properties"]).title) for row, it in memories.items()}
         found |= {row: Label(as_text(it["id"]), text_of(it, ends)) for row, it in links.items()}
-        return [found.get(row, _LEFT) for row in rows.tolist()]
+        return [found.get(row, GONE) for row in rows.tolist()]
 
     def texts(self, snapshot: MementoSnapshot) -> Pages:
         return searched(Fetcher(self._database, snapshot))

@@ -13,7 +13,7 @@ from ...facts.table import KIND as FACT
 from ...facts.table import FactTable
 from ...progress import Progress
 from ...snapshot import Field, Snapshot, View
-from ...wording import counted
+from ...wording import counted, first_few
 from .consolidation import due_times
 from .fading import Fading
 from .history import EVENT_TYPE, History
@@ -77,7 +77,7 @@ class Loader:
     def _problems(self) -> Iterator[str]:
         for table, numbers in self._damaged.items():
             if numbers:
-                shown = ", ".join(map(str, sorted(numbers)[:3])) + (", …" if len(numbers) > 3 else ".")
+                shown = first_few(map(str, sorted(numbers)), 3, ".")
                 yield f"Left out {counted(len(numbers), 'row')} of {table} with a damaged value: number {shown}"
 
     def _add_items(self, page: _Page) -> None:

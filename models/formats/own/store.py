@@ -21,7 +21,7 @@ from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
 from ..base import Label, Pages, Request, Shield, Store
-from ..by_id import with_rows
+from ..by_id import GONE, with_rows
 from .explaining import Explainer
 from .fetching import TITLE_SQL, fetch
 from .layout import DATABASE, EVENTS, FACTS, HEADER, ITEMS, LINK, TABLES, as_text
@@ -30,7 +30,6 @@ from .planning import Planner
 from .shielding import set_pins
 from .snapshot import OwnSnapshot, keys_of
 
-_GONE = ("", "(no longer in the store)")
 _START_OF_ID = re.compile("[0-9a-f-]+")
 
 
@@ -57,7 +56,7 @@ class OwnStore(Store):
         first_fact = snapshot.first_fact
         found = fetch(self._database, snapshot, rows[rows < first_fact], TITLE_SQL)
         return [
-            Label(*found.get(row, _GONE)) if row < first_fact else snapshot.sheet.label(row - first_fact)
+            Label(*found.get(row, GONE)) if row < first_fact else snapshot.sheet.label(row - first_fact)
             for row in rows.tolist()
         ]
 

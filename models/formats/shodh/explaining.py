@@ -10,7 +10,8 @@ from ...curves import salience
 from ...detail import Detail, Evidence, EvidenceGroup, Line, Section
 from ...instants import DAY, HOUR, NEVER, SECOND, iso
 from ...snapshot import Moment
-from ...wording import counted, date, date_and_time, number, one_line
+from ...wording import counted, date, date_and_time, first_few, number, one_line
+from ..by_id import GONE
 from .memory import id_of
 from .snapshot import KIND, ShodhSnapshot
 
@@ -43,7 +44,7 @@ _MOST_SHOWN = 200
 
 def _readable(value: Any) -> str:
     if isinstance(value, list):
-        return ", ".join(value[:_MOST_SHOWN]) + (", …" if len(value) > _MOST_SHOWN else "")
+        return first_few(value, _MOST_SHOWN)
     if isinstance(value, float):
         return number(value)
     return "yes" if value is True else str(value)
@@ -156,7 +157,7 @@ class Explainer:
         for how, uuid in links[:_MOST_SHOWN]:
             other = id_of(uuid)
             rows = self._snapshot.rows_named([(KIND, other)])
-            text = self._snapshot.memories[rows[0]].content if len(rows) else "(no longer in the store)"
+            text = self._snapshot.memories[rows[0]].content if len(rows) else GONE.text
             yield Evidence(text, {"type": how, "id": other, "text": text}, headline=how, captions=(other,))
         for _, name, relation in fields.get("entity_refs", [])[:_MOST_SHOWN]:
             facts = {"type": "entity", "text": name, "relation": relation}

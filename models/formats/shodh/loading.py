@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from ...arrays import Categories
 from ...backends.base import PAGE_ROWS
 from ...snapshot import Field, Snapshot
-from ...wording import counted
+from ...wording import counted, first_few
 from .database import Contents
 from .memory import Memory, id_of
 from .snapshot import KIND, ShodhSnapshot, keys_of
@@ -46,7 +46,7 @@ class Loader:
 
 
 def _listed(ids: Sequence[str]) -> str:
-    return ", ".join(ids[:_IDS_SHOWN]) + (", …" if len(ids) > _IDS_SHOWN else ".")
+    return first_few(ids, _IDS_SHOWN, ".")
 
 
 def _left_out(faults: Mapping[str, list[str]]) -> Iterator[str]:
