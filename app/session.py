@@ -26,7 +26,7 @@ from ..models.progress import Progress
 from ..models.records import JOURNAL_FILE, StoreBusy
 from ..models.snapshot import Snapshot
 from ..models.steps import History
-from ..models.wording import one_line
+from ..models.wording import first_few, one_line
 from .planning import Planning, action_of
 from .settings import home
 
@@ -118,8 +118,7 @@ class Session:
             if not ids:
                 raise EbbscopeError(f"No item has an id that starts with “{prefix}”.")
             if prefix not in ids and len(set(ids)) > 1:
-                shown = ", ".join(ids[:_MATCHES_SHOWN]) + (", …" if len(ids) > _MATCHES_SHOWN else "")
-                raise EbbscopeError(f"“{prefix}” starts more than one id: {shown}")
+                raise EbbscopeError(f"“{prefix}” starts more than one id: {first_few(ids, _MATCHES_SHOWN)}")
             rows += [
                 int(row) for row, item_id in zip(found, ids, strict=True) if item_id == prefix or prefix not in ids
             ]

@@ -67,6 +67,26 @@ def test_a_busy_host_loses_no_write(tmp_path, drive, journal_mode):
     print(f"{len(waits):,} commits of the host; its longest wait was {max(waits):.2f} s")
 
 
+def test_a_host_that_leaves_no_gap_loses_no_write_and_the_prune_is_whole_or_can_be_taken_back(tmp_path, drive):
+    team = old_notes(tmp_path / "team.db", count := sized(100, 50_000))
+    team.knowledge("busy", id="busy")
+    team.sql("PRAGMA journal_mode = DELETE")
+    app, pipes = drive(team), dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    gapless = HOST.replace("0.01 -", "0 -").replace("WHERE id =", "WHERE title =")
+    with subprocess.Popen([sys.executable, "-c", gapless, team.path], text=True, **pipes) as host:
+        try:
+            assert host.stdout.readline() == "writing\n"
+            outcome = app.do("prune").count
+        except EbbscopeError as error:
+            outcome = str(error)
+        finally:
+            waits = json.loads(host.communicate()[0])
+    assert (outcome == count == archived(team)) or "is locked by another program" in outcome
+    app.undo()
+    assert (archived(team), len(team.table("decisions"))) == (0, len(waits))
+    print(f"{outcome}; {len(waits):,} commits of the host; its longest wait was {max(waits):.2f} s")
+
+
 def test_two_ebbscopes_take_turns(tmp_path, drive):
     team = old_notes(tmp_path / "team.db", count := sized(20, 2000))
     before, words = team.state(), [["prune", team.path, "--apply"], ["undo", team.path], ["redo", team.path]]

@@ -63,3 +63,22 @@ def test_when_qt_cannot_be_imported_the_store_is_still_printed(tmp_path, notes):
 )
 def test_a_missing_library_is_named_by_its_package(library, package):
     assert display.debian_package(library) == package
+
+
+FIRST_PAINT = """
+import sys
+from ebbscope.ui.main_window import MainWindow
+MainWindow.paintEvent = lambda *_: print("after" if "numpy" in sys.modules else "before", "NumPy")
+"""
+
+
+def test_the_window_is_painted_before_numpy_loads_and_goes_again_if_its_store_does_not_open(tmp_path):
+    (tmp_path / "notes.txt").write_text("Not a database, but long enough to be read as one. " * 10)
+    done = without_a_display(tmp_path, "notes.txt", before=FIRST_PAINT, QT_QPA_PLATFORM="offscreen")
+    assert (done.returncode, done.stdout.splitlines()[0]) == (1, "before NumPy")
+    assert done.stderr.strip().endswith("notes.txt is not a SQLite database.")
+
+
+def test_no_window_comes_up_for_a_path_that_does_not_exist(tmp_path):
+    done = without_a_display(tmp_path, "typo.db", before=FIRST_PAINT, QT_QPA_PLATFORM="offscreen")
+    assert (done.returncode, done.stdout, done.stderr.strip().endswith("typo.db does not exist.")) == (1, "", True)

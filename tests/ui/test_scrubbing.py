@@ -1,8 +1,12 @@
+import math
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
 from ebbscope.app.window import strengths
+from ebbscope.app.window.view_state import days_until
 from support.wayneblacktea import Wayneblacktea
 
 COUNT, SAMPLE = 1200, 300
@@ -31,6 +35,32 @@ def test_only_the_plot_is_a_sample_while_the_slider_is_held_and_it_says_so(many)
     many.settle()
     assert caption(many) == f"Density of 1,200 items · drag to select, {views['Prune due']} due"
     assert (many.views(), many.column("Strength")) == (views, cells)
+
+
+@pytest.mark.parametrize("days", [40, -40])
+def test_the_sample_has_the_exact_strengths_of_the_slider_s_day_without_waiting_for_its_frame(many, monkeypatch, days):
+    view, pane, may_go_on = many.document.view, many.page.strengths, threading.Event()
+    many.slide_to(10, release=False)
+    frame = view._framer.frame
+    monkeypatch.setattr(view._framer, "frame", lambda *it: may_go_on.wait() and frame(*it))
+    try:
+        many.page.slider.slider.setValue(days)
+        many.qtbot.waitUntil(lambda: days_until(pane.strengths.at) == days)
+        sample, was_behind = pane.strengths, view.frame.lens.at != view.lens.at
+    finally:
+        may_go_on.set()
+    many.settle()
+    assert was_behind and len(sample.rows) == pytest.approx(SAMPLE * min(1, 1 + days / 100), abs=2)
+    assert sample.y.tolist() == view.frame.moment.strength[sample.rows].tolist()
+    assert sample.x == pytest.approx(sample.rows / COUNT * 100 + days, abs=0.01)
+
+
+def test_the_band_is_kept_for_another_day_but_not_for_other_items(many):
+    band = many.page.curves.curves.band
+    many.slide_to(20)
+    assert many.page.curves.curves.band.percentiles is band.percentiles
+    many.search("age<40d")
+    assert many.page.curves.curves.band.percentiles[1, 0] == pytest.approx(0.5 * math.exp(-0.06 * 10), rel=0.02)
 
 
 def test_a_drag_or_a_click_on_a_sample_selects_among_all_items(many):

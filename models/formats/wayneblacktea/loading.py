@@ -11,7 +11,7 @@ from ...edits import Value
 from ...marks import Mark, Marks
 from ...progress import Progress
 from ...snapshot import Field, Snapshot
-from ...wording import counted, one_line
+from ...wording import counted, first_few, one_line
 from ..paging import Convert, Page, Pager
 from .dialects import Dialect
 from .fading import Fading
@@ -124,7 +124,6 @@ def _problems(parts: Sequence[Part]) -> tuple[str, ...]:
             faults[part.table, fault] += ids
     return tuple(
         f"{counted(len(ids), 'row')} of {table.name} with {fault}: "
-        + ", ".join(one_line(str(item_id), 40) for item_id in ids[:3])
-        + (", …" if len(ids) > 3 else ".")
+        + first_few((one_line(str(item_id), 40) for item_id in ids), 3, ".")
         for (table, fault), ids in faults.items()
     )

@@ -17,6 +17,7 @@ from ...plan import Plan
 from ...progress import Progress
 from ...snapshot import Moment, Snapshot
 from ..base import Label, Pages, Request, Shield, Store
+from ..by_id import GONE
 from ..editing import EDIT
 from ..paging import Pager
 from .dialects import Dialect
@@ -31,8 +32,6 @@ from .schema import ALL_TABLES, ATOM, DATABASE, TABLES
 from .shielding import Shielder
 from .snapshot import WayneblackteaSnapshot
 from .texts import EVIDENCE_COLUMNS, text_pages, words_of
-
-_GONE = Label("", "(no longer in the store)")
 
 
 class WayneblackteaStore(Store):
@@ -74,7 +73,7 @@ class WayneblackteaStore(Store):
         for table in snapshot.schema.columns:
             records = fetcher.rows(table, rows[snapshot.kind.codes[rows] == TABLES.index(table)], [table.title])
             found |= {row: Label(as_text(it["id"]), as_text(it[table.title])) for row, it in records.items()}
-        return [found.get(row, _GONE) for row in rows.tolist()]
+        return [found.get(row, GONE) for row in rows.tolist()]
 
     def texts(self, snapshot: WayneblackteaSnapshot) -> Pages:
         return text_pages(self._database, snapshot, lambda table: (table.title, *table.body, "tags", "keywords"))
