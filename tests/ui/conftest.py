@@ -18,8 +18,10 @@ _OFFSCREEN_NOISE = "This plugin does not support"
 @pytest.fixture
 def launch(qtbot, qtlog):
     """Opens windows as the command does. A Qt warning or a thread that outlives them fails the test."""
+    # pytest holds a test's windows until after its teardown. Frozen with the rest, they would be restyled for ever.
+    gc.collect()
+    gc.freeze()  # so that each collection walks only what one test has made
     application.start(offscreen=True)
-    gc.freeze()  # so that the collection below walks only what this test has made
     with ExitStack() as stack:
 
         def launch(read_only=False, size=(1280, 720)):
@@ -32,7 +34,6 @@ def launch(qtbot, qtlog):
         yield launch
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
-    gc.unfreeze()
     assert [thread.name for thread in threading.enumerate() if thread.name.startswith(("ebbscope", "discovery"))] == []
     warnings = [record.message for record in qtlog.records if record.type != QtMsgType.QtDebugMsg]
     assert [message for message in warnings if not message.startswith(_OFFSCREEN_NOISE)] == []

@@ -3,7 +3,7 @@ import json
 import weakref
 
 import pytest
-from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QSplitter
 
@@ -37,12 +37,14 @@ def test_the_open_dialog_opens_a_file(user, notes):
     assert user.document.session.address == str(notes.path)
 
 
+# Qt 6.10 enters a drag only at a QPoint, which 6.12 deprecates.
+@pytest.mark.filterwarnings("ignore:Function. 'QDragEnterEvent:DeprecationWarning")
 def test_dropped_stores_open_once_each_and_are_never_moved(user, notes, project):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(str(path)) for path in (notes.path, project.project, project.file)])
     actions = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
     for kind in (QDragEnterEvent, QDropEvent):
-        event = kind(QPointF(99, 99), actions, data, LEFT, Qt.KeyboardModifier.ShiftModifier)
+        event = kind(QPoint(99, 99), actions, data, LEFT, Qt.KeyboardModifier.ShiftModifier)
         QApplication.sendEvent(user.window, event)
         assert (event.isAccepted(), event.dropAction()) == (True, Qt.DropAction.CopyAction)
     user.settle()
