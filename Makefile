@@ -12,7 +12,7 @@ demo: $(APP)
 
 # Many tests start a second process, which without bytecode compiles the whole package again.
 test: $(READY)
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto --maxprocesses 4
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
 
 stress: $(READY)
 	EBBSCOPE_STRESS=1 $(BIN)/python -m pytest -n auto -rP tests/stress tests/ui/test_damage.py

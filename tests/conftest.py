@@ -1,10 +1,15 @@
 import os
+import sys
+import tempfile
 from contextlib import ExitStack, closing
 
 import pytest
 
 from support.driving import Driver
 from support.postgres import Postgres, find_binaries
+from support.stress import IS_LONG
+
+_IN_MEMORY = "/dev/shm"
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("EBBSCOPE_TEST_PLATFORM", "offscreen")
 
@@ -18,6 +23,14 @@ except ImportError as error:
 else:
     QT_PROBLEM = ""
     pytest_plugins = ["pytestqt.plugin"]
+
+
+def pytest_configure():
+    """The quick form keeps its files in memory, where a sync does not wait for a disk. Set TMPDIR for another place."""
+    if sys.platform == "linux" and os.access(_IN_MEMORY, os.W_OK) and not IS_LONG and "TMPDIR" not in os.environ:
+        space = os.statvfs(_IN_MEMORY)
+        if space.f_bavail * space.f_frsize > 4 * 2**30:
+            tempfile.tempdir = _IN_MEMORY
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -99,9 +99,8 @@ def test_any_input_gives_rows_or_a_mistake_and_only_a_negation_matches_everythin
     app, items = stocked
     vocabulary = Vocabulary(app.snapshot(), {})
     signs = [*'-"():<>=!* \t\0\u0301\u200b\u201c\uff08\udc80', "or", "and", "not", "1e999", "9" * 400 + "d", "tide"]
-    pieces = st.sampled_from([*signs, *(name + sign for name in vocabulary.names for sign in ":<")]) | st.text(
-        max_size=2
-    )
+    words = st.sampled_from([*signs, *(name + sign for name in vocabulary.names for sign in ":<")])
+    pieces = words | st.text(st.characters(), max_size=2)  # the default takes seconds to find what UTF-8 can spell
 
     @seeded(300)
     @given(st.lists(pieces, max_size=8).map("".join))

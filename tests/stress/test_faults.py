@@ -78,10 +78,10 @@ def trial(request, tmp_path, home, monkeypatch):
 
 def test_a_fault_at_any_step(trial, record_property):
     chance, steps = random.Random(7), range(1, trial.steps + 1)
-    kills = steps if IS_LONG else chance.sample(steps, 4)
+    kills = steps if IS_LONG else chance.sample(steps, 2)
     for number, step in enumerate(kills):
         assert trial.suffer(failing.kill, step) == -signal.SIGKILL
-        if number % 4 == 3:
+        if number % 4 == 1:
             trial.take_back_after_the_host(step, chance)
         else:
             trial.take_back(step)

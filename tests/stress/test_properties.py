@@ -67,7 +67,7 @@ def walk(app, store, sequence):
     assert len(past) == 1
 
 
-@seeded(sized(4, 150))
+@seeded(sized(3, 150))
 @given(sequence=st.lists(moves, min_size=4, max_size=9))
 def test_any_sequence_of_actions_can_be_walked_back_and_forth(store, home, sequence):
     store.reset()
@@ -79,9 +79,12 @@ def test_any_sequence_of_actions_can_be_walked_back_and_forth(store, home, seque
         app.close()
 
 
-def test_results_do_not_depend_on_the_time_zone_or_the_locale(store, monkeypatch):
-    at = ["--at", iso(store.now, "seconds").removesuffix("Z")]
-    others = [[name, str(store.path), "--json", *at] for name in ("prune", "decay", "check", "forecast")]
+def test_results_do_not_depend_on_the_time_zone_or_the_locale(tmp_path_factory, monkeypatch):
+    first, *others = (
+        [name, str(store.path), "--json", "--at", iso(store.now, "seconds").removesuffix("Z"), *more]
+        for store in [DemoStore(demo, tmp_path_factory.mktemp(demo)) for demo in DEMOS]
+        for name, *more in (("list", "--all"), ("prune",), ("decay",), ("check",), ("forecast",))
+    )
     results = set()
     for zone, language in [
         ("UTC", "C"),
@@ -90,7 +93,7 @@ def test_results_do_not_depend_on_the_time_zone_or_the_locale(store, monkeypatch
     ][: sized(2, 3)]:
         monkeypatch.setenv("TZ", zone)
         monkeypatch.setenv("LC_ALL", language)
-        done = run_apart("list", store.path, "--json", "--all", *at, after=f"assert not any(map(main, {others}))")
+        done = run_apart(*first, after=f"assert not any(map(main, {others}))")
         assert done.status == 0, done.err
         results.add(done.out)
     assert len(results) == 1

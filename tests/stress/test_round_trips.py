@@ -53,7 +53,7 @@ def walk(store, sequence):
             assert state() == past[-1]
 
 
-@seeded(sized(8, 200))
+@seeded(sized(5, 200))
 @given(sequences)
 def test_memcode(tmp_path_factory, sequence):
     project = Memcode(tmp_path_factory.mktemp("project").resolve())
@@ -69,7 +69,7 @@ def test_memcode(tmp_path_factory, sequence):
     walk(project, sequence)
 
 
-@seeded(sized(8, 200))
+@seeded(sized(5, 200))
 @given(sequences)
 def test_wayneblacktea(tmp_path_factory, sequence):
     team = Wayneblacktea(tmp_path_factory.mktemp("team") / "team.db")

@@ -22,7 +22,9 @@ CREATE VIRTUAL TABLE nodes_fts USING fts5 (id, title, content, summary);
 """
 
 _HOST = """
-import asyncio, json, sys, textwrap
+import asyncio, importlib.util, json, sys, textwrap
+# The package's __init__ only gathers names, and among them the MCP server, which takes a second to import.
+sys.modules["memento"] = importlib.util.module_from_spec(importlib.util.find_spec("memento"))
 from memento.database.engine import SQLiteBackend
 from memento.database.interface import SQLiteMemoryDatabase
 from memento.models import Memory, RelationshipProperties, RelationshipType, SearchQuery

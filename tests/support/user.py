@@ -80,12 +80,14 @@ class User:
         self.wait_for(lambda: self.document.view.lens.query == words)
 
     def column(self, title="Text"):
-        """The cells of the table, top to bottom. Reading them asks for their text, so they are read twice."""
+        """The cells of the table, top to bottom. Reading them may ask for their text; then they are read again."""
         model = self.page.table.items
         section = [column.title for column in model.columns].index(title)
         for _ in range(2):
             self.settle()
             cells = [model.index(row, section).data() for row in range(model.rowCount())]
+            if self.document.is_settled:
+                break
         return cells
 
     def cell(self, text, title):

@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QtMsgType
 from PySide6.QtWidgets import QApplication
 
 from ebbscope.app.opening import WindowRequest
+from ebbscope.models import batches
 from ebbscope.ui import application
 from support.memcode import Memcode
 from support.user import User
@@ -16,8 +17,9 @@ _OFFSCREEN_NOISE = "This plugin does not support"
 
 
 @pytest.fixture
-def launch(qtbot, qtlog):
+def launch(qtbot, qtlog, monkeypatch):
     """Opens windows as the command does. A Qt warning or a thread that outlives them fails the test."""
+    monkeypatch.setattr(batches, "PAUSE_SECONDS", 0)
     # pytest holds a test's windows until after its teardown. Frozen with the rest, they would be restyled for ever.
     gc.collect()
     gc.freeze()  # so that each collection walks only what one test has made

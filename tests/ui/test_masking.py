@@ -1,6 +1,5 @@
 """No widget tells a secret, to the eye or to a screen reader."""
 
-import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QApplication
 
@@ -19,8 +18,7 @@ def all_words():
             yield from (str(cell.data(role)) for cell in cells if cell.isValid() for role in ROLES)
 
 
-@pytest.mark.parametrize("panel", ["Agent's view", "Findings", "Activity"])
-def test_a_session_on_a_rule_with_a_key_never_shows_it(user, project, panel):
+def test_a_session_on_a_rule_with_a_key_never_shows_it(user, project):
     project.confirmed(f"push with {token()}", weight=3)
     user.open(project.path).select(f"push with ghp_{MASK}")
     seen = list(all_words())
@@ -28,7 +26,8 @@ def test_a_session_on_a_rule_with_a_key_never_shows_it(user, project, panel):
     seen += all_words()
     user.apply()
     user.use("undo")
-    user.panel(panel)
-    seen += all_words()
+    for panel in ("Agent's view", "Findings", "Activity"):
+        user.panel(panel)
+        seen += all_words()
     assert any(MASK in words for words in seen)
-    assert [words for words in seen if token()[4:14].lower() in words.lower()] == []
+    assert [words for words in set(seen) if token()[4:14].lower() in words.lower()] == []
