@@ -84,7 +84,7 @@ class Subject:
 
     def step(self, start=lambda: None, is_done=lambda: True):
         """Until the table, both plots and the inspector are up to date."""
-        timing = timed(start, lambda: is_done() and self.window.desk.is_settled)
+        timing = timed(start, lambda: is_done() and self.window.is_settled)
         assert not (fault := self.document.live.fault or self.view.fault), fault
         return timing
 
@@ -201,7 +201,7 @@ def fluid(path):
         for panel in ("activity", "findings"):
             it.view.show_panel(panel)
             end = time.monotonic() + 3
-            steps[panel] = timed(lambda: None, lambda end=end: it.window.desk.is_settled or time.monotonic() > end)
+            steps[panel] = timed(lambda: None, lambda end=end: it.window.is_settled or time.monotonic() > end)
         return {"forward": forward, "steps": steps}
 
 

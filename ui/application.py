@@ -127,7 +127,7 @@ def wait_until(is_settled: Callable[[], bool]) -> None:
 
 
 def wait_until_settled(window: MainWindow) -> None:
-    wait_until(lambda: window.desk.is_settled)
+    wait_until(lambda: window.is_settled)
 
 
 def require_font() -> None:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
 
 from ..app.window.columns import BY_THE_CLOCK, NEXT, STATUS, STRENGTH, TEXT, Column, cell_text, columns_of, next_texts
 from ..app.window.document import Document
@@ -22,7 +21,7 @@ BACKGROUND = Qt.ItemDataRole.BackgroundRole.value
 FOREGROUND = Qt.ItemDataRole.ForegroundRole.value
 ICON = Qt.ItemDataRole.DecorationRole.value
 _DESCRIPTION = Qt.ItemDataRole.AccessibleDescriptionRole.value
-_ANSWERED = frozenset((DISPLAY, TOOLTIP, ALIGNMENT, BACKGROUND, FOREGROUND, ICON, _DESCRIPTION))
+_LEADING = (STRENGTH, TEXT)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _MOST_CACHED = 5000
@@ -76,12 +75,12 @@ class ItemModel(QAbstractTableModel):
         if role not in (DISPLAY, ALIGNMENT) or orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
             return None
         if role == ALIGNMENT:
-            return self._alignment(section)
+            return self.alignment(section)
         # Not Qt's indicator, which points the other way on Linux.
         lens, column = self.frame.lens if self.frame else None, self.columns[section]
         return column.title + (f" {'▾' if lens.descending else '▴'}" if lens and lens.sort == column.key else "")
 
-    def _alignment(self, section: int) -> Qt.AlignmentFlag:
+    def alignment(self, section: int) -> Qt.AlignmentFlag:
         return _RIGHT if self.columns[section].is_numeric and self.columns[section].key != STRENGTH else _LEFT
 
     def _text(self, frame: Frame, place: int, key: str) -> str:
@@ -99,30 +98,30 @@ class ItemModel(QAbstractTableModel):
                 self._cells[row, key] = cell_text(frame.snapshot, frame.moment, key, row)
         return self._cells[row, key]
 
-    def data(self, index: Index, role: int = DISPLAY) -> Any:
-        frame = self.frame
-        if role not in _ANSWERED or frame is None or not index.isValid():
-            return None
-        if role == ALIGNMENT:
-            return self._alignment(index.column())
-        row, key = int(frame.order[index.row()]), self.columns[index.column()].key
-        if role == ICON:
-            return self._theme.icon("push-pin-fill") if key == TEXT and frame.snapshot.pinned[row] else None
+    def cell(self, place: int, key: str) -> tuple[str, str]:
+        """Its text and its colour."""
+        frame, colors = self.frame, self._theme.colors
+        assert frame is not None
+        row = int(frame.order[place])
         if key == STATUS and (choice := self._document.review.choices.get(int(frame.snapshot.keys[row]))):
-            if role == DISPLAY:
-                return f"→ {choice.action}"
-            if role == FOREGROUND:
-                return QColor(self._theme.colors.bad if choice.action == "prune" else self._theme.colors.accent)
-        if role == DISPLAY:
-            return self._text(frame, index.row(), key)
-        if role == TOOLTIP:
-            lead = "Pinned: " if frame.snapshot.pinned[row] else ""
-            return tooltip(lead + self._text(frame, index.row(), key)) if key == TEXT else None
-        if role == FOREGROUND:
-            if key == NEXT and any(due[row] for due in frame.moment.due.values()):
-                return QColor(self._theme.colors.warn)
-            return None if key in (STRENGTH, TEXT) else QColor(self._theme.colors.muted)
+            return f"→ {choice.action}", colors.bad if choice.action == "prune" else colors.accent
+        is_due = key == NEXT and any(due[row] for due in frame.moment.due.values())
+        usual = colors.text if key in _LEADING else colors.muted
+        return self._text(frame, place, key), colors.warn if is_due else usual
+
+    def is_selected(self, place: int) -> bool:
+        frame, view = self.frame, self._document.view
         # While rows are being removed, the marks already belong to the next frame.
-        if frame is not self._document.view.frame or not self._document.view.marked[row]:
+        return frame is not None and frame is view.frame and bool(view.marked[frame.order[place]])
+
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        """For tooltips and screen readers. `paint_items` draws the table."""
+        if self.frame is None or not index.isValid():
             return None
-        return QColor(self._theme.colors.selected) if role == BACKGROUND else "selected"
+        place, key = index.row(), self.columns[index.column()].key
+        if role == DISPLAY:
+            return self.cell(place, key)[0]
+        if role == TOOLTIP and key == TEXT:
+            lead = "Pinned: " if self.frame.snapshot.pinned[self.frame.order[place]] else ""
+            return tooltip(lead + self.cell(place, key)[0])
+        return "selected" if role == _DESCRIPTION and self.is_selected(place) else None

@@ -1,53 +1,25 @@
 """The table of items. The selection is a mask in the view state: Qt's own takes seconds for a million rows."""
 
-import math
 from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, QPoint, QRectF, Qt
-from PySide6.QtGui import QAction, QColor, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
 from ..app.window.columns import STRENGTH, TEXT
 from ..app.window.document import Document
 from ..app.window.frame import Frame
 from ..models.formats.base import ACTIONS
-from .item_model import Index, ItemModel
+from .item_model import ItemModel
+from .item_painter import paint_items
 from .row_table import RowTable
 from .theme import Theme
 
 _LEAST_TEXT_WIDTH = 270
 _Modifier = Qt.KeyboardModifier
 _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown, Qt.Key.Key_Home, Qt.Key.Key_End)
-
-
-class _Inset(QStyledItemDelegate):
-    """Keeps the first column off the edge."""
-
-    def __init__(self, model: ItemModel, theme: Theme) -> None:
-        super().__init__(model)
-        self._model = model
-        self._theme = theme
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        painter.fillRect(option.rect, index.data(Qt.ItemDataRole.BackgroundRole) or Qt.GlobalColor.transparent)
-        inset = QStyleOptionViewItem(option)
-        inset.rect = option.rect.adjusted(8, 0, 0, 0)
-        super().paint(painter, inset, index)
-
-
-class _StrengthBar(_Inset):
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        super().paint(painter, option, index)
-        frame = self._model.frame
-        share = float(frame.moment.strength[frame.order[index.row()]]) / frame.scale if frame else math.nan
-        if not math.isnan(share):
-            start = option.fontMetrics.horizontalAdvance("<0.001") + 14
-            track = QRectF(option.rect.left() + start, option.rect.center().y() - 2, option.rect.width() - start - 8, 6)
-            painter.fillRect(track, QColor(self._theme.colors.hover))
-            track.setWidth(track.width() * min(max(share, 0.0), 1.0))
-            painter.fillRect(track, QColor(self._theme.colors.accent))
 
 
 class ItemTable(RowTable):
@@ -62,9 +34,6 @@ class ItemTable(RowTable):
         self.items = ItemModel(document, theme, self)
         self.setModel(self.items)
         self._text_section = int(bool(document.session.format.strength_name))
-        self.setItemDelegateForColumn(0, (_StrengthBar if self._text_section else _Inset)(self.items, theme))
-        self.setWordWrap(False)
-        self.setAlternatingRowColors(True)
         self.setAutoScroll(False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
@@ -80,6 +49,12 @@ class ItemTable(RowTable):
         document.review.changed.connect(self.viewport().update)
         document.labels.arrived.connect(self.viewport().update)
         document.live.changed.connect(lambda: self.items.rowCount() or self.viewport().update())
+
+    def paint_rows(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            for area in event.region():
+                painter.setClipRect(area)
+                paint_items(painter, area, self, self.items, self._theme)
 
     def _place_of(self, row: int | None) -> int | None:
         if self.items.frame is None or row is None:

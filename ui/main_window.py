@@ -102,6 +102,11 @@ class MainWindow(QMainWindow):
     def document(self) -> "Document | None":
         return page.document if (page := self.page) else None
 
+    @property
+    def is_settled(self) -> bool:
+        """With nothing left to load, work out or build."""
+        return self.desk.is_settled and not any(page.building.isActive() for page in self.store_pages())
+
     def _add_tab(self, document: "Document") -> None:
         from .store_page import StorePage
 

@@ -35,8 +35,11 @@ class RowTable(QTableView):
         super().currentChanged(current, previous)
         self.viewport().update()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def paint_rows(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.paint_rows(event)
         with QPainter(self.viewport()) as painter:
             if message := self.empty_message:
                 painter.setPen(QColor(self._theme.colors.muted))

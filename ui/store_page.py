@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 
-from PySide6.QtCore import QByteArray, QEvent, Qt, QUrl
-from PySide6.QtGui import QAction, QDesktopServices
+from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer, QUrl
+from PySide6.QtGui import QAction, QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from ..app.window.action_runner import StepListing
@@ -31,6 +31,7 @@ from .theme import Theme
 from .time_slider import TimeSlider
 from .widgets import Pane, column
 
+_TURN_MILLISECONDS = 5
 _LAID_OUT_BY = (QEvent.Type.Resize, QEvent.Type.LayoutRequest, QEvent.Type.Show)
 
 
@@ -76,17 +77,18 @@ class StorePage(QWidget):
         document.actions.previewed.connect(self._show_preview)
         document.actions.step_listed.connect(self._show_step)
         document.inspection.opened.connect(self._show_excerpt)
-        self._build_in_turns("curves", "strengths", "cutoff")
+        self._unbuilt = ["curves", "strengths", "cutoff"] if document.session.format.strength_name else []
+        self.building = QTimer(self, interval=_TURN_MILLISECONDS)
+        self.building.timeout.connect(self._build_next)
 
-    def _build_in_turns(self, *parts: str) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._unbuilt:
+            self.building.start()
+
+    def _build_next(self) -> None:
         """Plots are slow to build, so the window gets a turn before each. Whoever needs one sooner builds it."""
-
-        def build(_: object) -> None:
-            getattr(self, parts[0])
-            self._build_in_turns(*parts[1:])
-
-        if parts:
-            self.document.lookup_lane.run(lambda _: None, build, build)
+        getattr(self, self._unbuilt.pop(0))
+        (self.building.start if self._unbuilt else self.building.stop)()
 
     @cached_property
     def curves(self) -> CurvePane:
@@ -165,6 +167,7 @@ class StorePage(QWidget):
 
     def dispose(self) -> None:
         self._idle_loop.stop()
+        self.building.stop()
         for panel in self.panels.values():
             panel.dispose()
         for pane in self.findChildren(Pane):

@@ -12,6 +12,11 @@ from .strengths import Strengths, compute_strengths, is_crowded, sample_strength
 from .view_state import ViewState
 
 
+def _doubled(usual: int, least: int) -> int:
+    """So that an axis seldom changes while the slider moves."""
+    return usual << max(0, (least - 1) // usual).bit_length()
+
+
 class Plotting:
     def __init__(self, store_format: Format, view: ViewState, lane: Lane) -> None:
         self._view = view
@@ -45,9 +50,9 @@ class Plotting:
 
     def span(self, frame: Frame) -> tuple[int, int]:
         """What the time axis covers: the user's zoom, or else the recent past, the near future and the slider."""
-        start = min(max(frame.earliest, frame.now - self._days_back * DAY), frame.now - 14 * DAY, frame.moment.at)
-        ahead = max(self._days_ahead, -((frame.now - frame.moment.at) // (self._days_ahead * DAY)) * self._days_ahead)
-        return self._zoomed or (start - 3 * DAY, frame.now + (ahead + 3) * DAY)
+        recorded, at = frame.now - frame.earliest, frame.moment.at - frame.now
+        back = min(_doubled(max(min(recorded, self._days_back * DAY), 14 * DAY), -at), max(recorded, -at, 14 * DAY))
+        return self._zoomed or (frame.now - back - 3 * DAY, frame.now + _doubled(self._days_ahead * DAY, at) + 3 * DAY)
 
     def zoom(self, span: tuple[int, int] | None) -> None:
         self._zoomed = span

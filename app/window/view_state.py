@@ -18,7 +18,7 @@ from .frame import Focus, Frame, Framer, Lens
 from .lanes import Lane, Latest
 from .strengths import is_crowded
 
-_REST_SECONDS_PER_ITEM = 0.06 / 1_000_000
+_REST_SECONDS = 0.07
 
 
 def days_from_now(days: int) -> int | None:
@@ -69,7 +69,7 @@ class ViewState:
     def _frame(self, snapshot: Snapshot, lens: Lens, progress: Progress) -> Frame:
         """On the lane. While the slider is held, frames of many items leave the processor to the plot's sample."""
         if lens.scrubbing and self.lens.scrubbing and self.frame and is_crowded(self.frame):
-            time.sleep(len(snapshot) * _REST_SECONDS_PER_ITEM)
+            time.sleep(_REST_SECONDS)
             lens = self.lens if self.lens.scrubbing else lens
         return self._framer.frame(snapshot, lens, progress)
 

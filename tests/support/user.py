@@ -95,7 +95,7 @@ class User:
 
     def selected(self):
         model = self.page.table.items
-        marks = [model.index(row, 1).data(Qt.ItemDataRole.BackgroundRole) for row in range(model.rowCount())]
+        marks = [model.index(row, 1).data(Qt.ItemDataRole.AccessibleDescriptionRole) for row in range(model.rowCount())]
         return [text for text, mark in zip(self.column(), marks, strict=True) if mark is not None]
 
     def select(self, text, modifiers=PLAIN):

@@ -37,7 +37,7 @@ class Explainer:
         if isinstance(item, Orphan):
             return self._orphan(item)
         weights = Weights([item])
-        parts = weights.parts(self._moment.at, self._moment.is_replay).tolist()
+        parts = weights.parts(np.array([self._moment.at]), self._moment.is_replay)[:, 0].tolist()
         sections = [self._in_force(file, item) for file in item.all_files]
         sections.append(self._weighing(item, parts))
         if not item.in_force and item.status != rules.PRUNED:

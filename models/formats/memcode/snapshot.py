@@ -138,9 +138,7 @@ class MemcodeSnapshot(Snapshot):
     def trace(self, rows: Ints, times: Ints, replay: bool) -> Floats:
         values = np.full((len(rows), len(times)), np.nan)
         weighted = rows < len(self.assembly.rules)
-        weights = self._weights_of(rows[weighted])
-        for column, at in enumerate(times.tolist()):
-            values[weighted, column] = weights.total(at, replay)
+        values[weighted] = self._weights_of(rows[weighted]).trace(times, replay)
         return values
 
     def events(self, row: int) -> Ints:
@@ -152,8 +150,7 @@ class MemcodeSnapshot(Snapshot):
     def parts(self, row: int, times: Ints, replay: bool) -> Floats | None:
         if row >= len(self.assembly.rules) or not len(times):
             return None
-        weights = self._weights_of([row])
-        return np.stack([weights.parts(at, replay) for at in times.tolist()], axis=1)
+        return self._weights_of([row]).parts(times, replay)
 
     @cached_property
     def fades_at(self) -> Ints:

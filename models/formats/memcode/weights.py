@@ -1,10 +1,11 @@
 """Recency-weighted strength, for many rules at once."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from ...arrays import Floats, Ints, Mask
+from ...arrays import ROWS_IN_CACHE, Floats, Ints, Mask
 from ...curves import half_life
 from ...instants import DAY
 from .items import Rule
@@ -24,20 +25,30 @@ class Terms:
         self.amount: Floats = np.array([amount for terms in dated for _, amount in terms], np.float64)
         self._is_lesson: Mask = np.array([rule.family is LESSON for rule in rules], np.bool_)[self.owner]
 
+    def _ages(self, at: int | Ints) -> Floats:
+        """`at` is one instant, one per rule, or a column of instants, which gives a row for each."""
+        return ((at[self.owner] if isinstance(at, np.ndarray) and at.ndim == 1 else at) - self.at) / DAY
+
+    def _by_rule(self, values: Floats | Mask) -> Floats:
+        rows = math.prod(values.shape[:-1])
+        places = self.owner + self._size * np.arange(rows)[:, None]
+        # bincount adds in scan order, as the host does: a weight of exactly 2.0 must come out the same.
+        sums = np.bincount(places.ravel(), values.ravel(), rows * self._size).astype(np.float64)
+        return sums.reshape(*values.shape[:-1], self._size)
+
     def values(self, at: int | Ints, replay: bool) -> Floats:
-        """`at` is one instant, or one per rule. A replay leaves out what had not happened yet."""
-        age = ((at[self.owner] if isinstance(at, np.ndarray) else at) - self.at) / DAY
+        """A replay leaves out what had not happened yet."""
+        age = self._ages(at)
         smooth, straight = half_life.exponential(age, self._days), half_life.piecewise_linear(age, self._days)
         with np.errstate(all="ignore"):
             values = self.amount * np.where(self._is_lesson, smooth, straight)
         return np.where(age < 0, 0.0, values) if replay else values
 
     def sums(self, at: int | Ints, replay: bool) -> Floats:
-        # bincount adds in scan order, as the host does: a weight of exactly 2.0 must come out the same.
-        return np.bincount(self.owner, self.values(at, replay), self._size).astype(np.float64)
+        return self._by_rule(self.values(at, replay))
 
-    def counts(self, at: int) -> Ints:
-        return np.bincount(self.owner[self.at <= at], minlength=self._size)
+    def counts(self, at: int | Ints) -> Ints:
+        return self._by_rule(self._ages(at) >= 0).astype(np.int64)
 
 
 class Weights:
@@ -52,11 +63,17 @@ class Weights:
 
     def total(self, at: int | Ints, replay: bool = False) -> Floats:
         weights = self.signals.sums(at, replay) + self.bonus(at, replay)
-        return np.where(self.signals.counts(at) > 0, weights, np.nan) if replay and isinstance(at, int) else weights
+        return np.where(self.signals.counts(at) > 0, weights, np.nan) if replay else weights
 
-    def parts(self, at: int, replay: bool) -> Floats:
-        """For a single rule: each signal, then each reinforcement, scaled down where the cap bites. They add up."""
-        followed = self.reinforcements.values(at, replay)
+    def trace(self, times: Ints, replay: bool) -> Floats:
+        """By rule and time."""
+        at_once = 1 + ROWS_IN_CACHE // (1 + len(self.signals.at) + len(self.reinforcements.at))
+        pages = np.array_split(times, 1 + len(times) // at_once)
+        return np.concatenate([self.total(page[:, None], replay) for page in pages]).T
+
+    def parts(self, times: Ints, replay: bool) -> Floats:
+        """For a single rule, by time: each signal, then each reinforcement, scaled down where the cap bites."""
+        followed = self.reinforcements.values(times[:, None], replay)
         with np.errstate(all="ignore"):
-            scale = REINFORCEMENT_CAP / max(followed.sum(), REINFORCEMENT_CAP)
-            return np.concatenate([self.signals.values(at, replay), followed * scale])
+            scale = REINFORCEMENT_CAP / np.maximum(followed.sum(axis=1, keepdims=True), REINFORCEMENT_CAP)
+            return np.concatenate([self.signals.values(times[:, None], replay), followed * scale], axis=1).T

@@ -58,8 +58,15 @@ class History:
         values[:, begun] = fading.strength(instant), fading.base, fading.importance, self._recalls[last]
         return dict(zip(("strength", "base", "importance", "recall_count"), values, strict=True))
 
-    def trace(self, row: int, times: Ints) -> Floats:
-        counts = np.searchsorted(self.times(row), times, side="right")
-        values, begun = np.full(len(times), np.nan), counts > 0
-        values[begun] = self._fading[self._starts[row] + counts[begun] - 1].strength(times[begun])
+    def trace(self, rows: Ints, times: Ints) -> Floats:
+        """By row and time; NaN before an item's first event."""
+        first, end, instants = np.broadcast_arrays(self._starts[rows, None], self._starts[rows + 1, None], times)
+        following = first
+        while (searching := following < end).any():  # bisects the events of all rows at once
+            middle = np.where(searching, (following + end) // 2, 0)
+            is_past = self._times[middle] <= instants
+            following = np.where(searching & is_past, middle + 1, following)
+            end = np.where(searching & ~is_past, middle, end)
+        values, begun = np.full(first.shape, np.nan), following > first
+        values[begun] = self._fading[following[begun] - 1].strength(instants[begun])
         return values

@@ -81,8 +81,7 @@ class OwnSnapshot(Snapshot):
     def trace(self, rows: Ints, times: Ints, replay: bool) -> Floats:
         values, fades = np.full((len(rows), len(times)), np.nan), rows < self.first_fact
         if replay:
-            for place in np.flatnonzero(fades).tolist():
-                values[place] = self.history.trace(int(rows[place]), times)
+            values[fades] = self.history.trace(rows[fades], times)
         else:
             values[fades] = self.fading[rows[fades]].strength(times[:, None]).T
         return values
