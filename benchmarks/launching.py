@@ -30,7 +30,8 @@ import os, time
 from ebbscope.app.main import main
 from ebbscope.ui.main_window import MainWindow, QTimer
 def look(window):
-    if hasattr(window, "tabs") and window.page and window.page.curves.curves and window.page.strengths.strengths:
+    page = hasattr(window, "tabs") and window.page
+    if page and not page.building.isActive() and page.curves.curves and page.strengths.strengths:
         window.repaint()
         print(time.time(), flush=True)
         os._exit(0)

@@ -82,13 +82,16 @@ class StorePage(QWidget):
         self.building.timeout.connect(self._build_next)
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self._unbuilt:
-            self.building.start()
+        self._go_on_building()
+
+    def _go_on_building(self) -> None:
+        (self.building.start if self._unbuilt else self.building.stop)()
+        self.document.survey_lane.hold(bool(self._unbuilt))  # the plots come before the search for findings
 
     def _build_next(self) -> None:
         """Plots are slow to build, so the window gets a turn before each. Whoever needs one sooner builds it."""
         getattr(self, self._unbuilt.pop(0))
-        (self.building.start if self._unbuilt else self.building.stop)()
+        self._go_on_building()
 
     @cached_property
     def curves(self) -> CurvePane:

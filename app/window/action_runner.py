@@ -80,9 +80,9 @@ class ActionRunner(Foreground):
         if reason := self.why_not_propose():
             return reason
         selection, frame = self._view.selection, self._view.frame
-        if name == "restore" and not (frame and frame.snapshot.pruned[selection].any()):
+        if name == "restore" and not (frame and self._view.selects_any(frame.snapshot.pruned)):
             return "Select items in the Pruned view first."
-        if name == "unpin" and not (frame and frame.snapshot.pinned[selection].any()):
+        if name == "unpin" and not (frame and self._view.selects_any(frame.snapshot.pinned)):
             return "Select pinned items first."
         if action.on_one_item and len(selection) != 1:
             return f"Select the one item to {name} first."

@@ -24,7 +24,7 @@ class Document:
         # Apart, so that neither a long reload nor a long search holds up the text of the rows in sight.
         self._lanes = [Lane(name, post) for name in ("store", "frames", "lookups", "plots", "surveys")]
         store_lane, frame_lane, lookup_lane, plot_lane, survey_lane = self._lanes
-        self.lookup_lane = lookup_lane
+        self.lookup_lane, self.survey_lane = lookup_lane, survey_lane
         self.view = ViewState(session, frame_lane, at)
         self.labels = Labels(session.store, lookup_lane)
         self.inspection = Inspection(session.store, self.view, lookup_lane)

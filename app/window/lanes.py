@@ -1,5 +1,6 @@
 """The one way to work in the background: plain values in and out, and results delivered on the GUI thread."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
@@ -20,10 +21,16 @@ class Lane:
         self._post = post
         self._jobs: set[Progress] = set()
         self._closed = False
+        self._may_work = threading.Event()
+        self._may_work.set()
 
     @property
     def is_idle(self) -> bool:
         return not self._jobs
+
+    def hold(self, is_held: bool) -> None:
+        """Jobs that have not begun wait meanwhile."""
+        (self._may_work.clear if is_held else self._may_work.set)()
 
     def deliver(self, call: Callable[[], object]) -> None:
         """From any thread. Dropped once the lane is closed."""
@@ -51,6 +58,7 @@ class Lane:
 
         def job() -> None:
             result, error = None, None
+            self._may_work.wait()
             try:
                 progress.check()
                 result = work(progress)
@@ -68,6 +76,7 @@ class Lane:
         self._closed = True
         for progress in self._jobs:
             progress.cancel()
+        self.hold(False)
         self._executor.shutdown(wait=False, cancel_futures=True)
 
     def join(self) -> None:

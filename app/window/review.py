@@ -87,10 +87,10 @@ class Review:
         return mask
 
     def _waiting(self, frame: Frame) -> Mask:
-        """By place in the table: the items that review has yet to ask about."""
+        """The items that review has yet to ask about."""
         chosen = np.fromiter(self.choices, np.int64, len(self.choices))
         done = self._mask_of(frame.snapshot, self._kept, chosen, *self._trail) | frame.snapshot.pinned
-        return ~(done | frame.snapshot.pruned)[frame.order]
+        return frame.shown & ~(done | frame.snapshot.pruned)
 
     @property
     def progress(self) -> str:
@@ -119,7 +119,7 @@ class Review:
     def _advance(self, start: int | None, including: bool = False) -> None:
         """To the next item that waits, going round at the end."""
         if frame := self._view.frame:
-            waiting = np.flatnonzero(self._waiting(frame))
+            waiting = np.flatnonzero(self._waiting(frame).take(frame.order))
             here = np.flatnonzero(frame.order == start)[:1] if start is not None else NO_ROWS
             ahead = waiting[waiting >= here[0] + (not including)] if len(here) else waiting
             self._view.select(frame.order[(ahead if len(ahead) else waiting)[:1]])

@@ -6,12 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from ...models.arrays import ROWS_IN_CACHE, Floats, Ints, Mask, evenly_sampled
+from ...models.arrays import NO_ROWS, ROWS_IN_CACHE, Floats, Ints, Mask, evenly_sampled
 from ...models.instants import DAY
 from .frame import Frame
 
 MOST_BARS = 100
 MOST_POINTS = 3000
+MOST_MARKED = 1000
 SCRUB_SAMPLE = 30_000
 DENSITY_CELLS = (120, 80)
 
@@ -47,6 +48,14 @@ class Strengths:
         order, top = np.argsort(places, kind="stable"), max(self.extent[0], earlier.extent[0])
         rows, x, due = self.rows[order], self.x[order], self.due[order]
         return replace(self, rows=rows, x=x, due=due, extent=(top, self.extent[1]), held=tuple(known))
+
+    def places_among(self, chosen: Ints) -> Ints:
+        """Which points to mark for those rows: of many, only about MOST_MARKED."""
+        if self.style == "bars" or not len(self.rows):
+            return NO_ROWS
+        chosen = evenly_sampled(chosen, MOST_MARKED * max(1, len(self.frame.order) // len(self.rows)))
+        places = np.minimum(np.searchsorted(self.rows, chosen), len(self.rows) - 1)
+        return places[self.rows[places] == chosen]
 
     def rows_within(self, left: float, right: float, low: float, high: float) -> Ints:
         """A bar counts if the box touches it. Never only the rows of a sample."""

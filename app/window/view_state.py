@@ -123,6 +123,9 @@ class ViewState:
             self._selected = self.marked, self.frame.shown, np.flatnonzero(self.marked & self.frame.shown)
         return self._selected[2]
 
+    def selects_any(self, rows: Mask) -> bool:
+        return self.frame is not None and bool((rows & self.marked & self.frame.shown).any())
+
     @property
     def current(self) -> int | None:
         """The selected row that the inspector shows."""

@@ -1,11 +1,13 @@
 import math
 
 import numpy as np
+import pyqtgraph as pg
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from ebbscope.app.session import Session
 from support.user import PLAIN
 from support.wayneblacktea import Wayneblacktea
 
@@ -98,3 +100,28 @@ def test_larger_stores_plot_strength_against_age_and_a_drag_selects_a_range(user
     assert (selection.min() / count, selection.max() / count) == pytest.approx((0.1, 0.3), abs=0.01)
     assert len(selection) == np.ptp(selection) + 1
     assert user.page.curves.band.median.getData()[1][0] == pytest.approx(0.5 * math.exp(-0.06 * 50), rel=0.02)
+
+
+def test_the_table_paints_its_selection_its_bars_and_its_text(user, notes):
+    table, colors = user.open(notes.path).page.table, user.window.theme.colors
+    user.select("Middling note")
+    picture, place = table.viewport().grab().toImage(), user.column().index("Middling note")
+
+    def painted(place, section):
+        cell = table.visualRect(table.items.index(place, section)).adjusted(1, 1, -1, -1)
+        points = ((x, y) for x in range(cell.left(), cell.right()) for y in range(cell.top(), cell.bottom()))
+        return [picture.pixelColor(*point).name() for point in points]
+
+    assert (painted(place, 1)[-1], painted(0, 1)[-1]) == (colors.selected, colors.surface)
+    assert painted(0, 0).count(colors.accent) > 3 * painted(place, 0).count(colors.accent) > 0
+    assert len(set(painted(0, 1))) > 1
+
+
+def test_a_tab_builds_its_plots_only_once_it_is_shown(user, notes, project):
+    user.window.desk.adopt([Session(str(notes.path)), Session(str(project.project))])
+    user.settle()
+    assert [len(page.findChildren(pg.PlotWidget)) for page in user.window.store_pages()] == [2, 0]
+    user.window.tabs.setCurrentIndex(1)
+    user.settle()
+    assert len(user.page.findChildren(pg.PlotWidget)) == 2
+    assert user.page.curves.curves.population == len(user.page.strengths.strengths.rows) == 3

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QScrollBar
 
 from ...app.window.document import Document
-from ...app.window.strengths import MOST_POINTS, Strengths
-from ...models.arrays import Ints, evenly_sampled
+from ...app.window.strengths import Strengths
+from ...models.arrays import Ints
 from ...models.wording import counted, date, number
 from ..theme import Theme, blended, translucent
 from ..widgets import Pane, column, label, row
@@ -172,8 +172,7 @@ class StrengthPane(Pane):
 
     def _draw_selection(self) -> None:
         if strengths := self._current():
-            places = np.flatnonzero(self._document.view.marked[strengths.rows] & (strengths.style != "bars"))
-            places = evenly_sampled(places, MOST_POINTS // 3)
+            places = strengths.places_among(self._document.view.selection)
             self._chosen.setData(strengths.x[places], strengths.y[places])
             self._draw_bars()
 
