@@ -11,7 +11,7 @@ def condition_of(document: Document) -> Notice | None:
     frame, at = document.view.frame, document.view.lens.at
     if document.live.fault:
         seen = "This is what it last held. " if frame else ""
-        return Notice(f"{document.live.fault} {seen}Ebbscope keeps looking, and carries on by itdocument.", "error")
+        return Notice(f"{document.live.fault} {seen}Ebbscope keeps looking, and carries on by itself.", "error")
     if fault := document.live.journal_fault or document.view.fault:
         return Notice(fault, "error")
     if (step := document.live.history.unfinished) and not document.actions.doing:

@@ -127,7 +127,10 @@ class Playback:
         """While a frame is on its way the time only adds up, so slow frames are dropped. A sample keeps up."""
         frame = self._view.frame
         self._unspent += seconds
-        if self.mode == "paused" or frame is None or (frame.lens.at != self._at and not is_crowded(frame)):
+        if self.mode == "paused" or frame is None:
+            return
+        is_resting = self.mode == "learning" and self._dwell > 0
+        if frame.lens.at != self._at and (is_resting or not is_crowded(frame)):
             return
         seconds, self._unspent = self._unspent, 0.0
         if self.mode == "learning":

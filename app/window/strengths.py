@@ -57,10 +57,15 @@ class Strengths:
         places = np.minimum(np.searchsorted(self.rows, chosen), len(self.rows) - 1)
         return places[self.rows[places] == chosen]
 
+    def _whole(self) -> "Strengths":
+        """All the items that a sample stands for, at its time."""
+        frame = self.frame
+        return compute_strengths(frame) if self.at == frame.lens.at else _traced(frame, frame.plotted, self.at)
+
     def rows_within(self, left: float, right: float, low: float, high: float) -> Ints:
         """A bar counts if the box touches it. Never only the rows of a sample."""
         if self.is_sample:
-            return compute_strengths(self.frame).rows_within(left, right, low, high)
+            return self._whole().rows_within(left, right, low, high)
         if self.style == "bars":
             return self.rows[(self.y + 0.5 >= low) & (self.y - 0.5 <= high)]
         return self.rows[(self.x >= left) & (self.x <= right) & (self.y >= low) & (self.y <= high)]
@@ -68,9 +73,11 @@ class Strengths:
     def nearest(self, x: float, y: float, reach_x: float, reach_y: float) -> Ints:
         """The row at a point, or none."""
         if self.is_sample:
-            return compute_strengths(self.frame).nearest(x, y, reach_x, reach_y)
+            return self._whole().nearest(x, y, reach_x, reach_y)
         if self.style == "bars":
             return self.rows[np.flatnonzero(self.y == round(y))]
+        if not len(self.rows):
+            return NO_ROWS
         distances = np.hypot((self.x - x) / reach_x, (self.y - y) / reach_y)
         place = int(np.argmin(distances))
         return self.rows[place : place + (distances[place] <= 1)]
@@ -122,13 +129,17 @@ def is_crowded(frame: Frame) -> bool:
     return len(frame.order) > SCRUB_SAMPLE
 
 
-def sample_strengths(frame: Frame, at: int | None) -> Strengths:
-    """A sample of a frame's items at another time, which takes a fraction of what a frame for that time would."""
-    if len(frame.plotted) <= SCRUB_SAMPLE:
-        return compute_strengths(frame)
-    rows, instant = evenly_sampled(frame.plotted, SCRUB_SAMPLE), frame.now if at is None else at
+def _traced(frame: Frame, rows: Ints, at: int | None) -> Strengths:
+    instant = frame.now if at is None else at
     values = frame.snapshot.trace(rows, np.array([instant]), replay=instant < frame.now)[:, 0]
     rows, values = rows[np.isfinite(values)], values[np.isfinite(values)]
     ages, due = _ages_in_days(frame, rows, instant), np.zeros(len(rows), np.bool_)
     extent = _extent(frame, ages, values)
-    return Strengths(frame, at, "density", rows, ages, values, due, extent, _density(ages, values, extent), True)
+    return Strengths(frame, at, "density", rows, ages, values, due, extent, _density(ages, values, extent))
+
+
+def sample_strengths(frame: Frame, at: int | None) -> Strengths:
+    """A sample of a frame's items at another time, which takes a fraction of what a frame for that time would."""
+    if len(frame.plotted) <= SCRUB_SAMPLE:
+        return compute_strengths(frame)
+    return replace(_traced(frame, evenly_sampled(frame.plotted, SCRUB_SAMPLE), at), is_sample=True)

@@ -136,6 +136,8 @@ def existing_path(address: str) -> Path:
     except FileNotFoundError:
         # It may be a server's address with a slip in it.
         raise EbbscopeError(f"{re.sub(r'(?<=..):.*@', ':…@', without_passwords(str(path)))} does not exist.") from None
+    except OSError as error:
+        raise cannot(f"read {path}", error) from error
     if not path.is_dir() and not path.is_file():
         raise EbbscopeError(f"{path} is neither a file nor a folder.")
     return _database_of(path)

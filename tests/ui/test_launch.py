@@ -82,3 +82,11 @@ def test_the_window_is_painted_before_numpy_loads_and_goes_again_if_its_store_do
 def test_no_window_comes_up_for_a_path_that_does_not_exist(tmp_path):
     done = without_a_display(tmp_path, "typo.db", before=FIRST_PAINT, QT_QPA_PLATFORM="offscreen")
     assert (done.returncode, done.stdout, done.stderr.strip().endswith("typo.db does not exist.")) == (1, "", True)
+
+
+@linux_only
+def test_a_path_that_cannot_be_looked_at_is_refused_in_the_same_words_as_by_the_other_commands(tmp_path):
+    (tmp_path / "notes.txt").touch()
+    window, listing = (without_a_display(tmp_path, *words, "notes.txt/a.db") for words in ((), ("list",)))
+    assert (window.returncode, window.stderr) == (1, listing.stderr)
+    assert window.stderr == f"ebbscope: Cannot read {tmp_path / 'notes.txt' / 'a.db'}: not a directory.\n"

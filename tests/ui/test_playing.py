@@ -5,7 +5,7 @@ import math
 import pytest
 from PySide6.QtCore import Qt
 
-from ebbscope.app.window import playback
+from ebbscope.app.window import playback, strengths
 from ebbscope.app.window.view_state import days_until
 from support.user import SHIFT
 
@@ -114,3 +114,14 @@ def test_a_rule_is_learned_again_signal_by_signal(user, project):
     user.select("run the linter first")
     user.command("previous-event")
     assert (days_until(view.lens.at), user.selected()) == (-1, ["run the linter first"])
+
+
+def test_a_replay_among_many_items_waits_at_each_event_for_its_frame(user, project, monkeypatch):
+    monkeypatch.setattr(strengths, "SCRUB_SAMPLE", 0)
+    view = user.open(project.path).document.view
+    user.select("keep commits small")
+    start(user, "Replay")
+    let_pass(user, 100)
+    for _ in range(10):  # no frame is delivered meanwhile
+        user.page.slider.playback.advance(100)
+    assert (days_until(view.lens.at), view.marked_event) == (-60, 0)

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 
 from ebbscope.app.window import strengths
 from ebbscope.app.window.view_state import days_until
+from ebbscope.models.instants import DAY
 from support.wayneblacktea import Wayneblacktea
 
 COUNT, SAMPLE = 1200, 300
@@ -74,6 +75,24 @@ def test_a_drag_or_a_click_on_a_sample_selects_among_all_items(many):
     unsampled = int(np.setdiff1d(selection, pane.strengths.rows)[0])
     place = unsampled / COUNT * 100, many.document.view.frame.moment.strength[unsampled]
     assert pane.strengths.nearest(*place, 1, 0.01).tolist() == [unsampled]
+
+
+def test_a_sample_that_is_ahead_of_its_frame_selects_what_it_shows(many):
+    frame = many.document.view.frame
+    ahead = strengths.sample_strengths(frame, frame.now + 40 * DAY)
+    selection = ahead.rows_within(50.04, 70.04, 0, 1)
+    assert selection.tolist() == list(range(121, 361))
+    unsampled = int(np.setdiff1d(selection, ahead.rows)[0])
+    age = unsampled / COUNT * 100 + 40
+    assert ahead.nearest(age, 0.5 * math.exp(-0.06 * age), 1, 0.01).tolist() == [unsampled]
+
+
+def test_a_click_on_a_sample_from_before_any_item_selects_nothing(many):
+    frame = many.document.view.frame
+    empty = strengths.sample_strengths(frame, frame.now - 200 * DAY)
+    many.document.plotting.strengths_ready.fire(empty)
+    many.page.strengths.plot.grab()
+    assert (caption(many), empty.nearest(0, 0, 1, 1).tolist()) == ("No item here has a strength.", [])
 
 
 def test_what_is_painted_piece_by_piece_while_the_slider_is_held_is_what_a_whole_paint_gives(user, notes):

@@ -100,6 +100,13 @@ def test_a_store_that_vanishes_says_so_and_comes_back(user, notes, project, tmp_
         assert user.tool("prune").isEnabled()
 
 
+def test_a_store_that_is_gone_says_what_is_shown_and_what_happens_next(user, notes, tmp_path):
+    user.open(notes.path)
+    notes.path.rename(tmp_path / "elsewhere.db")
+    user.wait_for(lambda: "is gone" in user.condition())
+    assert user.condition().endswith("This is what it last held. Ebbscope keeps looking, and carries on by itself.")
+
+
 def test_a_locked_store_says_so_and_carries_on(user, notes, monkeypatch):
     monkeypatch.setattr(sqlite, "READ_PATIENCE_SECONDS", 0.05)
     notes.sql("PRAGMA journal_mode = DELETE")
