@@ -55,7 +55,7 @@ class Strengths:
             return NO_ROWS
         chosen = evenly_sampled(chosen, MOST_MARKED * max(1, len(self.frame.order) // len(self.rows)))
         places = np.minimum(np.searchsorted(self.rows, chosen), len(self.rows) - 1)
-        return places[self.rows[places] == chosen]
+        return places[np.flatnonzero(self.rows[places] == chosen)]
 
     def _whole(self) -> "Strengths":
         """All the items that a sample stands for, at its time."""
