@@ -46,6 +46,9 @@ class Trial:
         status, _ = failing.run_with(self.store, self.home, fault, step)
         for path in (self.home, self.store.folder, *self.home.rglob("*"), *self.store.folder.rglob("*")):
             path.chmod(0o700)
+        if fault is failing.protect_the_store:  # where nothing may be removed, a temporary file has to stay
+            for path in self.store.folder.rglob(".ebbscope-*.tmp"):
+                path.unlink()
         return status
 
     def take_back(self, step):
