@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 
-from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer, QUrl
+from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
@@ -45,6 +45,20 @@ def _splitter(orientation: Qt.Orientation, *panes: tuple[QWidget, int, int]) -> 
     return splitter
 
 
+def _tab_before(pane: QWidget, later: QWidget) -> None:
+    """Tab follows the order of building, so a pane that is built late would come last."""
+
+    def is_stop(widget: QWidget) -> bool:
+        return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and widget.focusProxy() is None
+
+    earlier = later.previousInFocusChain()
+    while earlier and not is_stop(earlier):
+        earlier = earlier.previousInFocusChain()
+    for stop in filter(is_stop, pane.findChildren(QWidget)):
+        QWidget.setTabOrder(earlier or later, stop)
+        earlier = stop
+
+
 class StorePage(QWidget):
     def __init__(self, document: Document, theme: Theme, commands: Mapping[str, QAction]) -> None:
         super().__init__()
@@ -70,6 +84,8 @@ class StorePage(QWidget):
         self._splitters = {"plots": plots, "middle": middle, "whole": whole}
         # No layout: it would pass on each label's new text to the tabs, which then repaint the whole window.
         whole.setParent(self)
+        for passing in (self.review, self.condition, *self.panels.values()):
+            passing.installEventFilter(self)
         self._show_panel()
         self._idle_loop = IdleLoop(document, self)
         document.changed.connect(lambda: self.condition.show_notice(condition_of(document)))
@@ -97,6 +113,7 @@ class StorePage(QWidget):
     def curves(self) -> CurvePane:
         pane = CurvePane(self.document, self._theme, self._commands)
         self._curves_place.setLayout(column(pane))
+        _tab_before(pane, self.slider)
         return pane
 
     @cached_property
@@ -109,7 +126,17 @@ class StorePage(QWidget):
     def cutoff(self) -> CutoffBar:
         bar = CutoffBar(self.document, self._theme, self.curves.plot)
         self._lower.insertWidget(0, bar)
+        _tab_before(bar, self.table)
+        bar.installEventFilter(self)
         return bar
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A bar or tool that closes hands the keyboard to the table, where Qt would pick any button."""
+        if event.type() == QEvent.Type.Hide and isinstance(watched, QWidget) and watched.isHidden():
+            focused = self.window().focusWidget()
+            if focused and watched.isAncestorOf(focused):
+                self.table.setFocus()
+        return False
 
     def event(self, event: QEvent) -> bool:
         if event.type() in _LAID_OUT_BY:

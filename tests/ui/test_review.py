@@ -125,6 +125,30 @@ def test_dragging_the_threshold_selects_what_goes(user, five, drive):
     assert (sorted(user.column()), bar.isVisible()) == (["a", "b", "e"], False)
 
 
+@pytest.mark.parametrize("way_out", ["leave", "prune"])
+def test_the_threshold_bar_hands_the_keyboard_back_to_the_table(user, five, way_out):
+    user.open(five.path).click(user.page.curves.cut)
+    user.page.cutoff.value.setValue(0.3)
+    user.settle()
+    way = getattr(user.page.cutoff, way_out)
+    way.setFocus()
+    user.click(way)
+    if way_out == "prune":
+        user.apply()
+    assert user.window.focusWidget() is user.page.table
+
+
+def test_tab_leads_from_the_threshold_bar_to_the_table(user, five):
+    user.open(five.path).click(user.page.curves.cut)
+    bar, stops = user.page.cutoff, []
+    bar.value.setValue(0.3)
+    user.settle()
+    for _ in range(4):
+        user.press(Key.Key_Tab)
+        stops.append(user.window.focusWidget())
+    assert stops == [bar.days, bar.leave, bar.prune, user.page.table]
+
+
 @pytest.fixture
 def risky(tmp_path):
     store = Wayneblacktea(tmp_path / "risky.db")

@@ -75,7 +75,9 @@ class PercentileBand:
         box.sigResized.connect(self._place_label)
 
     def _place_label(self, box: Any) -> None:
-        self.label.setPos(box.width(), 0)
+        size = self.label.boundingRect()
+        is_narrow = box.width() < 3 * size.width()
+        self.label.setPos(box.width(), size.height() / 2 if is_narrow else 0)  # clear of the word "now"
 
     def style(self, colors: Colors) -> None:
         self.label.setColor(colors.muted)
@@ -93,6 +95,7 @@ class PercentileBand:
             size = len(band.sample)
             sample = f"a sample of {size:,}" if size < band.population else f"all {size:,}"
             self.label.setText(f"Band: 10–50–90%\nof {sample}")
+            self._place_label(self.label.parentItem())
 
 
 class Stack:

@@ -40,6 +40,7 @@ class CutoffBar(QFrame):
         for spin in (self.value, self.days):
             spin.valueChanged.connect(lambda _: cutoff.move(self.value.value(), self.days.value()))
         self.leave.clicked.connect(lambda: cutoff.turn(False))
+        self.prune.clicked.connect(lambda: self.value.setFocus())  # the button loses the keyboard while it is disabled
         self.prune.clicked.connect(cutoff.prune)
         document.changed.connect(self._show)
         theme.changed.connect(self._restyle)
