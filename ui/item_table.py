@@ -52,7 +52,7 @@ class ItemTable(RowTable):
 
     def paint_rows(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
-            for area in event.region():
+            for area in event.region():  # type: ignore[attr-defined]  # the stubs lack its iterator
                 painter.setClipRect(area)
                 paint_items(painter, area, self, self.items, self._theme)
 
