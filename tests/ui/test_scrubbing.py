@@ -31,10 +31,10 @@ def caption(user):
 def test_only_the_plot_is_a_sample_while_the_slider_is_held_and_it_says_so(many):
     many.slide_to(30, release=False)
     views, cells = many.views(), many.column("Strength")
-    assert caption(many) == "Density of a sample of 300 items · drag to select"
+    assert caption(many) == "Density of a sample of 300 items"
     many.qtbot.mouseRelease(many.page.slider.slider, Qt.MouseButton.LeftButton)
     many.settle()
-    assert caption(many) == f"Density of 1,200 items · drag to select, {views['Prune due']} due"
+    assert caption(many) == f"Density of 1,200 items, {views['Prune due']} due"
     assert (many.views(), many.column("Strength")) == (views, cells)
 
 

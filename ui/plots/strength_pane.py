@@ -137,6 +137,7 @@ class StrengthPane(Pane):
 
     def _show_caption(self, strengths: Strengths) -> None:
         count, thresholds = counted(len(strengths.rows), "item"), self._document.session.format.thresholds
+        due = np.count_nonzero(strengths.due)
         if not len(strengths.rows):
             entries = [("", "", "No item here has a strength.")]
         elif strengths.style == "bars":
@@ -145,11 +146,10 @@ class StrengthPane(Pane):
                 *(("╎", self._theme.colors.warn, f"{it.label} {it.value:g}") for it in thresholds),
             ]
         else:
-            shown = (
-                f"Density of {'a sample of ' * strengths.is_sample}{count}" if strengths.style == "density" else count
-            )
-            entries = [("", "", f"{shown} · drag to select")]
-        if (due := np.count_nonzero(strengths.due)) and not strengths.is_sample:
+            lead = f"Density of {'a sample of ' * strengths.is_sample}" if strengths.style == "density" else ""
+            has_room = not lead or not (due or strengths.is_sample)
+            entries = [("", "", lead + count + " · drag to select" * has_room)]
+        if due:
             sign = "×" if strengths.style == "points" else ""
             entries.insert(1, (sign, self._theme.colors.warn, f"{due:,} due"))
         self.caption.show_entries(entries)
