@@ -14,7 +14,6 @@ import stores
 from measuring import TARGETS_FROM, Figure, wall_seconds
 
 OTHER_FORMATS_AT, START_UP_AT, RELOADS_AT = 100_000, 10_000, 1000
-FLUID_STALL = 0.1
 _OTHER_FORMATS = (stores.memcode, stores.memento, stores.own, stores.shodh, stores.profiled)
 _IS_LINUX = sys.platform == "linux"
 _STRENGTH = """min(1, importance * (1 + 0.2 * recall_count) * exp(-base_lambda * (1 - 0.8 * importance)
@@ -73,22 +72,25 @@ def _wayneblacktea(variables, folder, size, scatter):
         ours, least, peer = _launch_seconds(variables, copy)
     yield figure("Launch until sorted and idle, against DB Browser for SQLite", ours, peer, 1 / 3)
     yield figure("A script that only shows an empty plot and reads seven columns, against the same", least, peer)
-    with stores.wayneblacktea_on_postgres(size) as url:
-        if url:
-            yield from _fluid(variables, "PostgreSQL", url, size, scatter)
+    if size >= TARGETS_FROM:
+        with stores.wayneblacktea_on_postgres(size) as url:
+            yield from _fluid(variables, "PostgreSQL", url, size, scatter, stall) if url else ()
 
 
-def _fluid(variables, name, store, size, scatter):
+def _fluid(variables, name, store, size, scatter, stall):
     it = _probe(variables, "fluid", store)
-    longest = max(stall for _, stall in it["steps"].values())
-    yield Figure(f"{name}: longest stall, against 100 ms", size, longest, FLUID_STALL, 1)
+    loading, *others = (longest for _, longest in it["steps"].values())
+    for when, longest in (("in load", loading), ("after that", max(others))):
+        yield Figure(f"{name}: longest stall {when}, against a threaded `fetchall`", size, longest, stall, 1 / 15)
     yield Figure(f"{name}: scrub frame, against the scatter frame", size, it["forward"], scatter, 1 / 20)
 
 
 def _other_formats(variables, folder, size, scatter):
+    with stores.copy_of(stores.wayneblacktea(folder, TARGETS_FROM)) as copy:
+        stall = _probe(variables, "fetchall", copy)
     for make in _OTHER_FORMATS:
         with stores.copy_of(make(folder, size)) as copy:
-            yield from _fluid(variables, make.__name__, copy, size, scatter)
+            yield from _fluid(variables, make.__name__, copy, size, scatter, stall)
 
 
 def _start_up(variables, folder, size):
