@@ -20,7 +20,7 @@ from .main_window import MainWindow
 
 PICTURE_SIZE = (1440, 860)
 _COLLECT_MILLISECONDS = 500
-_SWITCH_SECONDS = 0.001
+_SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0001  # Windows waits in whole milliseconds
 _EXPOSE_SECONDS = 0.2
 _NO_INPUT = QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents
 

@@ -93,7 +93,7 @@ class StorePage(QWidget):
         document.actions.previewed.connect(self._show_preview)
         document.actions.step_listed.connect(self._show_step)
         document.inspection.opened.connect(self._show_excerpt)
-        self._unbuilt = ["curves", "strengths", "cutoff"] if document.session.format.strength_name else []
+        self._unbuilt = ["table", "curves", "strengths", "cutoff"] if document.session.format.strength_name else []
         self.building = QTimer(self, interval=_TURN_MILLISECONDS)
         self.building.timeout.connect(self._build_next)
 
@@ -105,7 +105,7 @@ class StorePage(QWidget):
         self.document.survey_lane.hold(bool(self._unbuilt))  # the plots come before the search for findings
 
     def _build_next(self) -> None:
-        """Plots are slow to build, so the window gets a turn before each. Whoever needs one sooner builds it."""
+        """A turn for each part, since plots are slow to build. Whoever needs one sooner builds it."""
         getattr(self, self._unbuilt.pop(0))
         self._go_on_building()
 

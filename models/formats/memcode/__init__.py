@@ -1,8 +1,8 @@
 """memcode's `.memcode` folder: signals, the preferences and lessons that they add up to, and rule files."""
 
 from ..base import Action, Format, Option, Threshold
-from . import demo, demo_agent, locating, rules
-from .store import MemcodeStore
+from ..deferring import deferred
+from . import locating, rules
 
 _AT_NEXT_START = "at its next start"
 
@@ -58,9 +58,9 @@ FORMAT = Format(
     locate=locating.locate,
     nearby=locating.nearby,
     title=lambda folder: f"{folder.parent.name}/{folder.name}",
-    open=MemcodeStore,
-    write_demo=demo.write,
-    act_as_host=demo_agent.act,
+    open=deferred(__name__, "store:MemcodeStore"),
+    write_demo=deferred(__name__, "demo:write"),
+    act_as_host=deferred(__name__, "demo_agent:act"),
     has_outlook=True,
     in_force=rules.IN_FORCE,
     copies_after_prune=(

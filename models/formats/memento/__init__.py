@@ -1,8 +1,8 @@
 """mcp-memento: memories, and relationships between them whose confidence steps down every 30 days."""
 
 from ..base import Action, Format, Option, Threshold
-from . import demo, locating, schema
-from .store import MementoStore
+from ..deferring import deferred
+from . import locating, schema
 
 _STEP = Option("step", "Change of confidence", 0.1, most=0.5)
 
@@ -40,9 +40,9 @@ FORMAT = Format(
     locate=locating.locate,
     nearby=locating.nearby,
     usual_places=locating.usual_places,
-    open=MementoStore,
-    write_demo=demo.write,
-    act_as_host=demo.act_as_host,
+    open=deferred(__name__, "store:MementoStore"),
+    write_demo=deferred(__name__, "demo:write"),
+    act_as_host=deferred(__name__, "demo:act_as_host"),
     copies_after_prune=(
         "The host's rows and search entries are deleted, though their bytes may stay in the file until it is vacuumed. "
         "Ebbscope keeps a copy for restore."

@@ -1,10 +1,8 @@
 """Ebbscope's own store: memories and links on the hybrid retention curve, and project facts."""
 
-from pathlib import Path
-from random import Random
-
 from ...facts.planning import SET
 from ..base import Action, Format, Option, Threshold
+from ..deferring import deferred
 from . import editing, store
 from .layout import HEADER, NAME
 from .settings import FAINT, PRUNE_AFTER_DAYS
@@ -16,18 +14,6 @@ def _create(address: str) -> None:
     from .memory_store import MemoryStore  # brings SQLModel, which takes a second to import
 
     MemoryStore.create(address).close()
-
-
-def _write_demo(folder: Path, now: int) -> Path:
-    from . import demo  # as does this
-
-    return demo.write(folder, now)
-
-
-def _act_as_host(location: Path, beat: int, random: Random) -> str:
-    from . import demo
-
-    return demo.act_as_host(location, beat, random)
 
 
 FORMAT = Format(
@@ -73,6 +59,6 @@ FORMAT = Format(
     main_table=HEADER,
     open_on_server=store.open_on_server,
     create=_create,
-    write_demo=_write_demo,
-    act_as_host=_act_as_host,
+    write_demo=deferred(__name__, "demo:write"),
+    act_as_host=deferred(__name__, "demo:act_as_host"),
 )

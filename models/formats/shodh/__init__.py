@@ -1,8 +1,8 @@
 """shodh-memory: memories in RocksDB, ranked by a salience that falls in steps. Read only."""
 
 from ..base import Format
+from ..deferring import deferred
 from . import locating
-from .store import ShodhStore
 
 FORMAT = Format(
     name="shodh",
@@ -17,6 +17,6 @@ FORMAT = Format(
     nearby=locating.nearby,
     usual_places=locating.usual_places,
     copies_after_prune="A memory that the host has marked as forgotten stays in its database, with its text.",
-    open=ShodhStore,
+    open=deferred(__name__, "store:ShodhStore"),
     curve_names=("salience", "hybrid curve (what-if)"),
 )

@@ -1,7 +1,8 @@
 """wayneblacktea: knowledge and concepts on an Ebbinghaus curve, atoms that expire, and decisions that stay."""
 
 from ..base import Action, Format, Option, Threshold
-from . import demo, editing, locating, schema
+from ..deferring import deferred
+from . import editing, locating, schema
 
 _STEP = Option("step", "Change of importance", 0.2)
 
@@ -36,8 +37,8 @@ FORMAT = Format(
     open=locating.open_file,
     main_table=schema.KNOWLEDGE.name,
     open_on_server=locating.open_on_server,
-    write_demo=demo.write,
-    act_as_host=demo.act_as_host,
+    write_demo=deferred(__name__, "demo:write"),
+    act_as_host=deferred(__name__, "demo:act_as_host"),
     copies_after_prune=(
         "Archived knowledge and concepts stay in the database with their text, and the host still lists them. "
         "Atoms that were taken from a note keep their own wording. Ebbscope keeps a copy of a deleted atom."
