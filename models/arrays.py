@@ -54,6 +54,10 @@ def in_pages(rows: Ints, size: int) -> Iterator[Ints]:
     return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
+def cache_slices(count: int) -> Iterator[slice]:
+    return (slice(start, start + ROWS_IN_CACHE) for start in range(0, count, ROWS_IN_CACHE))
+
+
 def told_apart(keys: Ints) -> Ints:
     """The first of equal keys stays as it is, and the others count up from it."""
     if (np.diff(np.sort(keys)) != 0).all():

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...models.arrays import ROWS_IN_CACHE, Floats, Ints
+from ...models.arrays import Floats, Ints, cache_slices
 
 _LARGEST = np.iinfo(np.int64).max
 
@@ -25,8 +25,7 @@ def stable_order(values: NDArray[Any], descending: bool) -> Ints:
     """
     sign, row_bits = -1.0 if descending else 1.0, (1 << len(values).bit_length()) - 1
     keys = np.arange(len(values))
-    for start in range(0, len(values), ROWS_IN_CACHE):
-        rows = slice(start, start + ROWS_IN_CACHE)
+    for rows in cache_slices(len(values)):
         keys[rows] |= _as_integers(np.multiply(values[rows], sign, dtype=np.float64)) & ~row_bits
     keys.sort()
     order: Ints = keys & row_bits

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...models.arrays import NO_ROWS, ROWS_IN_CACHE, Floats, Ints, Mask, evenly_sampled
+from ...models.arrays import NO_ROWS, Floats, Ints, Mask, cache_slices, evenly_sampled
 from ...models.instants import DAY
 from .frame import Frame
 
@@ -103,8 +103,7 @@ def _extent(frame: Frame, ages: Floats, values: Floats) -> tuple[float, float]:
 def _density(ages: Floats, values: Floats, extent: tuple[float, float]) -> Floats:
     (across, down), (oldest, top) = DENSITY_CELLS, extent
     counts = np.zeros(across * down)
-    for start in range(0, len(ages), ROWS_IN_CACHE):
-        rows = slice(start, start + ROWS_IN_CACHE)
+    for rows in cache_slices(len(ages)):
         cells = np.minimum((ages[rows] * (across / oldest)).astype(np.intp), across - 1) * down
         cells += np.clip(values[rows] * (down / top), 0, down - 1).astype(np.intp)
         counts += np.bincount(cells, minlength=across * down)

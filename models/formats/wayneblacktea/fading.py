@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import ROWS_IN_CACHE, Floats, Ints, Mask
+from ...arrays import ROWS_IN_CACHE, Floats, Ints, Mask, cache_slices
 from ...curves import ebbinghaus
 from ...edits import Value
 from ...instants import DAY, NEVER, NO_TIME, YEAR
@@ -114,8 +114,7 @@ class Fading:
         if len(self.peak) <= ROWS_IN_CACHE:
             return ebbinghaus.strength(self.peak, self.rate, self.age_days(at))
         values = np.empty(np.broadcast_shapes(np.shape(at), self.peak.shape))
-        for start in range(0, len(self.peak), ROWS_IN_CACHE):
-            rows = slice(start, start + ROWS_IN_CACHE)
+        for rows in cache_slices(len(self.peak)):
             values[..., rows] = self[rows].strength(at)
         return values
 
