@@ -181,9 +181,10 @@ class Session:
         number = latest.number if latest and step is None else step
         return self._retrace("undo", number, progress, lambda: self._engine.undo(progress, step))
 
-    def redo(self, progress: Progress) -> Outcome:
-        step = self.history().to_redo
-        return self._retrace("redo", step.number if step else None, progress, lambda: self._engine.redo(progress))
+    def redo(self, progress: Progress, step: int | None = None) -> Outcome:
+        latest = self.history().to_redo
+        number = latest.number if latest and step is None else step
+        return self._retrace("redo", number, progress, lambda: self._engine.redo(progress, step))
 
     def _retrace(
         self, direction: Direction, step: int | None, progress: Progress, run: Callable[[], Outcome]

@@ -117,27 +117,35 @@ class Engine:
         """Take back the latest step, or what is still in effect of step `number`."""
         with self._turn() as (history, writer):
             step = history.to_undo if number is None else _numbered(history, number)
-            if step is None:
+            if step is None or not (number is None or step.in_effect or step.is_unfinished):
                 return Outcome.nothing("undo")
             if not step.is_unfinished:
                 _require_finished(history)
             with self._marked(step, State.UNDOING, writer):
                 walk = self._walk(step.number, writer, progress, forward=False)
             # Only the batches that were reached are in the journal, so an interrupted apply cannot be redone.
-            rank = 1 + max(other.redo_rank or 0 for other in history.steps)
+            rank = max(_ranks(history)) + 1
             self._journal.set_state(step.number, State.UNDONE, None if step.state is State.APPLYING else rank)
         changes = self._moved(step.number, walk, Change.inverse)
         return Outcome(step.action, "undo", step.number, walk.count, changes, walk.refused)
 
-    def redo(self, progress: Progress) -> Outcome:
+    def redo(self, progress: Progress, number: int | None = None) -> Outcome:
+        """Apply the last undone step again, or what is not in effect of step `number`."""
         with self._turn() as (history, writer):
             _require_finished(history)
-            step = history.to_redo
-            if step is None:
+            step = history.to_redo if number is None else _numbered(history, number)
+            if step is None or step.in_effect == step.size:
                 return Outcome.nothing("redo")
+            if not step.can_be_redone:
+                raise EbbscopeError(
+                    f"Step {step.number} ({step.title}) cannot be redone: it was interrupted, "
+                    "or another action has been applied since. Run the action again."
+                )
             with self._marked(step, State.REDOING, writer):
                 walk = self._walk(step.number, writer, progress, forward=True)
-            self._journal.set_state(step.number, State.DONE if walk.count else State.UNDONE)
+            # What was refused waits behind the other undone steps, so that it never blocks them.
+            rank = min(_ranks(history)) - 1 if walk.refused else None
+            self._journal.set_state(step.number, State.DONE if walk.count else step.state, rank)
         changes = self._moved(step.number, walk, lambda change: change)
         return Outcome(step.action, "redo", step.number, walk.count, changes, walk.refused)
 
@@ -189,8 +197,12 @@ def _require_finished(history: History) -> None:
         raise EbbscopeError(f"Step {step.number} ({step.title}) was interrupted. Undo it before any other action.")
 
 
-def _numbered(history: History, number: int) -> Step | None:
+def _ranks(history: History) -> list[int]:
+    return [0, *(step.redo_rank or 0 for step in history.steps)]
+
+
+def _numbered(history: History, number: int) -> Step:
     step = next((step for step in history.steps if step.number == number), None)
     if step is None:
         raise EbbscopeError(f"The history of this store has no step {number}.")
-    return step if step.in_effect or step.is_unfinished else None
+    return step

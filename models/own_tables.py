@@ -13,7 +13,7 @@ class StepRow(SQLModel, table=True):
     at: int
     state: str
     redo_rank: int | None = None
-    """The highest is redone next. None once a newer step has been applied."""
+    """The highest is redone next; a redo that was refused goes below 0. None once a newer step has been applied."""
 
 
 class BatchRow(SQLModel, table=True):

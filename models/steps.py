@@ -33,6 +33,10 @@ class Step:
         return self.state not in (State.DONE, State.UNDONE)
 
     @property
+    def can_be_redone(self) -> bool:
+        return self.redo_rank is not None and self.in_effect < self.size
+
+    @property
     def outcome(self) -> str:
         if self.is_unfinished:
             return "interrupted"
@@ -56,5 +60,5 @@ class History:
 
     @property
     def to_redo(self) -> Step | None:
-        undone = [step for step in self.steps if step.redo_rank and step.in_effect < step.size]
+        undone = [step for step in self.steps if step.can_be_redone]
         return None if self.unfinished else max(undone, key=lambda step: step.redo_rank or 0, default=None)

@@ -110,8 +110,8 @@ def carry_out(session: Session, plan: Plan, arguments: Namespace, progress: Prog
 
 def _report(outcome: Outcome, as_json: bool) -> None:
     warnings = outcome.warnings
-    if outcome.skipped and outcome.direction == "undo":
-        warnings += (f"`ebbscope undo STORE --step {outcome.step}` tries the refused items again.",)
+    if outcome.skipped:
+        warnings += (f"`ebbscope {outcome.direction} STORE --step {outcome.step}` tries the refused items again.",)
     if as_json:
         record = records.plan_record(outcome.action, outcome.count > 0, outcome.changes(), outcome.skipped)
         printing.print_json(record | {"warnings": warnings, "direction": outcome.direction, "step": outcome.step})
@@ -128,7 +128,7 @@ def run_undo(session: Session, arguments: Namespace, progress: Progress) -> None
 
 
 def run_redo(session: Session, arguments: Namespace, progress: Progress) -> None:
-    _report(session.redo(progress), arguments.json)
+    _report(session.redo(progress, arguments.step), arguments.json)
 
 
 def _declare_action(name: str, parser: ArgumentParser) -> None:
@@ -146,8 +146,8 @@ def _why_wrong(arguments: Namespace) -> str:
     return "--every takes a number of seconds above 0, and neither --at nor ids" if is_wrong else ""
 
 
-def _declare_undo(parser: ArgumentParser) -> None:
-    parser.add_argument("--step", type=int, metavar="N", help="take back what is left of that step of the history")
+def _declare_retrace(verb: str, parser: ArgumentParser) -> None:
+    parser.add_argument("--step", type=int, metavar="N", help=f"{verb} what is left of that step of the history")
     add_json(parser)
 
 
@@ -156,6 +156,6 @@ COMMANDS = {
         name: on_store(run_action, partial(_declare_action, name), _why_wrong)
         for name in (*ACTIONS, *OWN_ACTIONS, "edit", "consolidate")
     },
-    "undo": on_store(run_undo, _declare_undo),
-    "redo": on_store(run_redo, add_json),
+    "undo": on_store(run_undo, partial(_declare_retrace, "take back")),
+    "redo": on_store(run_redo, partial(_declare_retrace, "apply")),
 }

@@ -183,8 +183,8 @@ class ActionRunner(Foreground):
     def undo(self, step: int | None = None) -> None:
         self._write("Undoing", lambda progress: self._session.undo(progress, step), self._finish)
 
-    def redo(self) -> None:
-        self._write("Redoing", self._session.redo, self._finish)
+    def redo(self, step: int | None = None) -> None:
+        self._write("Redoing", lambda progress: self._session.redo(progress, step), self._finish)
 
     def _write(
         self,
@@ -202,7 +202,11 @@ class ActionRunner(Foreground):
         self._live.refresh()
         notice = notice_of(outcome, plan)
         # By its number: another program may apply a step while the notice is still up.
-        self.noticed.fire(replace(notice, run=partial(self.undo, outcome.step)) if notice.offer == "undo" else notice)
+        if outcome.direction == "redo" and outcome.skipped:
+            notice = replace(notice, offer="redo", run=partial(self.redo, outcome.step))
+        elif notice.offer == "undo":
+            notice = replace(notice, run=partial(self.undo, outcome.step))
+        self.noticed.fire(notice)
 
     def list_step(self, step: Step) -> None:
         def read(_: Progress) -> StepListing:

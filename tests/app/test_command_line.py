@@ -67,6 +67,16 @@ def test_a_refused_undo_says_how_to_retry(team, capsys):
     assert ids(run(capsys, "undo", team.path, "--step", "1", "--json").json["changes"]) == ["abc"]
 
 
+def test_a_refused_redo_says_how_to_retry(team, capsys):
+    run(capsys, "demote", team.path, "abc", "--apply")
+    run(capsys, "undo", team.path)
+    team.update("abc", importance=0.9)
+    refused = run(capsys, "redo", team.path)
+    assert ("Could not redo" in refused.out, "redo STORE --step 1" in refused.err) == (True, True)
+    team.update("abc", importance=0.5)
+    assert ids(run(capsys, "redo", team.path, "--step", "1", "--json").json["changes"]) == ["abc"]
+
+
 @pytest.mark.parametrize(
     "words",
     [

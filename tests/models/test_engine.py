@@ -152,6 +152,56 @@ def test_redo_runs_in_order_and_ends_with_a_new_step(team, notes, drive):
     assert (app.redo().step, archived(team, notes)) == (None, [True, False, True, False])
 
 
+@pytest.mark.parametrize("refused", [1, 4])
+def test_a_refused_redo_can_be_retried_after_a_restart(team, notes, drive, refused):
+    app, before = drive(team), team.state()
+    app.do("prune")
+    pruned = team.state()
+    app.undo()
+    for note in notes[:refused]:
+        team.update(note, recall_count=5)
+    assert [(it.count, len(it.skipped)) for it in (app.redo(), app.redo())] == [(4 - refused, refused), (0, refused)]
+    assert (app.history().to_undo is None) == (refused == 4)
+    for note in notes:
+        team.update(note, recall_count=0)
+    app = drive(team)
+    assert (app.redo().count, team.state(), app.history().to_redo) == (refused, pruned, None)
+    assert (app.undo().count, team.state()) == (4, before)
+
+
+def test_a_refused_redo_waits_behind_the_other_steps_unless_it_is_named(team, notes, drive):
+    app = drive(team)
+    first, second, third = (app.do("prune", note).step for note in notes[:3])
+    assert [app.undo().step for _ in range(3)] == [third, second, first]
+    team.update(notes[0], recall_count=5)
+    assert [(it.step, it.count) for it in (app.redo(), app.redo())] == [(first, 0), (second, 1)]
+    team.update(notes[0], recall_count=0)
+    assert (app.redo(first).count, app.redo(first).step) == (1, None)
+    assert (archived(team, notes), app.history().to_redo.number) == ([True, True, False, False], third)
+
+
+def test_a_step_that_a_newer_one_has_followed_is_not_redone_by_its_number(team, notes, drive):
+    app = drive(team)
+    step = app.do("prune", notes[0]).step
+    app.undo()
+    app.do("prune", notes[1])
+    with pytest.raises(EbbscopeError, match="cannot be redone"):
+        app.redo(step)
+    assert archived(team, notes) == [False, True, False, False]
+
+
+@pytest.mark.parametrize("written", [0, 2])
+def test_a_redo_that_a_busy_store_stopped_can_be_repeated(team, notes, drive, monkeypatch, written):
+    monkeypatch.setattr(sqlite, "WRITE_PATIENCE_SECONDS", 0.01)
+    app = drive(team)
+    app.do("prune")
+    app.undo()
+    with closing(sqlite3.connect(team.file)) as host, pytest.raises(EbbscopeError, match="locked by another program"):
+        app.redo(progress=after(written, lambda _: host.execute("BEGIN IMMEDIATE")))
+    assert app.undo().count == written
+    assert (app.redo().count, archived(team, notes)) == (4, [True] * 4)
+
+
 def test_a_cancelled_undo_is_unfinished_until_it_is_repeated(team, notes, drive):
     app, before = drive(team), team.state()
     app.do("prune")

@@ -70,8 +70,8 @@ class Driver:
     def undo(self, step=None, progress=None):
         return self.session.undo(progress or Progress(), step)
 
-    def redo(self):
-        return self.session.redo(Progress())
+    def redo(self, step=None, progress=None):
+        return self.session.redo(progress or Progress(), step)
 
     def history(self):
         return self.session.history()

@@ -219,6 +219,20 @@ def test_the_notices_undo_is_for_its_own_step(user, notes, capsys):
     assert archived(notes) == ["Archived note", "Fresh café note"]
 
 
+def test_the_notice_of_a_refused_redo_tries_it_again(user, notes):
+    user.open(notes.path).select("Middling note")
+    user.use("demote")
+    user.apply()
+    user.command("undo")
+    set_importance = "UPDATE knowledge_items SET importance = ? WHERE title = 'Middling note'"
+    commit_from_another_process(notes.path, set_importance, "0.9")
+    user.command("redo")
+    assert "Could not redo" in user.notice()
+    commit_from_another_process(notes.path, set_importance, "0.5")
+    user.click(user.window.toast.offer)
+    assert "Redid the demote of 1 item" in user.notice()
+
+
 def test_a_preview_that_is_ready_late_brings_its_own_tab_to_the_front(user, notes, project):
     first = user.open(notes.path).document
     user.open(project.project)
