@@ -2,17 +2,20 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..models.backends.sqlite import SIDE_FILES, SqliteBackend
 from ..models.errors import EbbscopeError, cannot
-from .session import Session
 from .settings import home
 
+if TYPE_CHECKING:
+    from .session import Session  # brings the formats, which the lab does without
 
-def databases_of(session: Session) -> list[SqliteBackend]:
+
+def databases_of(session: "Session") -> list[SqliteBackend]:
     """The host's SQLite files. A backend that wraps one has it as its `database`."""
     inner = (getattr(backend, "database", backend) for backend in session.store.backends.values())
     return [it for it in inner if isinstance(it, SqliteBackend) and it is not session.marks.backend]
@@ -24,10 +27,11 @@ def _is_same(one: Path, other: Path) -> bool:
     return one == other
 
 
-def require_outside(path: Path, session: Session) -> None:
-    """Raises if the path is the store, one of its side files, or in its folder."""
-    real = Path(os.path.realpath(path))
-    places = [Path(session.address), *(database.path for database in databases_of(session))]
+def require_outside(path: Path, sessions: Iterable["Session"]) -> None:
+    """Raises if the path is one of the stores or of their side files, in a store's folder, or among the records."""
+    real, places = Path(os.path.realpath(path)), list[Path]()
+    for session in sessions:
+        places += [Path(session.address), *(database.path for database in databases_of(session))]
     places += [Path(f"{place}{ending}") for place in places for ending in SIDE_FILES]
     if any(_is_same(it, place) for it in (real, *real.parents) for place in places if place.is_absolute()):
         raise EbbscopeError(f"{path} would be written over the store, or into it. Choose another place.")
@@ -61,10 +65,10 @@ def _put_in_place(draft: Path, path: Path, replace: bool) -> None:
 
 
 @contextmanager
-def new_file(path: Path, session: Session, replace: bool) -> Iterator[Path]:
+def new_file(path: Path, session: "Session", replace: bool) -> Iterator[Path]:
     """Gives an empty draft beside `path`, which takes its place if the block ends well."""
     try:
-        require_outside(path, session)
+        require_outside(path, [session])
         _require_free(path, replace)
         handle, name = tempfile.mkstemp(dir=path.parent, prefix=".ebbscope-", suffix=".tmp")
         os.close(handle)

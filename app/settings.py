@@ -8,6 +8,7 @@ from typing import Any
 from platformdirs import user_data_path
 
 from ..models.errors import EbbscopeError
+from ..models.records import require_known_version
 from .own_file import OwnFile
 
 VERSION = 1
@@ -25,20 +26,30 @@ class Settings:
     def __init__(self) -> None:
         self._file = OwnFile(home() / "settings.json", VERSION, indent=2)
 
-    def _load(self) -> dict[str, Any]:
+    def _saved(self) -> dict[str, Any]:
         with suppress(EbbscopeError):
             return self._file.load() or {}
         return {}
+
+    def why_unused(self) -> str:
+        version = self._saved().get("version")
+        try:
+            require_known_version(self._file.path, version if isinstance(version, int) else VERSION, VERSION)
+        except EbbscopeError as error:
+            return str(error)
+        return ""
+
+    def _load(self) -> dict[str, Any]:
+        return {} if self.why_unused() else self._saved()
 
     def text(self, key: str, default: str = "") -> str:
         value = self._load().get(key)
         return value if isinstance(value, str) else default
 
     def update(self, **values: str | list[str]) -> None:
-        saved = self._load()
-        if saved.get("version", VERSION) == VERSION:
+        if not self.why_unused():
             with suppress(EbbscopeError):
-                self._file.write(saved | values)
+                self._file.write({**self._saved(), **values, "version": VERSION})
 
     @property
     def recent(self) -> list[str]:

@@ -2,9 +2,9 @@
 
 import signal
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -69,8 +69,17 @@ def add_apply(parser: ArgumentParser) -> None:
     parser.add_argument("--apply", action="store_true", help="write the changes; without it, only preview them")
 
 
+def _picture_file(text: str) -> Path:
+    """In `ebbscope --screenshot agent.db`, the store would be taken for the picture's name."""
+    path = Path(text)
+    with suppress(OSError):
+        if path.suffix.lower() != ".png" and path.is_file() and path.stat().st_size:
+            raise ArgumentTypeError(f"{text} would be written over. Give the name of a .png file")
+    return path
+
+
 def add_screenshot(parser: ArgumentParser) -> None:
-    parser.add_argument("--screenshot", metavar="FILE", type=Path, help="save the window as a PNG and exit")
+    parser.add_argument("--screenshot", metavar="FILE", type=_picture_file, help="save the window as a PNG and exit")
 
 
 @contextmanager

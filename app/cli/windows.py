@@ -17,7 +17,7 @@ from ...models.backends.addresses import is_server
 from ...models.errors import EbbscopeError
 from ...models.progress import Progress
 from ..opening import NoWindow, WindowRequest
-from ..settings import home
+from ..settings import Settings, home
 from . import arguments as table
 from .command import Command, ShowWindow, add_opening, add_screenshot, add_time
 from .terminal import say, warn
@@ -40,10 +40,16 @@ def _list_instead(sessions: list["Session"], at: int | None) -> None:
 def _show(find: Callable[[], list[str]], profile: Path | None, request: WindowRequest, show_window: ShowWindow) -> None:
     @cache
     def open_stores() -> list["Session"]:
+        from ..saving import require_outside
         from ..session import Session
 
-        return [stack.enter_context(closing(Session(it, request.read_only, profile))) for it in find()]
+        sessions = [stack.enter_context(closing(Session(it, request.read_only, profile))) for it in find()]
+        if request.screenshot:
+            require_outside(request.screenshot, sessions)
+        return sessions
 
+    if reason := Settings().why_unused():
+        warn(f"warning: {reason}")
     with ExitStack() as stack:
         try:
             show_window(replace(request, open_stores=open_stores))

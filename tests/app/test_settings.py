@@ -14,17 +14,17 @@ def test_recent_stores_are_few_distinct_and_newest_first():
     assert (Settings().recent[:3], len(Settings().recent)) == (["15", "19", "18"], MOST_RECENT)
 
 
-@pytest.mark.parametrize("content", [b"{", b"\xff", b"[]", b'{"recent": 5}'])
+@pytest.mark.parametrize("content", [b"{", b"\xff", b"[]", b'{"recent": 5}', b'{"version": "x"}'])
 def test_a_damaged_file_is_replaced(home, content):
     (home / "settings.json").write_bytes(content)
     Settings().add_recent("a")
     assert Settings().recent == ["a"]
 
 
-def test_a_newer_file_is_left_alone(home):
-    (home / "settings.json").write_text('{"version": 2}')
+def test_a_newer_file_is_neither_used_nor_changed(home):
+    (home / "settings.json").write_text(newer := '{"version": 2, "recent": ["b"]}')
     Settings().add_recent("a")
-    assert (home / "settings.json").read_text() == '{"version": 2}'
+    assert (Settings().recent, (home / "settings.json").read_text()) == ([], newer)
 
 
 def test_a_file_that_is_a_link_stays_one(home, tmp_path):

@@ -90,3 +90,17 @@ def test_a_path_that_cannot_be_looked_at_is_refused_in_the_same_words_as_by_the_
     window, listing = (without_a_display(tmp_path, *words, "notes.txt/a.db") for words in ((), ("list",)))
     assert (window.returncode, window.stderr) == (1, listing.stderr)
     assert window.stderr == f"ebbscope: Cannot read {tmp_path / 'notes.txt' / 'a.db'}: not a directory.\n"
+
+
+def test_a_screenshot_is_not_written_over_a_store_or_into_one(notes, project, tmp_path):
+    before = notes.state()
+    slip = without_a_display(tmp_path, "--screenshot", str(notes.path))
+    assert (slip.returncode, "would be written over" in slip.stderr, notes.state()) == (2, True, before)
+    inside = without_a_display(project.project, "--screenshot", ".memcode/window.png")
+    assert (inside.returncode, "or into it" in inside.stderr, list(tmp_path.rglob("*.png"))) == (1, True, [])
+
+
+def test_settings_of_a_newer_version_are_named(home, tmp_path):
+    (home / "settings.json").write_text('{"version": 2}')
+    done = without_a_display(tmp_path, "--screenshot", "window.png")
+    assert (done.returncode, "settings.json was written by a newer Ebbscope" in done.stderr) == (0, True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ...app.window.document import Document
 
 if TYPE_CHECKING:
+    from ...app.session import Session
     from ..main_window import MainWindow
 
 NO_STORE = "Open a store first."
@@ -53,3 +54,7 @@ def on_store(
 
 def needs_store(window: "MainWindow") -> str:
     return "" if window.document else NO_STORE
+
+
+def open_sessions(window: "MainWindow") -> list["Session"]:
+    return [document.session for document in window.desk.documents]

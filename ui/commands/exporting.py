@@ -19,7 +19,7 @@ from ...models.progress import Progress
 from ...models.wording import counted
 from ..errand import Errand
 from ..save_dialog import ask_where_to_save
-from .command import NO_STORE, Command
+from .command import NO_STORE, Command, open_sessions
 
 if TYPE_CHECKING:
     from ..main_window import MainWindow
@@ -37,11 +37,10 @@ def _save(
     """`writer` runs on the GUI thread, and gives the work for the lane."""
 
     def start(path: Path) -> None:
-        sessions, write = [document.session for document in window.desk.documents], writer(path)
+        sessions, write = open_sessions(window), writer(path)
 
         def work(progress: Progress) -> Notice:
-            for session in sessions:
-                require_outside(path, session)
+            require_outside(path, sessions)
             return write(progress)
 
         Errand(window, doing, work)

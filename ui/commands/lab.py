@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .command import Command
+from .command import Command, open_sessions
 
 if TYPE_CHECKING:
     from ..main_window import MainWindow
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 def _show(window: "MainWindow") -> None:
     from ..lab.keeper import show_lab  # brings pyqtgraph, which the first paint should not wait for
 
-    show_lab(window, window.theme)
+    show_lab(window, window.theme, lambda: open_sessions(window))
 
 
 COMMANDS = (

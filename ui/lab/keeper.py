@@ -4,15 +4,15 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QWidget
 
 from ..theme import Theme
-from .window import LabWindow
+from .window import LabWindow, OpenSessions
 
 
 class Keeper(QObject):
     """The lab is not the main window's child, or it would always cover it."""
 
-    def __init__(self, window: QWidget, theme: Theme) -> None:
+    def __init__(self, window: QWidget, theme: Theme, sessions: OpenSessions) -> None:
         super().__init__(window)
-        self.lab = LabWindow(theme)
+        self.lab = LabWindow(theme, sessions)
         window.installEventFilter(self)
         window.destroyed.connect(self.lab.deleteLater)
 
@@ -24,5 +24,5 @@ class Keeper(QObject):
         return False
 
 
-def show_lab(window: QWidget, theme: Theme) -> None:
-    (window.findChild(Keeper) or Keeper(window, theme)).lab.bring_forward()
+def show_lab(window: QWidget, theme: Theme, sessions: OpenSessions) -> None:
+    (window.findChild(Keeper) or Keeper(window, theme, sessions)).lab.bring_forward()

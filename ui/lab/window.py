@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QActionGroup, QCloseEvent, QKeySequence, QShortcut
@@ -11,10 +12,12 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
 from ...app.lab.bench import Bench
 from ...app.lab.scenes import Scene, tour
 from ...app.lab.shelf import Shelf
+from ...app.saving import require_outside
 from ...app.window.lanes import Lane
 from ...app.window.notices import Notice
 from ...models.errors import EbbscopeError
 from ...models.lab.knobs import TABS
+from ...models.progress import Progress
 from ..bridge import Bridge
 from ..notice_bar import NoticeBar, Toast
 from ..plots.exporting import KINDS, export_of
@@ -27,6 +30,10 @@ from .pages import ComparePage, ConsolidationPage, SpacingPage
 from .scene_dialog import SceneDialog
 from .stage import Stage
 
+if TYPE_CHECKING:
+    from ...app.session import Session
+
+OpenSessions = Callable[[], list["Session"]]
 _STYLE = """
 QCheckBox[role="title"] {{ font-weight: 600; }}
 QTabBar::tab {{ padding: 9px 14px; }}
@@ -36,8 +43,10 @@ QPushButton::menu-indicator {{ image: none; width: 0; }}
 
 
 class LabWindow(QWidget):
-    def __init__(self, theme: Theme) -> None:
+    def __init__(self, theme: Theme, sessions: OpenSessions = list) -> None:
+        """`sessions` gives the main window's stores, which an export must keep out of."""
         super().__init__()
+        self._sessions = sessions
         self.setWindowTitle("Decay lab – Ebbscope")
         self.theme, self._post = theme, Bridge(self).post
         self.bench, self.shelf = Bench(self._post), Shelf(self._post)
@@ -164,7 +173,13 @@ class LabWindow(QWidget):
 
     def _export(self, plot: QWidget, title: str) -> None:
         def start(path: Path) -> None:
-            self._exports.run(export_of(plot, path), self._notify, self._report)
+            sessions, write = self._sessions(), export_of(plot, path)
+
+            def work(progress: Progress) -> Notice:
+                require_outside(path, sessions)
+                return write(progress)
+
+            self._exports.run(work, self._notify, self._report)
 
         ask_where_to_save(self, "Export the plot", title, KINDS, start)
 

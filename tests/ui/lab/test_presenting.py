@@ -12,9 +12,11 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from ebbscope.app.lab import scene_file
 from ebbscope.app.lab.scenes import Scene, tour
 from ebbscope.models.lab.setup import Setup
+from ebbscope.ui.lab.scene_dialog import SceneDialog
 from ebbscope.ui.lab.window import LabWindow
-from support.lab import plotted
+from support.lab import LabUser, plotted
 from support.processes import command, run
+from support.user import CTRL
 
 Key = Qt.Key
 
@@ -85,13 +87,44 @@ def test_a_save_that_is_refused_says_why_and_keeps_what_was_typed(lab):
     assert scene_file.path().read_text() == '{"version": 2}'
 
 
-def test_a_plot_is_exported(lab, tmp_path):
+def export(lab, path):
     lab.choose(lab.window.export, "Strength")
     dialog = lab.window.findChild(QFileDialog)
-    dialog.fileSelected.emit(str(tmp_path / "plot.svg"))
+    dialog.fileSelected.emit(str(path))
     dialog.reject()
     lab.settle()
+    return lab.window.toast.text.text()
+
+
+def test_a_plot_is_exported(lab, tmp_path):
+    export(lab, tmp_path / "plot.svg")
     assert "Linear halving" in (tmp_path / "plot.svg").read_text(encoding="utf-8")
+
+
+def test_a_plot_is_not_exported_among_the_records_even_with_no_store_open(lab, home):
+    (home / "stores").mkdir()
+    assert "own records" in export(lab, home / "stores" / "plot.svg")
+    assert list((home / "stores").iterdir()) == []
+
+
+def test_a_plot_is_not_exported_into_a_store_that_was_opened_after_the_lab(user, project, qtbot):
+    user.command("lab")
+    (window,) = (it for it in QApplication.topLevelWidgets() if isinstance(it, LabWindow))
+    user.open(project.project)
+    assert "over the store, or into it" in export(LabUser(qtbot, window), project.project / ".memcode" / "plot.svg")
+    assert list(project.project.rglob("plot.*")) == []
+
+
+def test_the_keys_turn_the_tabs_save_a_scene_and_close(lab):
+    for key, tab in ((Key.Key_2, "spacing"), (Key.Key_3, "consolidation"), (Key.Key_1, "compare")):
+        lab.press(key, CTRL)
+        assert lab.page.tab == tab
+    lab.press(Key.Key_S, CTRL)
+    lab.window.findChild(SceneDialog).reject()
+    lab.window.activateWindow()
+    lab.wait_for(lab.window.isActiveWindow)
+    lab.press(Key.Key_W, CTRL)
+    assert not lab.window.isVisible()
 
 
 def test_the_main_window_has_one_lab_that_follows_its_theme_and_closes_with_it(user):
