@@ -24,7 +24,7 @@ _WORDS_AFTER = {"list": (0, 1), "get": (2,), "set": (3,), "delete": (2,)}
 
 
 def _record(fact: Fact) -> Record:
-    times = {name: instants.iso_or_none(fact.time(name)) for name in ("updated_at", "created_at")}
+    times = {name: instants.iso_or_none(fact.time(f"{name}_at")) for name in ("created", "updated")}
     return {"project": fact.project, "key": fact.key, "value": fact.value, "bytes": size_of(fact.value)} | times
 
 

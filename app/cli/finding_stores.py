@@ -20,7 +20,7 @@ def _find(arguments: Namespace, _: ShowWindow) -> None:
             {"format": it.format, "path": str(it.path), "nearby": it.is_nearby, "modified": instants.iso(it.modified)}
             for it in stores
         )
-        print_json({"stores": records, "problems": list(problems)})
+        print_json({"stores": records, "warnings": list(problems)})
         return
     if stores:
         width, now = max(len("FORMAT"), *(len(one_line(it.format)) for it in stores)), instants.now()

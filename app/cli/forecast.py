@@ -93,7 +93,7 @@ def _record(session: Session, snapshot: Snapshot, values: Mapping[str, float], c
         "until": instants.iso(real.end),
         "warnings": snapshot.problems,
         "summary": comparison.summary,
-        "knobs": knobs,
+        "constants": knobs,
         "real": _side_record(real, outcomes),
         "what_if": what_if and _side_record(what_if, outcomes),
         "items": _item_records(session, snapshot, comparison),

@@ -8,6 +8,7 @@ import numpy as np
 from ...models import instants
 from ...models.backends.base import PAGE_ROWS
 from ...models.progress import Progress
+from ...models.records import JOURNAL_FILE
 from ...models.wording import date_and_time
 from ..exporting import item_records, write_items
 from ..session import Session
@@ -43,21 +44,22 @@ def show_items(session: Session, arguments: Namespace, progress: Progress) -> No
     if arguments.json:
         pairs = zip(item_records(session.store, snapshot, moment, rows), details, strict=True)
         items = (item | records.detail_record(detail) for item, detail in pairs)
-        printing.print_json({"format": session.format.name, "at": instants.iso(at), "items": items})
+        head = {"format": session.format.name, "at": instants.iso(at), "warnings": snapshot.problems}
+        printing.print_json(head | {"items": items})
     else:
         for detail in details:
             printing.print_detail(detail)
 
 
 def show_history(session: Session, arguments: Namespace, progress: Progress) -> None:
-    steps = session.history().steps
+    steps, journal = session.history().steps, session.records.folder / JOURNAL_FILE
+    size = journal.stat().st_size if journal.exists() else 0
     if arguments.json:
-        printing.print_json({"steps": map(records.step_record, steps)})
+        printing.print_json({"file": str(journal), "bytes": size, "steps": map(records.step_record, steps)})
         return
     for step in steps:
         say(f"{step.number:>4}  {date_and_time(step.at):<23} {step.title}: {step.outcome}")
-    if not steps:
-        say("No action has been applied to this store.")
+    say(f"The journal is {journal} ({size:,} bytes)." if steps else "No action has been applied to this store.")
 
 
 def _declare_list(parser: ArgumentParser) -> None:

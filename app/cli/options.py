@@ -19,7 +19,7 @@ def given_options(arguments: argparse.Namespace) -> dict[str, OptionValue]:
 def _named_number(text: str) -> tuple[str, float]:
     name, _, value = text.partition("=")
     try:
-        return name.strip(), float(value)
+        return name.strip().replace("_", "-"), float(value)  # a profile spells it with _
     except ValueError:
         raise argparse.ArgumentTypeError(f"“{text}” must be a name and a number, such as below=0.1") from None
 

@@ -88,7 +88,7 @@ def test_search_finds_every_word_strongest_first_and_recalls_nothing(anywhere, c
     assert found("cafe") == found("") == [new.id, old.id]
     assert found("Café HOURS") == found("100%") == [old.id]
     assert (found("cafe", limit=1), found("cafe", limit=0), found("e_")) == ([new.id], [], [])
-    assert found("e_", include_forgotten=True, limit=None) == [gone.id]
+    assert found("e_", include_pruned=True, limit=None) == [gone.id]
     assert (anywhere.get(old.id).tags, anywhere.get(old.id).recalls) == (("hours", "a, b"), 0)
 
 

@@ -29,7 +29,7 @@ def test_json_has_both_forecasts_and_both_dates_and_nothing_is_written(capsys, s
     assert [item["differs"] for item in found["items"]] == [False, True, True]
     real, what_if = (datetime.fromisoformat(found["items"][-1][side]["at"]) for side in ("real", "what_if"))
     assert real - what_if == timedelta(days=30)
-    assert [(it["real"], it["value"]) for it in found["knobs"] if it["name"] == "minimum-age"] == [(90, 60)]
+    assert [(it["real"], it["value"]) for it in found["constants"] if it["name"] == "minimum-age"] == [(90, 60)]
     assert (store.state(), list(home.iterdir())) == (before, [])
 
 

@@ -30,7 +30,7 @@ def in_wal_mode(path):
 def test_an_empty_computer_says_what_to_do(computer, capsys):
     status, out, err = run(capsys, "find")
     assert (status, out, "ebbscope demo" in err) == (0, "", True)
-    assert run(capsys, "find", "--json").json == {"stores": [], "problems": []}
+    assert run(capsys, "find", "--json").json == {"stores": [], "warnings": []}
 
 
 def test_stores_above_come_first_and_nothing_is_written(computer, capsys, monkeypatch, home):
@@ -95,4 +95,4 @@ def test_an_unreadable_place_is_reported_beside_the_rest(computer, monkeypatch):
     found = run_apart("find", "--json", before=WITHOUT_PRIVILEGES).json
     closed.parent.chmod(0o700)
     assert [it["path"] for it in found["stores"]] == [str(good)]
-    assert found["problems"] == [f"Cannot read {closed}: permission denied."]
+    assert found["warnings"] == [f"Cannot read {closed}: permission denied."]

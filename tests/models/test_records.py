@@ -2,13 +2,14 @@
 
 import shutil
 import stat
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from ebbscope.models.errors import EbbscopeError
 from support.database import HostDatabase
-from support.processes import needs_permission_bits
+from support.processes import needs_permission_bits, run
 
 
 @pytest.fixture
@@ -71,3 +72,19 @@ def test_nothing_is_written_without_a_journal(team, drive, tmp_path, monkeypatch
     with pytest.raises(EbbscopeError, match="Set EBBSCOPE_HOME"):
         drive(team).do("prune")
     assert team.state() == before
+
+
+def test_clearing_the_journal_keeps_the_store_its_pins_and_restore(team, capsys):
+    atom, note, before = team.atom(age=100), team.knowledge(age=1), team.table("memory_atoms")
+    for words in (("pin", note, "--apply"), ("prune", "--apply"), ("changes",)):
+        assert run(capsys, words[0], team.path, *words[1:]).status == 0
+    history = run(capsys, "history", team.path, "--json").json
+    journal = Path(history["file"])
+    assert f"{journal} ({journal.stat().st_size:,} bytes)" in run(capsys, "history", team.path).out
+    assert history["bytes"] == journal.stat().st_size
+    journal.unlink()
+    journal.with_name("digest.npz").unlink()
+    assert ("nothing to undo" in run(capsys, "undo", team.path).out, team.table("memory_atoms")) == (True, [])
+    assert [it["id"] for it in run(capsys, "list", team.path, "--query", "is:pinned", "--json").json["items"]] == [note]
+    run(capsys, "restore", team.path, atom, "--apply")
+    assert team.table("memory_atoms") == before != []

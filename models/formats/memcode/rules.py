@@ -28,8 +28,8 @@ class Constants(NamedTuple):
     signals: float = BAR_SIGNALS
     sessions: float = BAR_SESSIONS
     contradictions: float = CONTRADICTION_LIMIT
-    threshold: float = FADED_WEIGHT
-    minimum_age: float = FADED_DAYS
+    below: float = FADED_WEIGHT
+    older_than: float = FADED_DAYS
 
 
 REAL = Constants()

@@ -26,8 +26,8 @@ _KNOBS = (
     Knob("signals", "Signals to promote", rules.BAR_SIGNALS, 1, 10, "signals"),
     Knob("sessions", "Sessions to promote", rules.BAR_SESSIONS, 1, 10, "sessions"),
     Knob("contradictions", "Contradictions to demote", rules.CONTRADICTION_LIMIT, 1, 10, "contradictions"),
-    Knob("threshold", "Prune threshold", rules.FADED_WEIGHT, 0.001, 2.0, is_logarithmic=True),
-    Knob("minimum-age", "Minimum age to prune", rules.FADED_DAYS, 0.0, 730.0, "days"),
+    Knob("below", "Prune below", rules.FADED_WEIGHT, 0.001, 2.0, is_logarithmic=True),
+    Knob("older-than", "Prune older than", rules.FADED_DAYS, 0.0, 730.0, "days"),
 )
 
 
@@ -102,7 +102,7 @@ class MemcodeSnapshot(Snapshot):
         due = {
             "promote": self.promotable & (strength >= self.constants.promotion_bar),
             "demote": self.demotable,
-            "prune": self.faded(strength, at, self.constants.threshold, self.constants.minimum_age),
+            "prune": self.faded(strength, at, self.constants.below, self.constants.older_than),
         }
         return Moment(at, strength, due)
 
@@ -156,9 +156,9 @@ class MemcodeSnapshot(Snapshot):
     def fades_at(self) -> Ints:
         """When each item will be suggested for pruning, if no signal comes."""
         count = len(self.assembly.rules)
-        old = np.maximum(self.created[:count] + int(self.constants.minimum_age * DAY) + 1, 0)
+        old = np.maximum(self.created[:count] + int(self.constants.older_than * DAY) + 1, 0)
         when = np.full(len(self), NEVER)
-        when[:count] = falls_below(self.constants.threshold, self.weights.total, old)
+        when[:count] = falls_below(self.constants.below, self.weights.total, old)
         return np.where(self.dismissible, when, NEVER)
 
     def upcoming(self, moment: Moment, rows: Ints) -> Upcoming:

@@ -4,7 +4,7 @@ from ..base import Action, Format, Option, Threshold
 from ..deferring import deferred
 from . import locating, schema
 
-_STEP = Option("step", "Change of confidence", 0.1, most=0.5)
+_BY = Option("by", "Change of confidence", 0.1, most=0.5)
 
 FORMAT = Format(
     name="memento",
@@ -29,10 +29,10 @@ FORMAT = Format(
         Action(
             "promote",
             "Boost the confidence of relationships, and restart their clock.",
-            options=(_STEP,),
+            options=(_BY,),
             covers_pinned=True,
         ),
-        Action("demote", "Lower the confidence of relationships.", options=(_STEP,)),
+        Action("demote", "Lower the confidence of relationships.", options=(_BY,)),
         Action("restore", "Put deleted relationships and memories back."),
         Action("repair", "Undo compounded decay, and keep the host from charging those months again.", only_mends=True),
     ),

@@ -41,7 +41,7 @@ class BoostPage(_AdjustPage):
         factor = np.where(np.isnan(old.factor), USUAL_FACTOR, old.factor)
         self._held = (old.clock == NO_TIME) & [item_id in context.kept.pinned for item_id in self.ids]
         now = np.where(self._held, NO_TIME, self.at)
-        after = replace(old, stored=self._shifted(self.options["step"]), factor=factor, clock=now)
+        after = replace(old, stored=self._shifted(self.options["by"]), factor=factor, clock=now)
         self._expect(after, Group("Boost, and restart the clock"))
         left_out = (old.stored > 1) & np.array([item_id in context.through for item_id in self.ids])
         marks = map(context.kept.written.get, self.ids)
@@ -69,7 +69,7 @@ class BoostPage(_AdjustPage):
 class LowerPage(_AdjustPage):
     def __init__(self, context: Context, records: list[Row]) -> None:
         super().__init__(context, records)
-        old, lowered = self.fading, self._shifted(-self.options["step"])
+        old, lowered = self.fading, self._shifted(-self.options["by"])
         # Decay stops at the floor, so a row that lands there could otherwise end up stronger than it was.
         self._frozen = lowered <= FLOOR
         value = np.where(self._frozen, np.maximum(0, np.fmin(lowered, old.strength(self.at))), lowered)

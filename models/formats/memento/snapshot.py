@@ -16,7 +16,7 @@ from .schema import LOW, MEMORY, TABLES, USUAL_FACTOR, Table
 
 _KNOBS = (
     Knob("factor", "Usual monthly factor", USUAL_FACTOR, 0.5, 1.0),
-    Knob("threshold", "Prune below", LOW, 0.01, 1.0),
+    Knob("below", "Prune below", LOW, 0.01, 1.0),
 )
 
 

@@ -7,7 +7,7 @@ from . import editing, store
 from .layout import HEADER, NAME
 from .settings import FAINT, PRUNE_AFTER_DAYS
 
-_STEP = Option("step", "Change of importance", 0.2)
+_BY = Option("by", "Change of importance", 0.2)
 
 
 def _create(address: str) -> None:
@@ -31,11 +31,11 @@ FORMAT = Format(
                 Option("older-than", "Older than (days)", PRUNE_AFTER_DAYS, most=36_500, only_when_due=True),
             ),
         ),
-        Action("promote", "Count one recall, raise the importance, and restore.", options=(_STEP,), covers_pinned=True),
+        Action("promote", "Count one recall, raise the importance, and restore.", options=(_BY,), covers_pinned=True),
         Action(
             "demote",
             "Lower the base strength and the importance.",
-            options=(_STEP, Option("keep", "Share of the strength to keep", 0.5)),
+            options=(_BY, Option("factor", "Share of the strength to keep", 0.5)),
         ),
         Action("restore", "Bring back what was pruned, and restart its clock."),
         Action(

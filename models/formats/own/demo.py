@@ -49,8 +49,8 @@ def act_as_host(path: Path, beat: int, chance: Random) -> str:
         return ""
     content = load_toml("demo-own.toml")
     with MemoryStore.open(path) as store:
-        memories = sorted(store.search(limit=None, include_forgotten=True), key=lambda memory: memory.created)
-        known, live = {it.text for it in memories}, [it for it in memories if not it.forgotten]
+        memories = sorted(store.search(limit=None, include_pruned=True), key=lambda memory: memory.created)
+        known, live = {it.text for it in memories}, [it for it in memories if not it.pruned]
         if beat % 8 == 5 and (new := next((it for it in content["later"] if it[0] not in known), None)):
             text, importance, tag = new
             memory = store.remember(text, importance=importance, tags=[tag])

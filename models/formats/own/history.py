@@ -50,13 +50,13 @@ class History:
         return self._times[self._starts[row] : self._starts[row + 1]]
 
     def at(self, instant: int) -> dict[str, Floats]:
-        """`strength`, `base`, `importance` and `recall_count` by row; NaN before an item's first event."""
+        """`strength`, `base`, `importance` and `recalls` by row; NaN before an item's first event."""
         counts = np.bincount(self._rows[self._times <= instant], minlength=len(self._starts) - 1)
         begun = counts > 0
         last = (self._starts[:-1] + counts - 1)[begun]
         fading, values = self._fading[last], np.full((4, len(counts)), np.nan)
         values[:, begun] = fading.strength(instant), fading.base, fading.importance, self._recalls[last]
-        return dict(zip(("strength", "base", "importance", "recall_count"), values, strict=True))
+        return dict(zip(("strength", "base", "importance", "recalls"), values, strict=True))
 
     def trace(self, rows: Ints, times: Ints) -> Floats:
         """By row and time; NaN before an item's first event."""

@@ -111,7 +111,7 @@ class Loader:
             seen=np.concatenate([items["accessed_at"], sheet.updated]),
             fields={
                 "importance": Field("Importance", importance, "number", in_table=True),
-                "recall_count": Field("Recalls", recalls, "count", in_table=True),
+                "recalls": Field("Recalls", recalls, "count", in_table=True),
                 "base": Field("Base", numbers(items["base"]), "number"),
                 "project": Field("Project", projects, "word", facet="Projects"),
                 "key": Field("Key", _words_of_facts(sheet.names, len(items)), "word"),

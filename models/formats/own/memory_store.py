@@ -131,18 +131,18 @@ class MemoryStore:
             return rows.as_memory(turn, row, item.state, at)
 
     def get(self, id: str) -> Memory:
-        """Look at a memory, even a forgotten one. This is not a recall."""
+        """Look at a memory, even a pruned one. This is not a recall."""
         with self._connection.turn(writes=False) as turn:
             row = rows.require(turn, id, memory=True)
             return rows.as_memory(turn, row, rows.state_of(row), self._now())
 
-    def search(self, query: str = "", *, limit: int | None = 10, include_forgotten: bool = False) -> list[Memory]:
+    def search(self, query: str = "", *, limit: int | None = 10, include_pruned: bool = False) -> list[Memory]:
         """Memories whose text or tags hold every word, whatever its case or accents, strongest first. Not a recall."""
         if limit is not None and (not isinstance(limit, int | np.integer) or limit < 0):
             raise EbbscopeError("limit must be a whole number from 0, or None.")
         words = folded(checked_text("query", query)).split()
         with self._connection.turn(writes=False) as turn:
-            at, found = self._now(), rows.matching(turn, words, include_forgotten)
+            at, found = self._now(), rows.matching(turn, words, include_pruned)
             strengths = Fading.of(turn.policy.settings, found).strength(at)
             best = found["number"][np.lexsort((-found["number"], -strengths))[:limit]].tolist()
             pages = (turn.sql.execute(rows.WHOLE.where(items.c.number.in_(page))) for page in _pages(best))
@@ -170,7 +170,7 @@ class MemoryStore:
             return rows.as_link(turn, row, item.state, at)
 
     def links(self, id: str) -> list[Link]:
-        """A memory's links in both directions, strongest first, without pruned ones and those to forgotten memories."""
+        """A memory's links in both directions, strongest first, except where the link or its other end is pruned."""
         other = items.alias("other")
         other_end = sa.case((items.c.source_id == id, items.c.target_id), else_=items.c.source_id)
         is_live = sa.exists().where(other.c.id == other_end, other.c.pruned == 0)

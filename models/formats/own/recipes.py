@@ -30,7 +30,7 @@ def refusal(request: Request, state: State, due: int) -> str:
     if action == "demote" and state.is_link and due <= request.at:
         return "It is a weak link already, which consolidation prunes."
     if action == "demote":
-        lowered = states.demote(state, request.at, request.options["step"], request.options["keep"]).state
+        lowered = states.demote(state, request.at, request.options["by"], request.options["factor"]).state
         return "It would stay as it is." if (lowered.base, lowered.importance) == (state.base, state.importance) else ""
     return ""
 
@@ -43,9 +43,9 @@ def steps_for(request: Request, state: State, due: int, policy: Policy) -> list[
         steps.append(states.restore(state, at))
         state = steps[-1].state
     if action == "promote":
-        steps.append(states.promote(state, at, policy, options["step"]))
+        steps.append(states.promote(state, at, policy, options["by"]))
     elif action == "demote":
-        steps.append(states.demote(state, at, options["step"], options["keep"]))
+        steps.append(states.demote(state, at, options["by"], options["factor"]))
     elif action == "prune" and not state.pruned:
         steps.append(states.prune(state, at))
     return steps

@@ -54,7 +54,7 @@ def as_memory(turn: Turn, row: Any, state: State, at: int) -> Memory:
         optimal_interval=timedelta(microseconds=state.optimal_interval),
         created=to_datetime(state.created_at),
         last_recalled=to_datetime(state.accessed_at) if state.recalls else None,
-        forgotten=state.pruned,
+        pruned=state.pruned,
         pinned=state.pinned,
     )
 
@@ -83,7 +83,7 @@ def require(turn: Turn, item_id: str, lock: bool = False, memory: bool = False, 
     if row is None or (memory and row.is_link):
         raise NotFound(f"No memory{'' if memory else ' or link'} has the id “{one_line(item_id, 60)}”.")
     if live and row.pruned:
-        raise NotFound(f"The memory {item_id} is forgotten. Restore it first.")
+        raise NotFound(f"The memory {item_id} is pruned. Restore it first.")
     return row
 
 
@@ -121,12 +121,12 @@ class Editing:
             self.add(states.restore(self.state, at))
 
 
-def matching(turn: Turn, words: Iterable[str], include_forgotten: bool) -> States:
+def matching(turn: Turn, words: Iterable[str], include_pruned: bool) -> States:
     """The memories that hold every word. SQLite limits a query's terms and their length, so the rest is tested here."""
     longest_first = sorted(set(words), key=len, reverse=True)
     starts = [word[:_LETTERS_IN_SQL] for word in longest_first[:_WORDS_IN_SQL]]
     tests = [items.c.kind == MEMORY, *(items.c.folded.contains(start, autoescape=True) for start in starts)]
-    query = sa.select(*STATE).where(*tests, *([] if include_forgotten else [items.c.pruned == 0]))
+    query = sa.select(*STATE).where(*tests, *([] if include_pruned else [items.c.pruned == 0]))
     if starts == longest_first:
         return sift(turn.sql.execute(query))[0]
     found = turn.sql.execute(query.add_columns(sa.cast(items.c.folded, sa.Text)))

@@ -117,8 +117,8 @@ class OwnSnapshot(Snapshot):
         half_life = Knob("half-life", "Half-life", days, min(days, 0.1), max(days, 730.0), "days", is_logarithmic=True)
         return (
             speed if settings.curve == "hybrid" else half_life,
-            Knob("threshold", "Prune below", FAINT, 0.001, 1.0, is_logarithmic=True),
-            Knob("minimum-age", "Minimum age", PRUNE_AFTER_DAYS, 0.0, 730.0, "days"),
+            Knob("below", "Prune below", FAINT, 0.001, 1.0, is_logarithmic=True),
+            Knob("older-than", "Prune older than", PRUNE_AFTER_DAYS, 0.0, 730.0, "days"),
             Knob("weak-link", "Weak link below", settings.weak_link, 0.0, max(settings.weak_link, 1.0)),
         )
 
@@ -128,7 +128,7 @@ class OwnSnapshot(Snapshot):
         settings = replace(real, half_life_days=half_life, weak_link=given["weak-link"])
         policy, fading = replace(self.policy, settings=settings), replace(self.fading, settings=settings, speed=speed)
         due = due_times(self.items, policy, speed)
-        old_from = prunable_from(self.items, due, given["minimum-age"])
+        old_from = prunable_from(self.items, due, given["older-than"])
         return replace(
             self,
             policy=policy,
@@ -136,6 +136,6 @@ class OwnSnapshot(Snapshot):
             history=self.history.what_if(settings, speed),
             consolidated_at=due,
             old_from=old_from,
-            first_prunable=first_faint(fading, old_from, given["threshold"]),
-            threshold=given["threshold"],
+            first_prunable=first_faint(fading, old_from, given["below"]),
+            threshold=given["below"],
         )

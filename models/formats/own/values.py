@@ -12,7 +12,7 @@ Clock = Callable[[], datetime]
 
 
 class NotFound(EbbscopeError):
-    """No memory or link has the id, or it is forgotten."""
+    """No memory or link has the id, or it is pruned."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +27,7 @@ class Memory:
     optimal_interval: timedelta
     created: datetime
     last_recalled: datetime | None
-    forgotten: bool
+    pruned: bool
     pinned: bool
 
 

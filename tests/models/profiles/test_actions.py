@@ -74,8 +74,9 @@ def test_the_preview_shows_what_the_new_values_do(soft, drive):
     assert soft.everything() == before
 
 
-def test_an_option_of_any_name_works_on_the_command_line(soft, capsys):
-    answer = run(capsys, "promote", soft.path, "young", "--option", "lift-by=0.5", "--json").json
+@pytest.mark.parametrize("option", ["lift-by=0.5", "lift_by=0.5"])
+def test_an_option_of_any_name_works_on_the_command_line(soft, capsys, option):
+    answer = run(capsys, "promote", soft.path, "young", "--option", option, "--json").json
     assert answer["changes"][0]["after"]["weight"] == 0.9
 
 

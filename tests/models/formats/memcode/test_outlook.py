@@ -96,7 +96,7 @@ def test_the_real_constants_change_nothing(project, drive):
         ("signals", 4, "promote", []),
         ("sessions", 4, "promote", []),
         ("contradictions", 1, "demote", [1]),
-        ("threshold", 0.2, "prune", [2]),
+        ("below", 0.2, "prune", [2]),
     ],
 )
 def test_each_knob_moves_what_is_due(project, drive, knob, value, action, due):
@@ -111,7 +111,7 @@ def test_each_knob_moves_what_is_due(project, drive, knob, value, action, due):
 
 def test_curves_and_dates_follow_the_knobs(project, drive):
     project.signal("draw diagrams", strength=0.8)
-    changed = drive(project).snapshot().what_if({"half-life": 10, "threshold": 0.2, "minimum-age": 5})
+    changed = drive(project).snapshot().what_if({"half-life": 10, "below": 0.2, "older-than": 5})
     rows = np.array([0])
     assert changed.trace(rows, project.now + np.array([10, 20]) * DAY, False).tolist() == [[0.4, 0.2]]
     when = changed.upcoming(changed.moment(project.now), rows).when[0]

@@ -111,7 +111,7 @@ def test_what_if_follows_each_knob(store, app):
     store.link("r", age=65)
     store.link("fixed", age=65, decay_factor=1)
     assert hooks.what_if(app, "r", factor=0.8) == approx((0.8 * 0.8**2, 85))
-    assert hooks.what_if(app, "r", threshold=0.7)[1] == approx(25)
+    assert hooks.what_if(app, "r", below=0.7)[1] == approx(25)
     assert hooks.what_if(app, "fixed", factor=0.5) == (0.8, None)
 
 

@@ -60,7 +60,7 @@ def test_prune_takes_what_is_due_and_restore_lasts(own, drive):
         1,
     ]
     assert [change.id for change in app.do("prune").changes()] == [ids["faint"]]
-    assert own.api.get(ids["faint"]).forgotten
+    assert own.api.get(ids["faint"]).pruned
     outcome = app.do("restore", ids["faint"], ids["important"])
     assert [it.reason for it in outcome.skipped] == ["It is not pruned."]
     assert (kinds(own, ids["faint"]), app.due("prune")) == (["create", "prune", "restore"], [])
@@ -82,7 +82,7 @@ def test_promote_and_demote_catch_up_first_and_say_what_they_leave(own, drive):
         1,
         0.7,
     )
-    assert len(app.plan("demote", ids["faint"], step=0.0, keep=1.0)) == 0
+    assert len(app.plan("demote", ids["faint"], by=0.0, factor=1.0)) == 0
 
 
 def test_a_recall_is_never_overwritten_by_a_plan_or_by_undo(own, drive):

@@ -98,9 +98,9 @@ def test_what_if_follows_each_knob(own, drive):
     link = own.api.link(one, two).id
     own.clock.set(hours=12)
     app = drive(own)
-    assert hooks.what_if(app, one, speed=2, minimum_age=0) == approx((0.3438967, 399 / 48 - 0.5), abs=1e-4)
-    assert hooks.what_if(app, one, threshold=0.07, minimum_age=0)[1] == approx(82.69 / 24 - 0.5, abs=1e-3)
-    assert hooks.what_if(app, one, threshold=0.07, minimum_age=6)[1] == approx(203.08 / 24 - 0.5, abs=1e-3)
+    assert hooks.what_if(app, one, speed=2, older_than=0) == approx((0.3438967, 399 / 48 - 0.5), abs=1e-4)
+    assert hooks.what_if(app, one, below=0.07, older_than=0)[1] == approx(82.69 / 24 - 0.5, abs=1e-3)
+    assert hooks.what_if(app, one, below=0.07, older_than=6)[1] == approx(203.08 / 24 - 0.5, abs=1e-3)
     assert hooks.what_if(app, link, weak_link=0.01)[1] == approx(9999 / 24 - 0.5, abs=1e-3)
 
 
@@ -108,9 +108,7 @@ def test_other_curves_have_a_half_life_to_change(tmp_path, drive):
     with closing(Own(tmp_path / "own.db", curve="exponential")) as own:
         memory = own.api.remember("one").id
         own.clock.set(days=10)
-        assert hooks.what_if(drive(own), memory, half_life=10, threshold=0.25, minimum_age=0) == approx(
-            (0.5, 10), abs=1e-4
-        )
+        assert hooks.what_if(drive(own), memory, half_life=10, below=0.25, older_than=0) == approx((0.5, 10), abs=1e-4)
 
 
 @on_sqlite

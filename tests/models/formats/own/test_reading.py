@@ -55,7 +55,7 @@ def test_the_past_is_the_true_saw_tooth(own, drive):
     expected = [np.nan, 1, 0.5830177624554892, 1.025, 1.025 * 0.3438966638612363, 1.0625]
     np.testing.assert_allclose(snapshot.trace(np.array([1]), times, replay=True)[0], expected)
     np.testing.assert_allclose([snapshot.replay(int(it)).strength[1] for it in times], expected)
-    assert snapshot.replay(ZERO + 36 * HOUR).fields["recall_count"].tolist() == [0, 1]
+    assert snapshot.replay(ZERO + 36 * HOUR).fields["recalls"].tolist() == [0, 1]
     assert ((snapshot.events(1) - ZERO) // HOUR).tolist() == [0, 12, 60]
     assert [
         (it.event, it.headline, it.text, it.record["spaced"]) for it in app.detail(memory.id).evidence[0].entries

@@ -27,6 +27,8 @@ def test_set_get_list_and_delete_on_the_command_line(facts, capsys):
     assert ebbscope("set", "shop/a", "b", "--apply", "--", "--not a flag").status == 0
     assert ebbscope("get", "shop", "a/b").out == "größe\n"
     assert [(it["project"], it["bytes"]) for it in ebbscope("--json").json["facts"]] == [("shop", 7), ("shop/a", 12)]
+    fact = ebbscope("get", "shop", "a/b", "--json").json
+    assert (list(fact), fact["created"] is None) == (["project", "key", "value", "bytes", "created", "updated"], False)
     assert "shop: 1 of 200 keys" in ebbscope("list", "shop").out
     assert ebbscope("delete", "shop", "a/b", "--apply").status == 0
     assert (facts.values("shop"), facts.values("shop/a")) == ({}, {"b": "--not a flag"})
