@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,12 @@ def columns_of(rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
 
 def in_pages(rows: Ints, size: int) -> Iterator[Ints]:
     return (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+def first_wanted(rows: Ints, wanted: Mask, count: int) -> list[int]:
+    """The first few of `rows` that the mask has, without a look at all the rest."""
+    pages = (page[wanted[page]] for page in in_pages(rows, ROWS_IN_CACHE))
+    return [int(row) for row in islice(chain.from_iterable(pages), count)]
 
 
 def cache_slices(count: int) -> Iterator[slice]:

@@ -20,6 +20,7 @@ from .main_window import MainWindow
 
 PICTURE_SIZE = (1440, 860)
 _COLLECT_MILLISECONDS = 500
+_QUIET_CPU_SECONDS, _BUSY_PATIENCE = 0.02, 10
 _SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0001  # Windows waits in whole milliseconds
 _EXPOSE_SECONDS = 0.2
 _NO_INPUT = QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents
@@ -40,10 +41,22 @@ def start(offscreen: bool) -> bool:
     return QApplication.platformName() != "offscreen" or display.wants_offscreen()
 
 
-def _collect_garbage() -> None:
-    counts, limits = gc.get_count(), gc.get_threshold()
-    if counts[0] > limits[0]:
-        gc.collect(max(generation for generation in range(3) if counts[generation] > limits[generation]))
+class _Collector(QTimer):
+    """A full collection can take a tenth of a second, so it waits for a quiet moment, up to a point."""
+
+    def __init__(self) -> None:
+        super().__init__(interval=_COLLECT_MILLISECONDS)
+        self._cpu_seconds = time.process_time()
+        self.timeout.connect(self._collect)
+
+    def _collect(self) -> None:
+        earlier, self._cpu_seconds = self._cpu_seconds, time.process_time()
+        is_busy = self._cpu_seconds - earlier > _QUIET_CPU_SECONDS
+        (young, middle, old), limits = gc.get_count(), gc.get_threshold()
+        if old > limits[2] * (_BUSY_PATIENCE if is_busy else 1):
+            gc.collect()
+        elif young > limits[0]:
+            gc.collect(int(middle > limits[1]))
 
 
 def _free_closed_tabs() -> None:
@@ -57,8 +70,7 @@ def ready_for_lanes() -> Iterator[None]:
     was_collecting, interval = gc.isenabled(), sys.getswitchinterval()
     gc.disable()
     sys.setswitchinterval(_SWITCH_SECONDS)  # each call into Python from Qt waits this long for a busy worker
-    collector = QTimer(interval=_COLLECT_MILLISECONDS)
-    collector.timeout.connect(_collect_garbage)
+    collector = _Collector()
     collector.start()
     try:
         yield

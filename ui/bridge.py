@@ -1,20 +1,33 @@
 """The one way from a service's thread to the GUI thread."""
 
+import time
+from collections import deque
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject, Qt, Signal, Slot
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+_TURN_SECONDS = 0.005
 
 
 class Bridge(QObject):
-    _posted = Signal(object)
+    """Calls keep their order. After a slow one, the window paints and takes input before the next."""
+
+    _posted = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self._calls: deque[Callable[[], object]] = deque()
+        self._turns = QTimer(self, interval=0)
+        self._turns.timeout.connect(self._take_turn)
+        self._posted.connect(self._turns.start, Qt.ConnectionType.QueuedConnection)
 
     def post(self, call: Callable[[], object]) -> None:
-        self._posted.emit(call)
+        self._calls.append(call)
+        self._posted.emit()
 
-    @Slot(object)
-    def _call(self, call: Callable[[], object]) -> None:
-        call()
+    def _take_turn(self) -> None:
+        until = time.monotonic() + _TURN_SECONDS
+        while self._calls and time.monotonic() < until:
+            self._calls.popleft()()
+        if not self._calls:
+            self._turns.stop()

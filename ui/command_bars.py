@@ -1,5 +1,6 @@
 """The menus and the toolbar, built from the table of commands."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -91,9 +92,9 @@ class CommandBars(QToolBar):
             if command.icon:
                 self.named[command.name].setIcon(theme.icon(command.icon))
 
-    def refresh(self) -> None:
+    def refresh(self, commands: Sequence[Command] = COMMANDS) -> None:
         """A disabled command says why in its tooltip."""
-        for command in COMMANDS:
+        for command in commands:
             action, reason = self.named[command.name], command.why_not(self._window)
             about, is_shown = "" if reason else command.about(self._window), command.is_shown(self._window)
             if self._drawn.get(command.name) != (reason, about, is_shown):

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
@@ -57,9 +56,7 @@ class ItemTable(RowTable):
                 paint_items(painter, area, self, self.items, self._theme)
 
     def _place_of(self, row: int | None) -> int | None:
-        if self.items.frame is None or row is None:
-            return None
-        return next((int(place) for place in np.flatnonzero(self.items.frame.order == row)), None)
+        return self.items.frame.place_of(row) if self.items.frame else None
 
     def _show(self, frame: Frame) -> None:
         earlier, columns, top = self.items.frame, self.items.columns, self.verticalScrollBar().value()

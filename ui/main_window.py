@@ -108,6 +108,7 @@ class MainWindow(QMainWindow):
         return self.desk.is_settled and not any(page.building.isActive() for page in self.store_pages())
 
     def _add_tab(self, document: "Document") -> None:
+        from .commands import playing
         from .store_page import StorePage
 
         page = StorePage(document, self.theme, self.bars.named)
@@ -126,7 +127,7 @@ class MainWindow(QMainWindow):
         self.tabs.tabBar().setTabButton(index, QTabBar.ButtonPosition.RightSide, close)
         self._draw_close_buttons()
         document.changed.connect(self._follow)
-        page.slider.playback.changed.connect(self._refresh)
+        page.slider.playback.changed.connect(lambda: self.bars.refresh(playing.COMMANDS))
         document.actions.previewed.connect(lambda _: self._raise_tab(document))
         document.actions.noticed.connect(lambda notice: self._notify(document, notice))
         document.inspection.open_failed.connect(lambda error: self._notify(document, Notice(str(error), "error")))

@@ -41,14 +41,14 @@ class ReviewBar(QFrame):
         self.setLayout(column(head, keys, margins=(12, 6, 8, 6), spacing=5))
         self.until.dateChanged.connect(self._set_until)
         self.leave.clicked.connect(lambda: review.turn(False))
-        review.changed.connect(self._show)
-        document.view.framed.connect(lambda _: self._show())
+        review.changed.connect(self.follow)
+        document.view.framed.connect(lambda _: self.follow())
         self.hide()
 
     def _set_until(self, day: QDate) -> None:
         self._review.until = cast(date, day.toPython())
 
-    def _show(self) -> None:
+    def follow(self) -> None:
         self.setVisible(self._review.is_on)
         if self._review.is_on:
             self.progress.setText(self._review.progress)

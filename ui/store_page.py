@@ -1,13 +1,12 @@
 """One store's tab: lays out the panes and opens their dialogs."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, QTimer, QUrl
+from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QShowEvent
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
 
 from ..app.window.action_runner import StepListing
 from ..app.window.condition import condition_of
@@ -18,11 +17,13 @@ from ..models.wording import date_and_time
 from .idle_loop import IdleLoop
 from .inspector import Inspector
 from .item_table import ItemTable
+from .keyboard import HandBack, focus_next, tab_before
 from .notice_bar import NoticeBar
 from .panels import PANELS
-from .plots.curve_pane import CurvePane
+from .plots.curve_pane import CurvePane, curve_plot
 from .plots.cutoff_bar import CutoffBar
-from .plots.strength_pane import StrengthPane
+from .plots.parts import close_plots
+from .plots.strength_pane import StrengthPane, strength_plot
 from .preview_dialog import PreviewDialog
 from .review_bar import ReviewBar
 from .sidebar import Sidebar
@@ -35,57 +36,41 @@ _TURN_MILLISECONDS = 5
 _LAID_OUT_BY = (QEvent.Type.Resize, QEvent.Type.LayoutRequest, QEvent.Type.Show)
 
 
-def _splitter(orientation: Qt.Orientation, *panes: tuple[QWidget, int, int]) -> QSplitter:
+def _splitter(orientation: Qt.Orientation) -> QSplitter:
+    return QSplitter(orientation, handleWidth=1, childrenCollapsible=False)
+
+
+def _divide(splitter: QSplitter, *panes: tuple[QWidget, int, int]) -> None:
     """Each pane comes with its size and its stretch."""
-    splitter = QSplitter(orientation, handleWidth=1, childrenCollapsible=False)
     for index, (pane, _, stretch) in enumerate(panes):
         splitter.addWidget(pane)
         splitter.setStretchFactor(index, stretch)
     splitter.setSizes([size for _, size, _ in panes])
-    return splitter
-
-
-def _tab_before(pane: QWidget, later: QWidget) -> None:
-    """Tab follows the order of building, so a pane that is built late would come last."""
-
-    def is_stop(widget: QWidget) -> bool:
-        return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and widget.focusProxy() is None
-
-    earlier = later.previousInFocusChain()
-    while earlier and not is_stop(earlier):
-        earlier = earlier.previousInFocusChain()
-    for stop in filter(is_stop, pane.findChildren(QWidget)):
-        QWidget.setTabOrder(earlier or later, stop)
-        earlier = stop
 
 
 class StorePage(QWidget):
+    """Widgets are slow to build, so the plots and the bars follow the table, each in a turn of its own."""
+
+    curves: CurvePane | None = None
+    strengths: StrengthPane | None = None
+    cutoff: CutoffBar | None = None
+    review: ReviewBar | None = None
+
     def __init__(self, document: Document, theme: Theme, commands: Mapping[str, QAction]) -> None:
         super().__init__()
         self.document = document
         self._theme = theme
         self.panels = {panel.key: panel(document, theme) for panel in PANELS if panel.suits(document)}
         self.sidebar = Sidebar(document, theme, self.panels)
-        self._commands = commands
-        self._curves_place, self._strengths_place = Pane(), Pane()
         self.slider = TimeSlider(document.view, theme)
         self.condition = NoticeBar(theme, commands)
-        self.review = ReviewBar(document, commands)
         self.table = ItemTable(document, theme, commands)
         self.inspector = Inspector(document, theme)
         self.preview: PreviewDialog | None = None
-        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-        plots = _splitter(across, (self._curves_place, 620, 1), (self._strengths_place, 380, 1))
-        # The condition sits below the slider, so that its coming and going never moves the slider under the mouse.
-        self._upper = Pane(column(plots, *self.panels.values(), self.slider))
-        self._lower = column(self.review, self.condition, self.table)
-        middle = _splitter(down, (self._upper, 500, 1), (Pane(self._lower), 500, 1))
-        whole = _splitter(across, (self.sidebar, 176, 0), (middle, 600, 1), (self.inspector, 350, 0))
-        self._splitters = {"plots": plots, "middle": middle, "whole": whole}
-        # No layout: it would pass on each label's new text to the tabs, which then repaint the whole window.
-        whole.setParent(self)
-        for passing in (self.review, self.condition, *self.panels.values()):
-            passing.installEventFilter(self)
+        self._lay_out()
+        self._hand_back = HandBack(self.table)
+        for passing in (self.condition, *self.panels.values()):
+            passing.installEventFilter(self._hand_back)
         self._show_panel()
         self._idle_loop = IdleLoop(document, self)
         document.changed.connect(lambda: self.condition.show_notice(condition_of(document)))
@@ -93,50 +78,63 @@ class StorePage(QWidget):
         document.actions.previewed.connect(self._show_preview)
         document.actions.step_listed.connect(self._show_step)
         document.inspection.opened.connect(self._show_excerpt)
-        self._unbuilt = ["table", "curves", "strengths", "cutoff"] if document.session.format.strength_name else []
+        self._unbuilt = self._build_the_rest(commands)
         self.building = QTimer(self, interval=_TURN_MILLISECONDS)
         self.building.timeout.connect(self._build_next)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self._go_on_building()
+    def _lay_out(self) -> None:
+        """From the outside in: a widget is styled again whenever it or an ancestor gets a new parent."""
+        across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        whole, middle, plots = _splitter(across), _splitter(down), _splitter(across)
+        self._splitters = {"plots": plots, "middle": middle, "whole": whole}
+        self._upper, lower, self._curves_place, self._strengths_place = Pane(), Pane(), Pane(), Pane()
+        # No layout: it would pass on each label's new text to the tabs, which then repaint the whole window.
+        whole.setParent(self)
+        _divide(whole, (self.sidebar, 176, 0), (middle, 600, 1), (self.inspector, 350, 0))
+        _divide(middle, (self._upper, 500, 1), (lower, 500, 1))
+        self._upper.setLayout(column(plots, *self.panels.values(), self.slider))
+        self.slider.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        _divide(plots, (self._curves_place, 620, 1), (self._strengths_place, 380, 1))
+        # The condition sits below the slider, so that its coming and going never moves the slider under the mouse.
+        self._lower = column(self.condition, self.table)
+        lower.setLayout(self._lower)
+        tab_before(middle, self.inspector)
 
-    def _go_on_building(self) -> None:
-        (self.building.start if self._unbuilt else self.building.stop)()
-        self.document.survey_lane.hold(bool(self._unbuilt))  # the plots come before the search for findings
+    def showEvent(self, event: QShowEvent) -> None:
+        self.building.start()
+        self.document.survey_lane.hold(True)  # the plots come before the search for findings
 
     def _build_next(self) -> None:
-        """A turn for each part, since plots are slow to build. Whoever needs one sooner builds it."""
-        getattr(self, self._unbuilt.pop(0))
-        self._go_on_building()
+        if next(self._unbuilt, True):
+            self.building.stop()
+            self.document.survey_lane.hold(False)
 
-    @cached_property
-    def curves(self) -> CurvePane:
-        pane = CurvePane(self.document, self._theme, self._commands)
-        self._curves_place.setLayout(column(pane))
-        _tab_before(pane, self.slider)
-        return pane
+    def _build_the_rest(self, commands: Mapping[str, QAction]) -> Iterator[None]:
+        document, theme = self.document, self._theme
+        yield
+        if document.session.format.strength_name:
+            plot = curve_plot(self._curves_place)
+            yield
+            self.curves = CurvePane(document, theme, commands, plot)
+            self._curves_place.setLayout(column(self.curves))
+            tab_before(self.curves, self.slider)
+            yield
+            plot = strength_plot(self._strengths_place)
+            yield
+            self.strengths = StrengthPane(document, theme, plot)
+            self._strengths_place.setLayout(column(self.strengths))
+            yield
+            self.cutoff = CutoffBar(document, theme, self.curves.plot)
+            self._add_bar(self.cutoff)
+            yield
+        self.review = ReviewBar(document, commands)
+        self._add_bar(self.review)
 
-    @cached_property
-    def strengths(self) -> StrengthPane:
-        pane = StrengthPane(self.document, self._theme)
-        self._strengths_place.setLayout(column(pane))
-        return pane
-
-    @cached_property
-    def cutoff(self) -> CutoffBar:
-        bar = CutoffBar(self.document, self._theme, self.curves.plot)
+    def _add_bar(self, bar: CutoffBar | ReviewBar) -> None:
         self._lower.insertWidget(0, bar)
-        _tab_before(bar, self.table)
-        bar.installEventFilter(self)
-        return bar
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """A bar or tool that closes hands the keyboard to the table, where Qt would pick any button."""
-        if event.type() == QEvent.Type.Hide and isinstance(watched, QWidget) and watched.isHidden():
-            focused = self.window().focusWidget()
-            if focused and watched.isAncestorOf(focused):
-                self.table.setFocus()
-        return False
+        tab_before(bar, self.table)
+        bar.installEventFilter(self._hand_back)
+        bar.follow()
 
     def event(self, event: QEvent) -> bool:
         if event.type() in _LAID_OUT_BY:
@@ -146,6 +144,9 @@ class StorePage(QWidget):
 
     def _show_panel(self) -> None:
         chosen, has_plots = self.document.view.panel, bool(self.document.session.format.strength_name)
+        if (panel := self.panels.get(chosen)) and panel.layout() is None:
+            panel.build()
+            tab_before(panel, self.slider)
         shown: dict[QWidget, bool] = {panel: key == chosen for key, panel in self.panels.items()}
         shown |= {self._splitters["plots"]: not chosen, self.slider: has_plots, self._upper: has_plots or bool(chosen)}
         for widget in sorted(shown, key=shown.__getitem__):  # never two at once, which would push the splitter
@@ -172,17 +173,8 @@ class StorePage(QWidget):
         dialog.open()
 
     def focus_next_pane(self) -> None:
-        panes: list[QWidget] = [
-            self.table,
-            *self.panels.values(),
-            self.inspector,
-            self.sidebar.views,
-            self.sidebar.history,
-            self.slider.slider,
-        ]
-        panes = [pane for pane in panes if pane.isVisible()]
-        focused = next((index for index, pane in enumerate(panes) if pane.hasFocus()), -1)
-        panes[(focused + 1) % len(panes)].setFocus()
+        lists = self.sidebar.views, self.sidebar.history
+        focus_next([self.table, *self.panels.values(), self.inspector, *lists, self.slider.slider])
 
     def layout_state(self) -> str:
         sizes = {name: bytes(it.saveState().toBase64().data()).decode() for name, it in self._splitters.items()}
@@ -200,7 +192,5 @@ class StorePage(QWidget):
         self.building.stop()
         for panel in self.panels.values():
             panel.dispose()
-        for pane in self.findChildren(Pane):
-            if isinstance(pane, CurvePane | StrengthPane):
-                pane.plot.close()
+        close_plots(self)
         self.deleteLater()

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from ...models.arrays import NO_ROWS, Floats, Ints, Mask, evenly_sampled, in_pages
+from ...models.arrays import NO_ROWS, Floats, Ints, evenly_sampled, first_wanted
 from ...models.instants import MINUTE, YEAR
 from ...models.snapshot import Snapshot
 from .frame import Frame
@@ -21,7 +20,6 @@ MOST_EVENTS = 300
 MOST_LAYERS = 24
 LARGEST_DRAWN = 1e6
 _POINTS = 120
-_PAGE = 10_000
 
 
 class Trace(NamedTuple):
@@ -164,8 +162,12 @@ def nearest_curve(curves: Curves, at: int, strength: float, reach: float, with_f
     return None
 
 
-def _first(rows: Ints, wanted: Mask, count: int) -> list[int]:
-    return [int(row) for row in islice(chain.from_iterable(it[wanted[it]] for it in in_pages(rows, _PAGE)), count)]
+def _faint(snapshot: Snapshot, rows: Ints, span: tuple[int, int], now: int, earlier: Curves | None) -> Trace:
+    """The very same trace after a new selection, so that the plot need not draw it again."""
+    if earlier and (earlier.span, earlier.now) == (span, now) and np.array_equal(rows, earlier.faint_rows):
+        return earlier.faint
+    jumps = np.concatenate([NO_ROWS, *map(snapshot.events, rows.tolist())])
+    return _trace(snapshot, rows, *_times(*span, now, evenly_sampled(jumps[jumps >= span[0]], MOST_EVENTS)))
 
 
 def compute_curves(
@@ -178,21 +180,19 @@ def compute_curves(
 ) -> Curves:
     """The selected curves stand out, the current one first. With no selection, the top of the table does."""
     snapshot, now = frame.snapshot, frame.now
-    has_curve = frame.shown & ~np.isnan(
-        snapshot.moment(now).strength if frame.moment.is_replay else frame.moment.strength
-    )
+    earlier = earlier if earlier and earlier.snapshot is snapshot else None
+    present = snapshot.moment(now) if frame.moment.is_replay else frame.moment
+    has_curve = frame.shown & ~np.isnan(present.strength)
     rows = np.flatnonzero(has_curve)
     if current is None:
-        chosen = _first(frame.order, has_curve, LEADING_HIGHLIGHTED)
+        chosen = first_wanted(frame.order, has_curve, LEADING_HIGHLIGHTED)
     else:
-        others = _first(selection, has_curve, MOST_HIGHLIGHTED)
+        others = first_wanted(selection, has_curve, MOST_HIGHLIGHTED)
         chosen = [row for row in dict.fromkeys([current, *others]) if has_curve[row]][:MOST_HIGHLIGHTED]
     faint_rows = np.setdiff1d(evenly_sampled(rows, MOST_FAINT), chosen).astype(np.int64)
-    jumps = np.concatenate([NO_ROWS, *map(snapshot.events, faint_rows.tolist())])
-    past, future = _times(*span, now, evenly_sampled(jumps[jumps >= span[0]], MOST_EVENTS))
     highlights = tuple(_highlight(snapshot, row, *span, now) for row in chosen)
     leads = bool(chosen) and chosen[0] == current
-    faint = _trace(snapshot, faint_rows, past, future)
+    faint = _faint(snapshot, faint_rows, span, now, earlier)
     return Curves(
         snapshot,
         now,
@@ -203,9 +203,7 @@ def compute_curves(
         faint,
         highlights,
         _second(snapshot, highlights[0]) if leads else None,
-        _band(
-            snapshot, rows, _times(*span, now)[1], earlier.band if earlier and earlier.snapshot is snapshot else None
-        ),
+        _band(snapshot, rows, _times(*span, now)[1], earlier.band if earlier else None),
         _layers(snapshot, highlights[0]) if leads else None,
         _crossing(snapshot, chosen[0], now, thresholds) if leads else None,
     )

@@ -1,8 +1,10 @@
 """Prune by threshold: selects what is weaker than a line that the user drags."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ...models.arrays import NO_ROWS, Ints
+from ...models.arrays import NO_ROWS, Ints, Mask
 from ...models.instants import DAY
 from ...models.plan import Intent, Plan
 from ...models.progress import Progress
@@ -11,6 +13,7 @@ from ..session import Session
 from .action_runner import ActionRunner
 from .events import Event
 from .frame import Frame
+from .lanes import Lane, Latest
 from .previews import Options, Proposal
 from .view_state import ViewState
 
@@ -18,8 +21,28 @@ USUAL = 0.05
 _HIGHEST_START = 0.5
 
 
+class _Below(NamedTuple):
+    frame: Frame
+    marked: Mask
+    keys: Ints
+    strongest: int | None
+    spared: int
+    """How many pinned items lie below the line."""
+
+
+def _below(frame: Frame, value: float, least_days: int) -> _Below:
+    snapshot, moment = frame.snapshot, frame.moment
+    below = frame.shown & ~snapshot.pruned & (moment.strength < value)
+    if least_days:
+        below &= (snapshot.created > 0) & (snapshot.created < moment.at - least_days * DAY)
+    marked = below & ~snapshot.pinned
+    rows = np.flatnonzero(marked)
+    strongest = int(rows[np.argmax(moment.strength[rows])]) if len(rows) else None
+    return _Below(frame, marked, snapshot.keys[rows], strongest, int(np.count_nonzero(below & snapshot.pinned)))
+
+
 class Cutoff:
-    def __init__(self, session: Session, view: ViewState, actions: ActionRunner) -> None:
+    def __init__(self, session: Session, view: ViewState, actions: ActionRunner, lane: Lane) -> None:
         self._session = session
         self._view = view
         self._actions = actions
@@ -27,11 +50,10 @@ class Cutoff:
         # A high threshold is a bar to climb over, such as for a promotion.
         self.value = min((it.value for it in session.format.thresholds if it.value <= _HIGHEST_START), default=USUAL)
         self.least_days = 0
-        self.rows: Ints = NO_ROWS
-        self.spared = 0
-        """How many pinned items lie below the line."""
-        self._keys: Ints = NO_ROWS
+        self._found: _Below | None = None
+        self._wants_prune = False
         self.changed: Event[[]] = Event()
+        self._searches: Latest[_Below] = Latest(lane, self._take, lambda _: None)
         view.framed.connect(self._find)
 
     def why_not_start(self) -> str:
@@ -41,48 +63,59 @@ class Cutoff:
         return "The store is still loading." if frame is None else self._session.why_read_only(frame.snapshot)
 
     def turn(self, on: bool) -> None:
-        self.is_on, self.rows, self._keys = on, NO_ROWS, NO_ROWS
+        self.is_on, self._found, self._wants_prune = on, None, False
         self._view.select_none()
         if on:
             self._view.show_panel("", self._view.lens.focus)
         self.changed.fire()
 
     def move(self, value: float, least_days: int) -> None:
-        self.value, self.least_days = value, least_days
+        self.value, self.least_days, self._wants_prune = value, least_days, False
         if self._view.frame:
             self._find(self._view.frame)
+        self.changed.fire()
 
     def _find(self, frame: Frame) -> None:
-        if not self.is_on:
+        if self.is_on:
+            value, least_days = self.value, self.least_days
+            self._searches.request(lambda _: _below(frame, value, least_days))
+
+    def _take(self, found: _Below) -> None:
+        if not self.is_on or self._view.frame is None or found.frame.snapshot is not self._view.frame.snapshot:
             return
-        snapshot, moment = frame.snapshot, frame.moment
-        below = frame.shown & ~snapshot.pruned & (moment.strength < self.value)
-        if self.least_days:
-            below &= (snapshot.created > 0) & (snapshot.created < moment.at - self.least_days * DAY)
-        self.rows, self.spared = (
-            np.flatnonzero(below & ~snapshot.pinned),
-            int(np.count_nonzero(below & snapshot.pinned)),
-        )
-        earlier, self._keys = self._keys, snapshot.keys[self.rows]
-        if not np.array_equal(earlier, self._keys):  # or a reload would take away a row that the user is looking at
-            strongest = int(self.rows[np.argmax(moment.strength[self.rows])]) if len(self.rows) else None
-            self._view.select(self.rows, strongest)
+        earlier, self._found = self._found, found
+        # Only when they differ, or a reload would take away a row that the user is looking at.
+        if not np.array_equal(earlier.keys if earlier else NO_ROWS, found.keys):
+            self._view.select_marked(found.marked, found.strongest)
         self.changed.fire()
+        if self._wants_prune:
+            self.prune()
+
+    @property
+    def count(self) -> int:
+        return len(self._found.keys) if self._found else 0
 
     @property
     def summary(self) -> str:
-        shown = len(self._view.frame.order) if self._view.frame else 0
-        return f"{len(self.rows):,} of {shown:,} go" + f", {self.spared:,} pinned stay" * bool(self.spared)
+        if (found := self._found) is None:
+            return ""
+        return f"{self.count:,} of {len(found.frame.order):,} go" + f", {found.spared:,} pinned stay" * bool(
+            found.spared
+        )
 
     def why_not_prune(self) -> str:
-        return self._actions.why_not_propose() or ("" if len(self.rows) else "Nothing is below the line.")
+        is_empty = not self.count and self._searches.is_idle
+        return self._actions.why_not_propose() or "Nothing is below the line." * is_empty
 
     def prune(self) -> None:
-        intent, action = Intent("prune", self._keys), self._session.action("prune")
+        """Straight after a move, it waits for the items below the new line."""
+        self._wants_prune, action = not self._searches.is_idle, self._session.action("prune")
+        if self._wants_prune or self._found is None or action is None or self.why_not_prune():
+            return
+        intent = Intent("prune", self._found.keys)
 
         def make_plan(at: int, _: Options, progress: Progress) -> Plan:
             return self._session.plan_intent(intent, at, progress, is_bulk=True)
 
-        if action:
-            title = f"Prune {counted(len(self.rows), 'item')} below {self.value:g}"
-            self._actions.propose(Proposal(title, action, make_plan, applied=lambda *_: self.turn(False)))
+        title = f"Prune {counted(self.count, 'item')} below {self.value:g}"
+        self._actions.propose(Proposal(title, action, make_plan, applied=lambda *_: self.turn(False)))

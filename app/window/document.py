@@ -32,7 +32,7 @@ class Document:
         self.live = LiveStore(session, store_lane)
         self.actions = ActionRunner(session, self.live, self.view, self.inspection, store_lane)
         self.review = Review(session, self.view, self.actions, lookup_lane)
-        self.cutoff = Cutoff(session, self.view, self.actions)
+        self.cutoff = Cutoff(session, self.view, self.actions, plot_lane)
         self.findings = Findings(session, self.live, self.view, self.actions, survey_lane)
         self.activity = Activity(session, self.live, self.view, survey_lane)
         self.forecasting = Forecasting(self.view, plot_lane)

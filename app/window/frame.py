@@ -63,6 +63,10 @@ class Frame:
         """The shown rows that have a strength."""
         return np.flatnonzero(self.shown & np.isfinite(self.moment.strength))
 
+    def place_of(self, row: int | None) -> int | None:
+        """Its place in the table, if it is shown."""
+        return int(np.argmax(self.order == row)) if row is not None and row >= 0 and self.shown[row] else None
+
 
 def _rows_in(focus: Focus | None, snapshot: Snapshot) -> Ints:
     return snapshot.rows_found(focus.keys) if focus else NO_ROWS

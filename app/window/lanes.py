@@ -101,6 +101,10 @@ class Latest(Generic[Result]):
         self._running: Progress | None = None
         self._waiting: Callable[[Progress], Result] | None = None
 
+    @property
+    def is_idle(self) -> bool:
+        return self._running is None
+
     def request(self, work: Callable[[Progress], Result], interrupt: bool = False) -> None:
         self._waiting = work
         if self._running is None:

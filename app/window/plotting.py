@@ -11,6 +11,8 @@ from .lanes import Lane, Latest
 from .strengths import Strengths, compute_strengths, is_crowded, sample_strengths
 from .view_state import ViewState
 
+_LEAST_PAST, _MARGIN = 14 * DAY, 3 * DAY
+
 
 def _doubled(usual: int, least: int) -> int:
     """So that an axis seldom changes while the slider moves."""
@@ -50,9 +52,11 @@ class Plotting:
 
     def span(self, frame: Frame) -> tuple[int, int]:
         """What the time axis covers: the user's zoom, or else the recent past, the near future and the slider."""
-        recorded, at = frame.now - frame.earliest, frame.moment.at - frame.now
-        back = min(_doubled(max(min(recorded, self._days_back * DAY), 14 * DAY), -at), max(recorded, -at, 14 * DAY))
-        return self._zoomed or (frame.now - back - 3 * DAY, frame.now + _doubled(self._days_ahead * DAY, at) + 3 * DAY)
+        recorded, slid = max(frame.now - frame.earliest, _LEAST_PAST), frame.moment.at - frame.now
+        usual_past = min(recorded, max(self._days_back * DAY, _LEAST_PAST))
+        past = min(_doubled(usual_past, -slid), max(recorded, -slid))
+        future = _doubled(self._days_ahead * DAY, slid)
+        return self._zoomed or (frame.now - past - _MARGIN, frame.now + future + _MARGIN)
 
     def zoom(self, span: tuple[int, int] | None) -> None:
         self._zoomed = span

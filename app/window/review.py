@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...models import instants
-from ...models.arrays import NO_ROWS, Ints, Mask
+from ...models.arrays import NO_ROWS, Ints, Mask, first_wanted
 from ...models.errors import EbbscopeError
 from ...models.keeping import USUAL_DAYS, kept_rows
 from ...models.outcome import Outcome
@@ -119,10 +119,10 @@ class Review:
     def _advance(self, start: int | None, including: bool = False) -> None:
         """To the next item that waits, going round at the end."""
         if frame := self._view.frame:
-            waiting = np.flatnonzero(self._waiting(frame).take(frame.order))
-            here = np.flatnonzero(frame.order == start)[:1] if start is not None else NO_ROWS
-            ahead = waiting[waiting >= here[0] + (not including)] if len(here) else waiting
-            self._view.select(frame.order[(ahead if len(ahead) else waiting)[:1]])
+            waiting, here = self._waiting(frame), frame.place_of(start)
+            ahead = frame.order if here is None else frame.order[here + (not including) :]
+            found = first_wanted(ahead, waiting, 1) or first_wanted(frame.order, waiting, 1)
+            self._view.select(np.array(found, np.int64))
 
     def why_not(self, action: str) -> str:
         """For a choice, or for "skip"."""

@@ -12,7 +12,7 @@ from .frame import Frame
 
 MOST_BARS = 100
 MOST_POINTS = 3000
-MOST_MARKED = 1000
+MOST_MARKED = {"points": 1000, "density": 300}
 SCRUB_SAMPLE = 30_000
 DENSITY_CELLS = (120, 80)
 
@@ -53,7 +53,7 @@ class Strengths:
         """Which points to mark for those rows: of many, only about MOST_MARKED."""
         if self.style == "bars" or not len(self.rows):
             return NO_ROWS
-        chosen = evenly_sampled(chosen, MOST_MARKED * max(1, len(self.frame.order) // len(self.rows)))
+        chosen = evenly_sampled(chosen, MOST_MARKED[self.style] * max(1, len(self.frame.order) // len(self.rows)))
         places = np.minimum(np.searchsorted(self.rows, chosen), len(self.rows) - 1)
         return places[np.flatnonzero(self.rows[places] == chosen)]
 

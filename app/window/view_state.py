@@ -134,9 +134,14 @@ class ViewState:
         return next((int(row) for row in self.selection[:1]), None)
 
     def select(self, rows: Ints, current: int | None = None, add: bool = False) -> None:
-        self.marked = self.marked.copy() if add else np.zeros_like(self.marked)
+        self.marked = self.marked.copy() if add else np.zeros(len(self.marked), np.bool_)
         self.marked[rows] = True
         self._settle(current if current is not None else int(rows[0]) if len(rows) else -1)
+
+    def select_marked(self, marked: Mask, current: int | None) -> None:
+        """For many rows, which take long to mark one by one."""
+        self.marked = marked
+        self._settle(-1 if current is None else current)
 
     def select_none(self) -> None:
         self.select(NO_ROWS)

@@ -125,6 +125,14 @@ def test_dragging_the_threshold_selects_what_goes(user, five, drive):
     assert (sorted(user.column()), bar.isVisible()) == (["a", "b", "e"], False)
 
 
+def test_a_prune_straight_after_a_move_takes_the_items_below_the_new_line(user, five, drive):
+    strengths = {it["text"]: it["strength"] for it in drive(five).listed()}
+    user.open(five.path).click(user.page.curves.cut)
+    user.page.cutoff.value.setValue((strengths["a"] + strengths["b"]) / 2)
+    user.press(Key.Key_Return)
+    assert sorted(row[0] for row in user.preview_rows()[1:]) == ["b", "c", "d", "e"]
+
+
 @pytest.mark.parametrize("way_out", ["leave", "prune"])
 def test_the_threshold_bar_hands_the_keyboard_back_to_the_table(user, five, way_out):
     user.open(five.path).click(user.page.curves.cut)

@@ -16,7 +16,10 @@ def _retrace(name: str, run: Callable[[Document], object], shortcuts: tuple[str,
 
 def _select_all(document: Document) -> None:
     if frame := document.view.frame:
-        document.view.select(frame.order, document.view.current)
+        current = document.view.current
+        document.view.select_marked(
+            frame.shown, int(frame.order[0]) if current is None and len(frame.order) else current
+        )
 
 
 def _escape(document: Document) -> None:

@@ -75,6 +75,10 @@ class ActivityPanel(Panel):
 
     def __init__(self, document: Document, theme: Theme) -> None:
         super().__init__(document, theme)
+        document.activity.changed.connect(self.badge_changed.emit)
+
+    def build(self) -> None:
+        document, theme = self.document, self.theme
         self._is_redrawing = False
         self.model = _EntryModel(document, theme, self)
         self.table = _EntryTable("Activity", theme)
@@ -127,7 +131,6 @@ class ActivityPanel(Panel):
         self.summary.setText("" if entries is None else " · ".join([f"since {date_and_time(entries.since)}", *counts]))
         self.summary.setToolTip(tooltip(self.summary.text()))
         self.seen.setVisible(bool(entries))
-        self.badge_changed.emit()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.document.activity.watch(True)

@@ -44,6 +44,12 @@ class FindingsPanel(Panel):
         """By sort."""
         self._is_listed = False
         self._wake = QTimer(self, singleShot=True)
+        self._wake.timeout.connect(findings.catch_up)
+        findings.postponed.connect(lambda seconds: self._wake.start(int(seconds * 1000) + 20))
+        findings.surveyed.connect(self._take_survey)
+
+    def build(self) -> None:
+        document, theme, findings = self.document, self.theme, self._findings
         self.status = label(role="muted")
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.with_dismissed = QCheckBox()
@@ -63,7 +69,6 @@ class FindingsPanel(Panel):
             widget.setMinimumHeight(60)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self.setFocusProxy(self.list)
-        self._wake.timeout.connect(findings.catch_up)
         self.with_dismissed.toggled.connect(self._list)
         self.list.chosen.connect(self._choose)
         self.again.clicked.connect(lambda: findings.stop() if findings.is_checking else findings.check())
@@ -73,8 +78,6 @@ class FindingsPanel(Panel):
         self.mend.clicked.connect(lambda: self._mend(self.list.line))
         self.mend_sort.clicked.connect(lambda: self._mend(self.list.line and Line(self.list.line.sort)))
         self.dismiss.clicked.connect(self._dismiss)
-        findings.postponed.connect(lambda seconds: self._wake.start(int(seconds * 1000) + 20))
-        findings.surveyed.connect(self._take_survey)
         for part in (findings, document):
             part.changed.connect(self._show_state)
         theme.changed.connect(self._show_line)

@@ -1,7 +1,6 @@
 """What becomes due each week, beside what would under other constants."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QStackedWidget
 
 from ...app.window.document import Document
@@ -34,14 +33,13 @@ class ForecastPanel(Panel):
     def suits(cls, document: Document) -> bool:
         return can_become_due(document.session.format)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        if self.layout() is None:
-            self._build()
-            self._connect()
-            self._restyle()
-            self._follow()
+    def build(self) -> None:
+        self._lay_out()
+        self._connect()
+        self._restyle()
+        self._follow()
 
-    def _build(self) -> None:
+    def _lay_out(self) -> None:
         self.reset = button("Reset", "link")
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)

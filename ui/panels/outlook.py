@@ -12,7 +12,6 @@ from ...app.window.frame import Frame
 from ...app.window.lanes import Latest
 from ...models.snapshot import Listing
 from ...models.wording import date
-from ..theme import Theme
 from ..widgets import column, label, row, tooltip
 from .panel import Panel
 
@@ -59,8 +58,8 @@ class OutlookPanel(Panel):
     key = "outlook"
     title = "Agent's view"
 
-    def __init__(self, document: Document, theme: Theme) -> None:
-        super().__init__(document, theme)
+    def build(self) -> None:
+        document, theme = self.document, self.theme
         self._outlook: _Outlook | None = None
         self._lines: list[_Line] = []
         self.heading, self.note = label(role="title"), label(role="muted", wrap=True)

@@ -10,7 +10,7 @@ from ..widgets import Pane
 
 
 class Panel(Pane):
-    """It is made with its tab, so it leaves whatever is slow until it is first shown."""
+    """It is made with its tab, but stays empty until it is first wanted."""
 
     key: ClassVar[str]
     title: ClassVar[str]
@@ -24,6 +24,10 @@ class Panel(Pane):
     @classmethod
     def suits(cls, document: Document) -> bool:
         return True
+
+    def build(self) -> None:
+        """Give it its widgets and its layout."""
+        raise NotImplementedError
 
     @property
     def badge(self) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGraphicsItem
 
 from ...app.window.curves import LARGEST_DRAWN, Band, Highlight, Layers, Trace
 from ...models.arrays import Floats, Ints
@@ -31,8 +32,11 @@ def _set_lines(item: Any, times: Ints, values: Floats) -> None:
 class Lines:
     """Solid up to now, dashed after it."""
 
-    def __init__(self, plot: Any, depth: int) -> None:
+    def __init__(self, plot: Any, depth: int, is_cached: bool = False) -> None:
         self.past, self.future = (add(plot, pg.PlotCurveItem(), depth) for _ in range(2))
+        self._trace: Trace | None = None
+        for item in (self.past, self.future) if is_cached else ():
+            item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
 
     def style(self, color: Any, width: float) -> None:
         # Many curves stay one pixel of the screen wide: any more is forty times slower to draw.
@@ -43,7 +47,8 @@ class Lines:
     def show(self, trace: Trace | None) -> None:
         for item in (self.past, self.future):
             item.setVisible(trace is not None)
-        if trace is not None:
+        if trace is not None and trace is not self._trace:
+            self._trace = trace
             _set_lines(self.past, trace.past_times, trace.past)
             _set_lines(self.future, trace.future_times, trace.future)
 

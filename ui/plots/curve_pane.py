@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QCheckBox
+from PySide6.QtWidgets import QApplication, QCheckBox, QWidget
 
 from ...app.window.curves import MOST_HIGHLIGHTED, Curves, Highlight, nearest_curve
 from ...app.window.document import Document
@@ -23,17 +23,21 @@ _REACH_PIXELS = 8
 _ZOOM_PAUSE_MILLISECONDS = 40
 
 
+def curve_plot(parent: QWidget) -> Any:
+    plot = make_plot("Forgetting curves", parent, axisItems={"bottom": DateAxis()})
+    plot.setMouseEnabled(x=True, y=False)
+    plot.setLimits(xMin=0, xMax=8000 * YEAR / SECOND, minXRange=DAY / SECOND / 4)
+    return plot
+
+
 class CurvePane(Pane):
-    def __init__(self, document: Document, theme: Theme, commands: Mapping[str, QAction]) -> None:
+    def __init__(self, document: Document, theme: Theme, commands: Mapping[str, QAction], plot: Any) -> None:
         super().__init__()
         self._document = document
         self._theme = theme
-        self.curves: Curves | None = None
-        self.plot = make_plot("Forgetting curves", axisItems={"bottom": DateAxis()})
-        self.plot.setMouseEnabled(x=True, y=False)
-        self.plot.setLimits(xMin=0, xMax=8000 * YEAR / SECOND, minXRange=DAY / SECOND / 4)
+        self.plot = plot
         self.plot.setLabel("left", document.session.format.strength_name)
-        self._faint = Lines(self.plot, 10)
+        self._faint = Lines(self.plot, 10, is_cached=True)
         self.second = Lines(self.plot, 20)
         self.band = PercentileBand(self.plot)
         self.stack = Stack(self.plot)
@@ -60,8 +64,12 @@ class CurvePane(Pane):
         self._connect()
         self._restyle()
         self._offer_cut()
-        if document.plotting.curves:
-            self._take(document.plotting.curves)
+        if self.curves:
+            self._take(self.curves)
+
+    @property
+    def curves(self) -> Curves | None:
+        return self._document.plotting.curves
 
     def _connect(self) -> None:
         document = self._document
@@ -72,6 +80,7 @@ class CurvePane(Pane):
         self.reset_zoom.clicked.connect(lambda: document.plotting.zoom(None))
         self.stacked.toggled.connect(self._draw)
         self._theme.changed.connect(self._restyle)
+        self._theme.changed.connect(self._draw)
         document.plotting.curves_ready.connect(self._take)
         document.labels.arrived.connect(self._show_legend)
         document.view.changed.connect(self._show_cursor)
@@ -97,10 +106,8 @@ class CurvePane(Pane):
         self.ring.setPen(pen(colors.series[1], width=2.5))
         self._crossing_point.setBrush(colors.text)
         self._show_cursor()
-        self._draw()
 
     def _take(self, curves: Curves) -> None:
-        self.curves = curves
         self.reset_zoom.setVisible(self._document.plotting.is_zoomed)
         self.stacked.setVisible(curves.layers is not None)
         if not self._document.plotting.is_zoomed and not self._zooming.isActive():

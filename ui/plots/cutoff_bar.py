@@ -42,10 +42,10 @@ class CutoffBar(QFrame):
         self.leave.clicked.connect(lambda: cutoff.turn(False))
         self.prune.clicked.connect(lambda: self.value.setFocus())  # the button loses the keyboard while it is disabled
         self.prune.clicked.connect(cutoff.prune)
-        document.changed.connect(self._show)
+        document.changed.connect(self.follow)
         theme.changed.connect(self._restyle)
         self._restyle()
-        self._show()
+        self.hide()
 
     def _restyle(self) -> None:
         colors = self._theme.colors
@@ -55,7 +55,7 @@ class CutoffBar(QFrame):
         self.line.label.fill = pg.mkBrush(translucent(colors.surface, 0.85))
         self._shade.setBrush(translucent(colors.bad, 0.12))
 
-    def _show(self) -> None:
+    def follow(self) -> None:
         cutoff, was_hidden = self._cutoff, self.isHidden()
         for part in (self, self.line, self._shade):
             part.setVisible(cutoff.is_on)
@@ -65,7 +65,7 @@ class CutoffBar(QFrame):
             self.value.setValue(cutoff.value)
             self.value.setFocus()
         self.line.setValue(cutoff.value)
-        self.line.label.setFormat(f"↕ drag: {len(cutoff.rows):,} below {cutoff.value:g}")
+        self.line.label.setFormat(f"↕ drag: {cutoff.count:,} below {cutoff.value:g}")
         self._shade.setRegion((-_HIGHEST, cutoff.value))
         self.summary.setText(cutoff.summary)
         reason = cutoff.why_not_prune()

@@ -17,8 +17,8 @@ _GAP = 10
 pg.setConfigOptions(antialias=True, exitCleanup=False)
 
 
-def make_plot(name: str, **options: Any) -> Any:
-    plot = pg.PlotWidget(enableMenu=False, **options)
+def make_plot(name: str, parent: QWidget | None = None, **options: Any) -> Any:
+    plot = pg.PlotWidget(parent, enableMenu=False, **options)
     plot.setAccessibleName(name)
     plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     plot.setAcceptDrops(False)  # a store dropped on a plot goes to the window
@@ -31,6 +31,11 @@ def make_plot(name: str, **options: Any) -> Any:
         plot.getAxis(side).enableAutoSIPrefix(False)
         plot.getAxis(side).setStyle(maxTickLevel=1, maxTextLevel=1, tickLength=3)
     return plot
+
+
+def close_plots(page: QWidget) -> None:
+    for plot in page.findChildren(pg.PlotWidget):
+        plot.close()
 
 
 def set_range(plot: Any, **ranges: Any) -> None:
@@ -54,7 +59,7 @@ def pen(color: Any, width: float = 1, **options: Any) -> Any:
 
 def add(plot: Any, item: Any, depth: int) -> Any:
     item.setZValue(depth)
-    plot.addItem(item, ignoreBounds=True)
+    plot.getViewBox().addItem(item, ignoreBounds=True)
     return item
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QScrollBar
+from PySide6.QtWidgets import QScrollBar, QWidget
 
 from ...app.window.document import Document
 from ...app.window.strengths import Strengths
@@ -36,14 +36,17 @@ class _SelectingBox(pg.ViewBox):  # type: ignore[misc]
         self.wheeled.emit(event.delta())
 
 
+def strength_plot(parent: QWidget) -> Any:
+    return make_plot("Strength of each item", parent, viewBox=_SelectingBox(enableMenu=False))
+
+
 class StrengthPane(Pane):
-    def __init__(self, document: Document, theme: Theme) -> None:
+    def __init__(self, document: Document, theme: Theme, plot: Any) -> None:
         super().__init__()
         self._document = document
         self._theme = theme
         self.strengths: Strengths | None = None
-        self._box = _SelectingBox(enableMenu=False)
-        self.plot = make_plot("Strength of each item", viewBox=self._box)
+        self.plot, self._box = plot, plot.getViewBox()
         self.bars = add(self.plot, pg.BarGraphItem(x0=[], width=[], y=[], height=0.84), 1)
         self.points, self._chosen = (add(self.plot, pg.ScatterPlotItem(size=size, pen=None), size) for size in (5, 8))
         self.due_points = add(self.plot, pg.ScatterPlotItem(symbol="x", size=7, pen=None), 6)

@@ -1,0 +1,41 @@
+"""Where the keyboard goes among the panes of a tab."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtWidgets import QWidget
+
+
+def _is_stop(widget: QWidget) -> bool:
+    return bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus) and widget.focusProxy() is None
+
+
+def tab_before(pane: QWidget, later: QWidget) -> None:
+    """Tab follows the order of building, so a pane that is built late would come last."""
+    earlier = later.previousInFocusChain()
+    while earlier and not _is_stop(earlier):
+        earlier = earlier.previousInFocusChain()
+    for stop in filter(_is_stop, pane.findChildren(QWidget)):
+        QWidget.setTabOrder(earlier or later, stop)
+        earlier = stop
+
+
+def focus_next(panes: Sequence[QWidget]) -> None:
+    panes = [pane for pane in panes if pane.isVisible()]
+    focused = next((index for index, pane in enumerate(panes) if pane.hasFocus()), -1)
+    panes[(focused + 1) % len(panes)].setFocus()
+
+
+class HandBack(QObject):
+    """An event filter: a bar or tool that closes hands the keyboard to `home`, where Qt would pick any button."""
+
+    def __init__(self, home: QWidget) -> None:
+        super().__init__(home)
+        self._home = home
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Hide and isinstance(watched, QWidget) and watched.isHidden():
+            focused = watched.window().focusWidget()
+            if focused and watched.isAncestorOf(focused):
+                self._home.setFocus()
+        return False
