@@ -104,7 +104,7 @@ def test_nothing_to_change_is_no_error(team, capsys, words):
         (("prune", "--apply", "abc", ""), "No item"),
         (("prune", "--apply", "--query", " \u0301"), "would choose every item"),
         (("prune", "--apply", "--below", "1"), "no option --below"),
-        (("demote", "--apply", "abc", "--step", "nan"), "between 0 and 1"),
+        (("demote", "--apply", "abc", "--by", "nan"), "between 0 and 1"),
         (("list", "--at", "soon"), "Cannot read the time"),
     ],
 )

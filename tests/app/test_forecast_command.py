@@ -23,13 +23,13 @@ def weekly(side):
 
 def test_json_has_both_forecasts_and_both_dates_and_nothing_is_written(capsys, store, home):
     before = store.state()
-    found = run(capsys, "forecast", store.path, "--set", "minimum-age=60", "--json").json
+    found = run(capsys, "forecast", store.path, "--set", "older-than=60", "--json").json
     assert (found["real"]["now"], weekly(found["real"])) == ({"prune": 1}, {2: 1, 6: 1})
     assert (found["what_if"]["now"], weekly(found["what_if"])) == ({"prune": 2}, {2: 1})
     assert [item["differs"] for item in found["items"]] == [False, True, True]
     real, what_if = (datetime.fromisoformat(found["items"][-1][side]["at"]) for side in ("real", "what_if"))
     assert real - what_if == timedelta(days=30)
-    assert [(it["real"], it["value"]) for it in found["constants"] if it["name"] == "minimum-age"] == [(90, 60)]
+    assert [(it["real"], it["value"]) for it in found["constants"] if it["name"] == "older-than"] == [(90, 60)]
     assert (store.state(), list(home.iterdir())) == (before, [])
 
 
@@ -46,10 +46,10 @@ def test_a_saved_view_narrows_it(capsys, store):
 
 
 def test_text_has_a_chart_the_differences_and_the_constants(capsys, store):
-    text = run(capsys, "forecast", store.path, "--set", "minimum-age=60", "--weeks", "4").out
+    text = run(capsys, "forecast", store.path, "--set", "older-than=60", "--weeks", "4").out
     assert text.startswith("Under these values: 1 more to prune within 4 weeks; 1 more due now.")
     assert [line.split()[3:] for line in text.splitlines() if line.endswith("#")] == [["1", "#", "1", "#"]]
-    assert all(words in text for words in ("differs for 2 items", "prune now", "90 → 60 days", "threshold"))
+    assert all(words in text for words in ("differs for 2 items", "prune now", "90 → 60 days", "  below  "))
     assert "\x1b" not in text
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from ebbscope.app.api import MemoryStore
+from ebbscope.app.cli.arguments import COMMANDS, parser_of
 from support.processes import run
 from support.stress import DEMOS, DemoStore
 
@@ -22,3 +23,7 @@ def test_the_api_and_the_command_line_agree_on_a_memory(tmp_path, capsys):
     shown = run(capsys, "show", path, memory.id, "--json").json
     (item,) = shown["items"]
     assert (item["status"], item["recalls"], memory.recalls, shown["warnings"]) == ("pruned", 1, 1, [])
+
+
+def test_step_is_only_a_step_of_the_history():
+    assert [name for name in COMMANDS if "--step" in parser_of(name).format_usage()] == ["undo", "redo"]

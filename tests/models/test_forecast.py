@@ -90,7 +90,7 @@ def test_differences_list_changed_outcomes_before_changed_dates(tmp_path):
     with closing(Driver(store)) as app:
         real, what_if = (
             forecast(snapshot, app.at, 52, None, Progress())
-            for snapshot in (app.snapshot(), app.snapshot().what_if({"minimum-age": 400}))
+            for snapshot in (app.snapshot(), app.snapshot().what_if({"older-than": 400}))
         )
         comparison = compare(real, what_if)
         assert comparison.differing.tolist() == [app.row(spared), app.row(later)]

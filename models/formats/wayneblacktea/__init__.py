@@ -4,7 +4,7 @@ from ..base import Action, Format, Option, Threshold
 from ..deferring import deferred
 from . import editing, locating, schema
 
-_STEP = Option("step", "Change of importance", 0.2)
+_BY = Option("by", "Change of importance", 0.2)
 
 FORMAT = Format(
     name="wayneblacktea",
@@ -20,9 +20,9 @@ FORMAT = Format(
             options=(Option("workspace", "Workspace", "", choices_from="workspace", only_when_due=True),),
         ),
         Action(
-            "promote", "Count one recall, raise the importance, and un-archive.", options=(_STEP,), covers_pinned=True
+            "promote", "Count one recall, raise the importance, and un-archive.", options=(_BY,), covers_pinned=True
         ),
-        Action("demote", "Lower the importance, so that it ranks lower and fades faster.", options=(_STEP,)),
+        Action("demote", "Lower the importance, so that it ranks lower and fades faster.", options=(_BY,)),
         Action(
             "restore",
             "Un-archive, or put a deleted atom back with its links.",

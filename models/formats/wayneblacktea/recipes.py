@@ -104,11 +104,11 @@ class CurvePage(Page):
         if self.request.action == "prune":
             return {"archived_at": [self._dialect.stamp(at)] * size}
         if self.request.action == "demote":
-            return {"importance": np.maximum(0, _stepped(before.importance, -options["step"])).tolist()}
+            return {"importance": np.maximum(0, _stepped(before.importance, -options["by"])).tolist()}
         writes: dict[str, list[Any]] = {"archived_at": [None] * size}
         recalled = np.isfinite(before.recalls)
         if self.request.action == "promote":
-            raised = np.minimum(1, _stepped(before.importance, options["step"]))
+            raised = np.minimum(1, _stepped(before.importance, options["by"]))
             writes["importance"] = np.maximum(before.importance, raised).tolist()
         else:  # un-archiving alone would last only until the next daily job
             recalled &= self._fading(writes).due(at, self._strength) & (not options["no-recall"])

@@ -18,8 +18,8 @@ from .schema import ATOM, DEFAULT_LAMBDA, MINIMUM_AGE, TABLES, THRESHOLD, Schema
 
 _KNOBS = (
     Knob("rate", "Usual rate", DEFAULT_LAMBDA, 0.001, 1.0, "a day", is_logarithmic=True),
-    Knob("threshold", "Prune below", THRESHOLD, 0.001, 1.0, is_logarithmic=True),
-    Knob("minimum-age", "Minimum age", MINIMUM_AGE / DAY, 0.0, 730.0, "days"),
+    Knob("below", "Prune below", THRESHOLD, 0.001, 1.0, is_logarithmic=True),
+    Knob("older-than", "Prune older than", MINIMUM_AGE / DAY, 0.0, 730.0, "days"),
 )
 
 

@@ -40,7 +40,7 @@ def test_a_recall_count_stays_within_the_hosts_32_bits(team, drive):
 
 
 def test_a_step_of_nothing_is_skipped(team, drive):
-    outcome = drive(team).do("demote", team.knowledge(), step=0.0)
+    outcome = drive(team).do("demote", team.knowledge(), by=0.0)
     assert (outcome.count, outcome.skipped[0].reason) == (0, "It would stay as it is.")
 
 

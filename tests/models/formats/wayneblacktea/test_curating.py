@@ -151,8 +151,8 @@ def test_contents_tags_and_evidence_are_apart_and_workspaces_too(team, drive):
 def test_what_if_follows_each_knob(team, drive):
     note, atom, app = team.knowledge(age=10), team.atom(age=10), drive(team)
     assert hooks.what_if(app, note, rate=0.01) == approx((0.5 * math.exp(-0.06), math.log(10) / 0.006 - 10))
-    assert hooks.what_if(app, note, threshold=0.1, minimum_age=0)[1] == approx(math.log(5) / 0.06 - 10)
-    assert hooks.what_if(app, atom, minimum_age=30)[1] == approx(20)
+    assert hooks.what_if(app, note, below=0.1, older_than=0)[1] == approx(math.log(5) / 0.06 - 10)
+    assert hooks.what_if(app, atom, older_than=30)[1] == approx(20)
 
 
 def test_the_usual_places_follow_the_environment(tmp_path, monkeypatch):
