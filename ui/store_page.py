@@ -170,6 +170,8 @@ class StorePage(QWidget):
         if step.in_effect:
             title = "Undo this step" if step.in_effect == step.size else "Undo what is left of it"
             dialog.offer(title, lambda: self.document.actions.undo(step.number))
+        if step.can_be_redone:
+            dialog.offer("Redo this step", lambda: self.document.actions.redo(step.number))
         dialog.open()
 
     def focus_next_pane(self) -> None:

@@ -129,7 +129,8 @@ def test_a_prune_straight_after_a_move_takes_the_items_below_the_new_line(user, 
     strengths = {it["text"]: it["strength"] for it in drive(five).listed()}
     user.open(five.path).click(user.page.curves.cut)
     user.page.cutoff.value.setValue((strengths["a"] + strengths["b"]) / 2)
-    user.press(Key.Key_Return)
+    user.qtbot.keyClick(user.page.cutoff.value, Key.Key_Return)
+    user.settle()
     assert sorted(row[0] for row in user.preview_rows()[1:]) == ["b", "c", "d", "e"]
 
 

@@ -54,7 +54,7 @@ def test_a_pasted_address_fills_the_form_and_a_recent_one_asks_for_its_password(
 
 def test_facts_have_meters_and_no_plots(user, facts):
     user.open(facts.path)
-    assert not user.page.curves.isVisible()
+    assert user.page.curves is None and not user.page.slider.isVisible()
     assert "200 of 200 keys (full)" in user.inspector()
     user.view("shop")
     user.select("owner: Team Lynx")
