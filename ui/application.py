@@ -1,5 +1,6 @@
 """The Qt application around the window."""
 
+import builtins
 import gc
 import signal
 import sys
@@ -28,6 +29,8 @@ _NO_INPUT = QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents
 
 def start(offscreen: bool) -> bool:
     """Create the application. False if there is no screen to show a window on."""
+    # For `from __feature__`, which is not used here, PySide reads the source of every module that is imported.
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
     if QApplication.instance() is None:
         platform = "offscreen" if offscreen else display.platforms() if display.NEEDS_DISPLAY_SERVER else ""
         qInstallMessageHandler(lambda *_: None)  # a failed platform is explained in plain words instead

@@ -33,6 +33,7 @@ from .time_slider import TimeSlider
 from .widgets import Pane, column
 
 _TURN_MILLISECONDS = 5
+_TURNS_FOR_FIRST_ROWS = 60
 _LAID_OUT_BY = (QEvent.Type.Resize, QEvent.Type.LayoutRequest, QEvent.Type.Show)
 
 
@@ -111,7 +112,10 @@ class StorePage(QWidget):
 
     def _build_the_rest(self, commands: Mapping[str, QAction]) -> Iterator[None]:
         document, theme = self.document, self._theme
-        yield
+        for _ in range(_TURNS_FOR_FIRST_ROWS):  # building would starve the lane that reads them
+            yield
+            if document.view.frame or document.live.fault:
+                break
         if document.session.format.strength_name:
             plot = curve_plot(self._curves_place)
             yield

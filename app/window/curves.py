@@ -78,7 +78,7 @@ class Curves:
 def _times(start: int, end: int, now: int, jumps: Ints = NO_ROWS) -> tuple[Ints, Ints]:
     """A sample on either side of each jump keeps it upright."""
     steps = np.concatenate([np.linspace(start, end, 2 * _POINTS).astype(np.int64), jumps - 1, jumps, [now]])
-    times = np.unique(steps[(steps >= start) & (steps <= end)])
+    times = np.array(sorted(set(steps[(steps >= start) & (steps <= end)].tolist())))  # `np.unique` has a slow import
     return times[times <= now], times[times >= now]
 
 
@@ -124,8 +124,10 @@ def _band(snapshot: Snapshot, rows: Ints, times: Ints, earlier: Band | None) -> 
     if earlier and np.array_equal(sample, earlier.sample) and _are_close(times, earlier.times):
         return earlier._replace(population=len(rows))
     values = np.nan_to_num(snapshot.trace(sample, times, replay=False), posinf=1e9, neginf=-1e9)
-    values.sort(axis=0)  # which is much quicker than the partitioning that `percentile` would need
-    return Band(times, np.percentile(values, [10, 50, 90], axis=0), sample, len(rows))
+    values.sort(axis=0)  # much quicker than `np.percentile`
+    shares, ranks = np.modf(np.array([0.1, 0.5, 0.9]) * (len(sample) - 1))
+    lower, upper = values[ranks.astype(int)], values[ranks.astype(int) + 1]
+    return Band(times, lower + shares[:, None] * (upper - lower), sample, len(rows))
 
 
 def _crossing(snapshot: Snapshot, row: int, now: int, thresholds: Sequence[float]) -> tuple[int, float] | None:
@@ -189,7 +191,7 @@ def compute_curves(
     else:
         others = first_wanted(selection, has_curve, MOST_HIGHLIGHTED)
         chosen = [row for row in dict.fromkeys([current, *others]) if has_curve[row]][:MOST_HIGHLIGHTED]
-    faint_rows = np.setdiff1d(evenly_sampled(rows, MOST_FAINT), chosen).astype(np.int64)
+    faint_rows = np.array([row for row in evenly_sampled(rows, MOST_FAINT).tolist() if row not in chosen], np.int64)
     highlights = tuple(_highlight(snapshot, row, *span, now) for row in chosen)
     leads = bool(chosen) and chosen[0] == current
     faint = _faint(snapshot, faint_rows, span, now, earlier)
