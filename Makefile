@@ -14,8 +14,9 @@ demo: $(APP)
 test: $(READY)
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
 
+# Every file that has a long form.
 stress: $(READY)
-	EBBSCOPE_STRESS=1 $(BIN)/python -m pytest -n auto -rP tests/stress tests/ui/test_damage.py
+	EBBSCOPE_STRESS=1 $(BIN)/python -m pytest -n auto -rP $$(grep -rlE --include="test_*.py" "sized\(|IS_LONG" tests)
 
 # mypy needs the four source folders under one package name, as they are once installed.
 lint: $(READY)

@@ -231,10 +231,10 @@ def other_formats(folder, size) -> Iterator[Figure]:
     ):
         load(make(folder, 100))  # imports are not counted
         with stores.copy_of(make(folder, size)) as store:
-            seconds = cpu_seconds(lambda: load(store))
+            seconds = cpu_seconds(lambda: load(store), 3)
             yield Figure(f"{name}: load, against wayneblacktea's", size, seconds, baseline)
             with watching(store) as session:
-                again = after_commits(session, lambda sql=sql: _commit(store, sql), 1)
+                again = after_commits(session, lambda sql=sql: _commit(store, sql))
         yield Figure(f"{name}: reload after one write, against its load", size, again, seconds)
 
 

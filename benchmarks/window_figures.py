@@ -4,6 +4,7 @@ import json
 import math
 import shutil
 import sqlite3
+import statistics
 import sys
 from collections.abc import Iterable
 from contextlib import closing
@@ -22,6 +23,11 @@ _STRENGTH = """min(1, importance * (1 + 0.2 * recall_count) * exp(-base_lambda *
 
 def _probe(variables, *arguments):
     return json.loads(launching.python(variables, Path(__file__).with_name("window_timing.py"), *arguments))
+
+
+def _baseline(variables, *arguments):
+    """The median of three, since many figures hang on it."""
+    return statistics.median(_probe(variables, *arguments) for _ in range(3))
 
 
 def _ordering_seconds(store):
@@ -51,7 +57,7 @@ def _wayneblacktea(variables, folder, size, scatter):
 
     store = stores.wayneblacktea(folder, size)
     with stores.copy_of(store) as copy:
-        ordering, stall = _ordering_seconds(copy), _probe(variables, "fetchall", copy)
+        ordering, stall = _ordering_seconds(copy), _baseline(variables, "fetchall", copy)
         it = _probe(variables, "whole", copy)
     yield figure("First rows on screen, against the window's full load", it["first rows"], it["steps"]["load"][0], 0.1)
     table, everything = it["new date"]
@@ -87,7 +93,7 @@ def _fluid(variables, name, store, size, scatter, stall):
 
 def _other_formats(variables, folder, size, scatter):
     with stores.copy_of(stores.wayneblacktea(folder, TARGETS_FROM)) as copy:
-        stall = _probe(variables, "fetchall", copy)
+        stall = _baseline(variables, "fetchall", copy)
     for make in _OTHER_FORMATS:
         with stores.copy_of(make(folder, size)) as copy:
             yield from _fluid(variables, make.__name__, copy, size, scatter, stall)
@@ -107,7 +113,7 @@ def figures(folder, size) -> Iterable[Figure]:
     """Start-up and reloads come with START_UP_AT items, and the other formats with OTHER_FORMATS_AT."""
     with launching.surroundings() as variables:
         launching.paint_times(variables, stores.wayneblacktea(folder, RELOADS_AT), runs=1)  # compiles the bytecode
-        scatter = _probe(variables, "scatter")
+        scatter = _baseline(variables, "scatter")
         yield from _wayneblacktea(variables, folder, size, scatter)
         if size == START_UP_AT:
             yield from _start_up(variables, folder, size)

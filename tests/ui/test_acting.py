@@ -166,6 +166,7 @@ def test_a_refused_undo_says_why_and_is_retried_from_the_history(user, notes):
     user.open(notes.path).select("Middling note")
     user.use("demote")
     user.apply()
+    demoted = notes.state()
     set_importance = "UPDATE knowledge_items SET importance = ? WHERE title = 'Middling note'"
     notes.sql(set_importance, 0.8)
     user.use("undo")
@@ -181,7 +182,7 @@ def test_a_refused_undo_says_why_and_is_retried_from_the_history(user, notes):
     assert notes.state() == before
     user.click(history.viewport(), history.visualItemRect(history.item(1)).center())
     user.click(next(it for it in user.dialog().findChildren(QPushButton) if it.text().startswith("Redo")))
-    assert notes.sql("SELECT importance FROM knowledge_items WHERE title = 'Middling note'") == [(0.3,)]
+    assert notes.state() == demoted
 
 
 def test_disabled_actions_say_why(user, notes):

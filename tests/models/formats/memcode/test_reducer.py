@@ -11,6 +11,7 @@ from support.driving import Driver
 from support.memcode import Memcode, preference_id
 from support.memcode_host import Host
 from support.seeded import seeded
+from support.stress import sized
 from support.times import DAY
 
 WORDS = ["run", "tests", "first", "db", "a", "İndex", "LINT", "never", "whenever", "don’t", "cannot go", "日本", " "]
@@ -34,7 +35,7 @@ verdicts = st.tuples(
 )
 
 
-@seeded(120)
+@seeded(sized(60, 600))
 @given(
     st.lists(st.tuples(preferences, st.integers(1, 3)), max_size=10),
     st.lists(st.tuples(lessons, st.integers(1, 3)), max_size=8),

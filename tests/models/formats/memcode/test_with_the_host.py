@@ -9,6 +9,7 @@ from support.driving import Driver
 from support.memcode import Memcode
 from support.memcode_host import Host
 from support.seeded import seeded
+from support.stress import sized
 
 STATUSES = {"promote": ("confirmed", "pinned"), "demote": ("demoted", "pruned"), "prune": ("pruned",)}
 MOVES = ["drift", "drift", "violations", "start", "promote", "demote", "prune", "restore", "decay", "undo", "redo"]
@@ -16,7 +17,7 @@ MOVES += ["pin", "pin", "unpin", "edit"]
 OPTIONS = {"promote": {"into_prompt": True}, "edit": {"text": "Check everything"}}
 
 
-@seeded(25)
+@seeded(sized(10, 150))
 @given(st.sampled_from(["preference", "lesson"]), st.lists(st.sampled_from(MOVES), min_size=5, max_size=12))
 def test_every_write_holds_and_can_be_undone(tmp_path_factory, kind, moves):
     project = Memcode(tmp_path_factory.mktemp("project").resolve())

@@ -13,6 +13,7 @@ from ebbscope.models.formats.base import ACTIONS
 from support.driving import Driver
 from support.memento import Memento
 from support.seeded import seeded
+from support.stress import sized
 
 
 def pruned(app):
@@ -166,7 +167,7 @@ def test_a_store_without_a_search_index(store, app):
 moves = st.tuples(st.sampled_from([*ACTIONS, "prune", "restore", "host", "undo"]), st.sets(st.integers(0, 8)))
 
 
-@seeded(12)
+@seeded(sized(6, 60))
 @given(st.lists(moves, min_size=3, max_size=9))
 def test_any_sequence_can_be_walked_back_and_forth(tmp_path_factory, sequence):
     store = Memento(tmp_path_factory.mktemp("store") / "context.db")

@@ -13,6 +13,7 @@ from ebbscope.models.instants import DAY, now
 from support.driving import Driver
 from support.own import Own
 from support.seeded import seeded
+from support.stress import sized
 
 on_a_file = pytest.mark.parametrize("place", ["sqlite"], indirect=True)
 
@@ -124,7 +125,7 @@ def test_facts_and_memories_share_a_plan(own, drive):
     assert own.state() == before
 
 
-@seeded(8)
+@seeded(sized(5, 60))
 @given(
     st.lists(
         st.tuples(

@@ -27,8 +27,7 @@ def write(number):
         for _ in range(3):
             store.recall(sys.argv[2])
 
-if sys.argv[1].startswith("postgresql:"):
-    import psycopg, sqlalchemy.dialects.postgresql
+MemoryStore.open(sys.argv[1]).close()  # or each writer would import the same again
 context = multiprocessing.get_context("fork")
 together = context.Barrier(20, timeout=60)
 writers = [context.Process(target=write, args=(number,)) for number in range(20)]

@@ -9,6 +9,7 @@ from ebbscope.models.backends.sqlite import SqliteBackend
 from ebbscope.models.formats import paging
 from ebbscope.models.progress import Progress
 from support.on_postgres import ServerWayneblacktea
+from support.stress import sized
 from support.wayneblacktea import Wayneblacktea
 
 
@@ -170,7 +171,7 @@ def write_at_random(team, chance):
             other.replace(team.path)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(sized(1, 10)))
 def test_after_any_writes_the_quick_snapshot_is_right_or_is_corrected(tmp_path, watch, drive, seed):
     team, chance, missed = Wayneblacktea(tmp_path / "data.db", "between"), random.Random(seed), 0
     team.sql("PRAGMA journal_mode = DELETE")  # so that the file can be replaced under its reader
