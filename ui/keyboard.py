@@ -12,6 +12,7 @@ def _is_stop(widget: QWidget) -> bool:
 
 def tab_before(pane: QWidget, later: QWidget) -> None:
     """Tab follows the order of building, so a pane that is built late would come last."""
+    later = next(filter(_is_stop, [later, *later.findChildren(QWidget)]))  # a container does not move with its stops
     earlier = later.previousInFocusChain()
     while earlier and not _is_stop(earlier):
         earlier = earlier.previousInFocusChain()

@@ -99,7 +99,8 @@ class StorePage(QWidget):
         # The condition sits below the slider, so that its coming and going never moves the slider under the mouse.
         self._lower = column(self.condition, self.table)
         lower.setLayout(self._lower)
-        tab_before(middle, self.inspector)
+        for pane in (self._upper, lower):
+            tab_before(pane, self.inspector)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.building.start()
@@ -180,7 +181,8 @@ class StorePage(QWidget):
 
     def focus_next_pane(self) -> None:
         lists = self.sidebar.views, self.sidebar.history
-        focus_next([self.table, *self.panels.values(), self.inspector, *lists, self.slider.slider])
+        tools = (panel.home for panel in self.panels.values() if panel.isVisible())
+        focus_next([self.table, *tools, self.inspector, *lists, self.slider.slider])
 
     def layout_state(self) -> str:
         sizes = {name: bytes(it.saveState().toBase64().data()).decode() for name, it in self._splitters.items()}

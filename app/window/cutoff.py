@@ -108,8 +108,9 @@ class Cutoff:
         return self._actions.why_not_propose() or "Nothing is below the line." * is_empty
 
     def prune(self) -> None:
-        """Straight after a move, it waits for the items below the new line."""
-        self._wants_prune, action = not self._searches.is_idle, self._session.action("prune")
+        """Straight after a move of the line or of the time, it waits for the items that are below it then."""
+        is_of_another_time = self._found is not None and self._found.frame.lens.at != self._view.lens.at
+        self._wants_prune, action = is_of_another_time or not self._searches.is_idle, self._session.action("prune")
         if self._wants_prune or self._found is None or action is None or self.why_not_prune():
             return
         intent = Intent("prune", self._found.keys)

@@ -64,8 +64,9 @@ class Frame:
         return np.flatnonzero(self.shown & np.isfinite(self.moment.strength))
 
     def place_of(self, row: int | None) -> int | None:
-        """Its place in the table, if it is shown."""
-        return int(np.argmax(self.order == row)) if row is not None and row >= 0 and self.shown[row] else None
+        """Its place in the table, if it is shown. A row of a newer frame may lie beyond this one's."""
+        is_shown = row is not None and 0 <= row < len(self.shown) and self.shown[row]
+        return int(np.argmax(self.order == row)) if is_shown else None
 
 
 def _rows_in(focus: Focus | None, snapshot: Snapshot) -> Ints:

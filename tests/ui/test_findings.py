@@ -30,7 +30,7 @@ def lines(user, panel):
 
 def opened(user, store):
     panel = user.open(store.path).panel("Findings")
-    panel.setFocus()
+    panel.home.setFocus()
     return panel
 
 

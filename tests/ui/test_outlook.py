@@ -37,6 +37,6 @@ def test_a_store_without_a_prompt_has_no_panel(user, notes):
 
 def test_end_goes_to_the_last_line_before_any_is_chosen(user, project):
     panel = user.open(project.path).panel("Agent's view")
-    panel.setFocus()
+    panel.home.setFocus()
     user.press(Qt.Key.Key_End)
     assert (panel.list.currentIndex().row(), user.selected()) == (4, ["run the linter first"])

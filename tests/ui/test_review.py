@@ -8,6 +8,7 @@ from PySide6.QtCore import QDate, QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication
 
+from ebbscope.app.window.frame import Framer
 from ebbscope.models import instants
 from support.keys import token
 from support.processes import run
@@ -132,6 +133,59 @@ def test_a_prune_straight_after_a_move_takes_the_items_below_the_new_line(user, 
     user.qtbot.keyClick(user.page.cutoff.value, Key.Key_Return)
     user.settle()
     assert sorted(row[0] for row in user.preview_rows()[1:]) == ["b", "c", "d", "e"]
+
+
+def test_a_prune_straight_after_coming_back_takes_what_is_below_the_line_now(user, five):
+    user.open(five.path).click(user.page.curves.cut)
+    user.page.cutoff.value.setValue(1)
+    user.click(user.page.cutoff.leave)
+    user.search("strength<0.1")
+    shown = user.column()
+    user.window.bars.named["cutoff"].trigger()
+    user.qtbot.keyClick(user.page.cutoff.value, Key.Key_Return)
+    user.settle()
+    assert 0 < len(shown) < 5
+    assert sorted(row[0] for row in user.preview_rows()[1:]) == shown
+
+
+def test_a_prune_straight_after_going_back_to_now_spares_what_fades_later(user, five, monkeypatch):
+    user.open(five.path).click(user.page.curves.cut)
+    user.page.cutoff.value.setValue(0.1)
+    user.settle()
+    weak_now = user.selected()
+    user.slide_to(200)
+    assert len(user.selected()) > len(weak_now) > 0
+    searched, frame = threading.Event(), Framer.frame
+    # In a large store, the new frame comes later than the search of the old one.
+    monkeypatch.setattr(Framer, "frame", lambda *arguments: searched.wait(20) and frame(*arguments))
+    user.page.slider.now.click()
+    user.qtbot.keyClick(user.page.cutoff.value, Key.Key_Return)
+    user.document.cutoff.changed.connect(searched.set)
+    user.settle()
+    assert sorted(row[0] for row in user.preview_rows()[1:]) == weak_now
+
+
+def test_a_threshold_bar_that_is_built_behind_another_tab_leaves_the_keyboard_alone(user, five, notes):
+    front = user.open(notes.path).page
+    user.window.desk.raised.connect(lambda _: user.page.building.stop())
+    user.window.desk.open(str(five.path))
+    cut = user.window.bars.named["cutoff"]
+    user.qtbot.waitUntil(lambda: user.page is not front and cut.isEnabled())
+    behind = user.page
+    assert behind.cutoff is None
+    cut.trigger()
+    user.window.tabs.setCurrentWidget(front)
+    behind.building.start()
+    user.settle()
+    assert (user.window.focusWidget(), behind.cutoff.isHidden()) == (front.table, False)
+
+
+def test_a_finished_review_goes_on_with_an_item_that_the_host_adds(user, five):
+    user.open(five.path)
+    review(user, "sssss")
+    five.decision("f", age=0)
+    user.wait_for(lambda: len(user.document.view.selection))
+    assert user.selected() == ["f"]
 
 
 @pytest.mark.parametrize("way_out", ["leave", "prune"])

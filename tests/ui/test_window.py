@@ -1,11 +1,12 @@
 import gc
 import json
 import weakref
+from itertools import groupby
 
 import pytest
 from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QSplitter
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QSlider, QSplitter
 
 from ebbscope.ui.commands import COMMANDS
 from support.user import CTRL, LEFT, PLAIN
@@ -147,3 +148,20 @@ def test_a_closed_tab_frees_its_store(user, notes):
         return snapshot() is None
 
     user.qtbot.waitUntil(is_freed, timeout=20_000)
+
+
+@pytest.mark.parametrize("tool", ["", "findings", "activity", "forecast", "outlook"])
+def test_tab_goes_from_the_sidebar_down_the_middle_to_the_inspector(user, project, tool):
+    page = user.open(project.path).page
+    user.document.view.show_panel(tool)
+    user.settle()
+    panes = [page.sidebar, page.panels.get(tool, page.curves), page.slider, page.table, page.inspector]
+    page.sidebar.views.setFocus()
+    stops = []
+    while (focused := user.window.focusWidget()) not in stops:
+        stops.append(focused)
+        user.window.focusNextChild()
+    reached = [pane for stop in stops for pane in panes if pane.isAncestorOf(stop)]
+    controls = [it for it in page.findChildren(QAbstractButton) + page.findChildren(QSlider) if it.isVisible()]
+    assert (focused, [it for it in controls if it.isEnabled() and it not in stops]) == (page.sidebar.views, [])
+    assert [pane for pane, _ in groupby(reached)] == panes

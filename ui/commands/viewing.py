@@ -35,7 +35,7 @@ def _panel(key: str, title: str, shortcut: str) -> Command:
     def toggle(window: "MainWindow") -> None:
         if page := window.page:
             page.document.view.show_panel("" if page.document.view.panel == key else key)
-            (page.panels[key] if page.document.view.panel else page.table).setFocus()
+            (page.panels[key].home if page.document.view.panel else page.table).setFocus()
 
     return Command(
         key,

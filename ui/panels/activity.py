@@ -99,7 +99,7 @@ class ActivityPanel(Panel):
         head = row(label(self.title, "title"), self.summary, self.seen, margins=(12, 6, 8, 2))
         head.setStretchFactor(self.summary, 1)
         self.setLayout(column(head, self.table))
-        self.setFocusProxy(self.table)
+        self.home = self.table
         self.seen.clicked.connect(document.activity.mark_seen)
         self.table.selectionModel().currentRowChanged.connect(self._go_to)
         self.table.clicked.connect(self._go_to)

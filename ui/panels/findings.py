@@ -68,7 +68,7 @@ class FindingsPanel(Panel):
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             widget.setMinimumHeight(60)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
-        self.setFocusProxy(self.list)
+        self.home = self.list
         self.with_dismissed.toggled.connect(self._list)
         self.list.chosen.connect(self._choose)
         self.again.clicked.connect(lambda: findings.stop() if findings.is_checking else findings.check())

@@ -64,7 +64,6 @@ class ForecastPanel(Panel):
         head.setStretch(0, 1)
         results = column(head, row(self.summary, margins=(12, 0, 8, 0)), self._pages)
         self.setLayout(row(self._what_if, results, spacing=0))
-        self.setFocusProxy(self.chart)
 
     def _connect(self) -> None:
         self.reset.clicked.connect(self._forecasting.reset)
@@ -126,7 +125,7 @@ class ForecastPanel(Panel):
     def _show_page(self, lists_differences: bool) -> None:
         count = len(self._result.comparison.differing) if self._result else 0
         self._pages.setCurrentIndex(int(lists_differences))
-        self.setFocusProxy(self.differences if lists_differences else self.chart)
+        self.home = self.differences if lists_differences else self.chart
         self.switch.setText("Show the chart" if lists_differences else f"List {counted(count, 'difference')}")
         self.switch.setVisible(lists_differences or count > 0)
 

@@ -78,7 +78,7 @@ class OutlookPanel(Panel):
         self.setLayout(
             column(row(self.heading, None, self.counts), self.note, self.list, margins=(12, 8, 12, 0), spacing=4)
         )
-        self.setFocusProxy(self.list)
+        self.home = self.list
         self._outlooks: Latest[_Outlook] = Latest(
             document.lookup_lane, self._take, lambda it: self.note.setText(str(it))
         )

@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from ...app.window.document import Document
 from ..theme import Theme
@@ -14,6 +15,8 @@ class Panel(Pane):
 
     key: ClassVar[str]
     title: ClassVar[str]
+    home: QWidget
+    """Takes the keyboard, once built. As a focus proxy, it would make Tab skip controls or go round in a circle."""
     badge_changed = Signal()
 
     def __init__(self, document: Document, theme: Theme) -> None:

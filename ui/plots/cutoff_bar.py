@@ -63,7 +63,8 @@ class CutoffBar(QFrame):
             return
         if was_hidden:
             self.value.setValue(cutoff.value)
-            self.value.setFocus()
+            if self.isVisible():  # it may be built behind another tab
+                self.value.setFocus()
         self.line.setValue(cutoff.value)
         self.line.label.setFormat(f"↕ drag: {cutoff.count:,} below {cutoff.value:g}")
         self._shade.setRegion((-_HIGHEST, cutoff.value))
