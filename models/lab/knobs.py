@@ -85,7 +85,7 @@ KNOBS = {
     "mistakes": Knob(CONSOLIDATION, "Mistakes", 0.2, _UNIT[::5], _share),
     "seed": Knob(CONSOLIDATION, "Seed", 1, even(1, 50, 1), "no. {:g}".format, True),
     "prune_below": Knob(CONSOLIDATION, "Prune below", 0.05, even(0.01, 0.3, 0.01)),
-    "prune_age": Knob(CONSOLIDATION, "Minimum age", 90, even(15, 180, 5), duration),
+    "prune_age": Knob(CONSOLIDATION, "Prune older than", 90, even(15, 180, 5), duration),
 }
 SWITCHES = {
     "log_time": Switch(COMPARE, "Log time"),

@@ -36,7 +36,7 @@ def let_pass(user, seconds):
 
 
 def bars(user):
-    return [(name.toPlainText()[:8], value.toPlainText()) for name, value in user.page.strengths.texts]
+    return [(name[:8], value) for name, value in user.page.strengths.labels.texts]
 
 
 def test_bars_shrink_and_become_due_but_hold_their_order_until_the_pause(user, notes):

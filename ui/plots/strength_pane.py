@@ -14,6 +14,7 @@ from ...models.arrays import Ints
 from ...models.wording import counted, date, number
 from ..theme import Theme, blended, translucent
 from ..widgets import Pane, column, label, row
+from .bar_labels import BarLabels
 from .parts import Caption, ThresholdGuides, add, make_plot, pen, set_range, style_plot
 
 _REACH_PIXELS = 8
@@ -51,8 +52,7 @@ class StrengthPane(Pane):
         self.points, self._chosen = (add(self.plot, pg.ScatterPlotItem(size=size, pen=None), size) for size in (5, 8))
         self.due_points = add(self.plot, pg.ScatterPlotItem(symbol="x", size=7, pen=None), 6)
         self.density = add(self.plot, pg.ImageItem(), 1)
-        self.texts: list[tuple[Any, Any]] = []
-        """The name and the value on each bar in sight."""
+        self.labels = BarLabels(self._box)
         thresholds = document.session.format.thresholds
         self._upright, self._level = (
             ThresholdGuides(self.plot, thresholds, True),
@@ -189,7 +189,8 @@ class StrengthPane(Pane):
         self._scroll.setVisible(count > fitting)
         first, colors = self._scroll.value(), self._theme.colors
         places = np.arange(first, min(count, first + fitting))
-        self._label_bars(strengths, places)
+        texts = [self._label_of(strengths, place) for place in places.tolist()]
+        self.labels.show_texts(texts, self._box.rect(), fitting, colors.text)
         if strengths.style == "bars":
             chosen = blended(colors.accent, colors.surface, 0.5)
             marked = self._document.view.marked[strengths.rows[places]].tolist()
@@ -204,23 +205,10 @@ class StrengthPane(Pane):
                 self.plot, xRange=(0, strengths.extent[0]), yRange=(first - 0.5, first + fitting - 0.5), padding=0
             )
 
-    def _label_bars(self, strengths: Strengths, places: Ints) -> None:
-        while len(self.texts) < len(places):
-            name, value = (add(self.plot, pg.TextItem(anchor=(side, 0.5)), 20) for side in (0, 1))
-            self.texts.append((name, value))
-        metrics, snapshot = self.fontMetrics(), strengths.frame.snapshot
-        room = int(self._box.width()) - metrics.horizontalAdvance("<0.001") - 16
-        for slot, items in enumerate(self.texts):
-            for item in items:
-                item.setVisible(slot < len(places))
-            if slot < len(places):
-                place = places[slot]
-                text = self._document.labels.text(snapshot, int(strengths.rows[place]))
-                due = f"{action.capitalize()} due · " if (action := strengths.action_due(place)) else ""
-                texts = metrics.elidedText(due + text, Qt.TextElideMode.ElideRight, room), number(strengths.x[place])
-                for item, shown, x in zip(items, texts, (0, strengths.extent[0]), strict=True):
-                    item.setText(shown, self._theme.colors.text)
-                    item.setPos(x, place)
+    def _label_of(self, strengths: Strengths, place: int) -> tuple[str, str]:
+        text = self._document.labels.text(strengths.frame.snapshot, int(strengths.rows[place]))
+        due = f"{action.capitalize()} due · " if (action := strengths.action_due(place)) else ""
+        return due + text, number(strengths.x[place])
 
     def _select(self, rows: Ints, modifiers: Qt.KeyboardModifier) -> None:
         self._document.view.select(rows, add=bool(modifiers & Qt.KeyboardModifier.ControlModifier))
