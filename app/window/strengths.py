@@ -13,7 +13,7 @@ from .frame import Frame
 MOST_BARS = 100
 MOST_POINTS = 3000
 MOST_MARKED = {"points": 1000, "density": 300}
-SCRUB_SAMPLE = 30_000
+SCRUB_SAMPLE = 15_000
 DENSITY_CELLS = (120, 80)
 
 

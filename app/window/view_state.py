@@ -18,7 +18,7 @@ from .frame import Focus, Frame, Framer, Lens
 from .lanes import Lane, Latest
 from .strengths import is_crowded
 
-_REST_SECONDS = 0.07
+_REST_SECONDS = 0.12
 
 
 def days_from_now(days: int) -> int | None:
