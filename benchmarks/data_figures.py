@@ -109,7 +109,12 @@ def loading(folder, size) -> Iterator[Figure]:
     yield Figure(
         "Load, against `fetchall` of the same rows", size, seconds, cpu_seconds(lambda: fetch_all(store), 2), 1
     )
-    yield Figure("Load, against a tenth of the items", size, seconds, cpu_seconds(lambda: load(tenth), 3), 12)
+    # Ten in a row take as long as the one, so that both meet the same swings in the machine's speed.
+    turns = [
+        (cpu_seconds(lambda: load(store)), sum(cpu_seconds(lambda: load(tenth)) for _ in range(10))) for _ in range(3)
+    ]
+    whole, ten_tenths = np.median(turns, axis=0)
+    yield Figure("Load, against a tenth of the items", size, whole, ten_tenths / 10, 12)
     if sys.platform != "linux":
         return
     added, of_tenth = (apart(_added_megabytes, load, it, tiny) for it in (store, tenth))
