@@ -32,7 +32,10 @@ class Settings:
         return {}
 
     def why_unused(self) -> str:
-        version = self._saved().get("version")
+        return self._why_unused(self._saved())
+
+    def _why_unused(self, saved: dict[str, Any]) -> str:
+        version = saved.get("version")
         try:
             require_known_version(self._file.path, version if isinstance(version, int) else VERSION, VERSION)
         except EbbscopeError as error:
@@ -40,16 +43,18 @@ class Settings:
         return ""
 
     def _load(self) -> dict[str, Any]:
-        return {} if self.why_unused() else self._saved()
+        saved = self._saved()
+        return {} if self._why_unused(saved) else saved
 
     def text(self, key: str, default: str = "") -> str:
         value = self._load().get(key)
         return value if isinstance(value, str) else default
 
     def update(self, **values: str | list[str]) -> None:
-        if not self.why_unused():
+        saved = self._saved()
+        if not self._why_unused(saved):
             with suppress(EbbscopeError):
-                self._file.write({**self._saved(), **values, "version": VERSION})
+                self._file.write({**saved, **values, "version": VERSION})
 
     @property
     def recent(self) -> list[str]:

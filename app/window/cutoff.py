@@ -99,9 +99,8 @@ class Cutoff:
     def summary(self) -> str:
         if (found := self._found) is None:
             return ""
-        return f"{self.count:,} of {len(found.frame.order):,} go" + f", {found.spared:,} pinned stay" * bool(
-            found.spared
-        )
+        spared = f", {found.spared:,} pinned stay" if found.spared else ""
+        return f"{self.count:,} of {len(found.frame.order):,} go{spared}"
 
     def why_not_prune(self) -> str:
         is_empty = not self.count and self._searches.is_idle
