@@ -27,6 +27,8 @@ class RecordFile:
     """The file's modification time in nanoseconds, if undo is to restore it."""
     keeps_time: bool = False
     """Whether the edits themselves leave that time as it is."""
+    heading_lines: int = 0
+    """Each edit starts with a heading of this many lines, which only the first edit of a step is to write."""
 
     @cached_property
     def lines(self) -> Lines:
@@ -82,6 +84,7 @@ class EditSequence:
         self._files: dict[tuple[str, str, str, int], tuple[Lines, list[float]]] = {}
         """Each file so far, with the number that each line had in the plan. A new line has a number in between."""
         self._json_files: dict[tuple[str, str, str], JsonLines] = {}
+        self._with_heading: set[RecordFile] = set()
 
     def fitted(self, edits: Sequence[Edit]) -> list[Edit]:
         fitted = (self._fitted_json(edit) if isinstance(edit, JsonEdit) else edit for edit in edits)
@@ -106,7 +109,10 @@ class EditSequence:
         # Two records may both claim the blank line between them, and it goes with the first.
         if _texts(lines, lines.lines[start:stop]) != _texts(lines, planned):
             raise Conflict(f"Two changes of this step are to the same lines of {edit.path}. Apply them one by one.")
-        fitted, lines = source.edit_of(lines, start, stop, edit.new)
+        new = b"".join(lines.split(edit.new)[source.heading_lines :]) if source in self._with_heading else edit.new
+        if source.heading_lines:
+            self._with_heading.add(source)
+        fitted, lines = source.edit_of(lines, start, stop, new)
         numbers[start:stop] = [edit.line + (0.25 if planned else -0.5)] * len(lines.split(fitted.new))
         self._files[name] = lines, numbers
         return fitted

@@ -1,7 +1,7 @@
 """Prune, promote, demote and edit."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ebbscope.models.core.edits import Edit
@@ -83,17 +83,6 @@ class Demote(_WorkspacePlanner):
         return item.change(CHOSEN, {"status": "promoted"}, {"status": "demoted"}, self.taking_out(memory))
 
 
-@dataclass(frozen=True, eq=False)
-class _Promotions(Plan):
-    """The user may untick any item, so each change starts a section, and has another form for following the first."""
-
-    following: Mapping[str, Change] = field(default_factory=dict)
-
-    def __iter__(self) -> Iterator[Change]:
-        for place, change in enumerate(super().__iter__()):
-            yield self.following[change.id] if place else change
-
-
 class Promote(_WorkspacePlanner):
     """Appends copies to MEMORY.md as OpenClaw's own promotion does."""
 
@@ -102,7 +91,8 @@ class Promote(_WorkspacePlanner):
     def set_up(self) -> None:
         self._file: TextFile = self.reader.file_at(self.reader.folder / MEMORY_FILE)
         self._heading = f"## {promotion.heading(self.workspace, self.request.at)}"
-        self._following: dict[str, Change] = {}
+        self._start = self._section_start()
+        self._records = replace(self._file.records, heading_lines=self._start.count("\n"))
         self._copies: dict[str, Copy] = {}
 
     def _copy(self, memory: Memory) -> tuple[Copy, LogEntry | None]:
@@ -145,26 +135,21 @@ class Promote(_WorkspacePlanner):
             reason += f" Search found it together with {counted(others, 'other item')}, and they get one copy."
         if entry and not all(member.is_in(copy.text) for member in self.workspace.members[entry]):
             reason += f" As in OpenClaw, the copy ends after {self.workspace.dreaming.max_snippet_chars:,} characters."
-        end, logging = len(self._file.records.lines.lines), self.marking_as_promoted(entry)
-
-        def change(before_copy: str) -> Change:
-            lines = self._file.records.edit(end, end, f"{before_copy}{copy.markdown}".encode(errors="replace"))
-            return item.change(reason, {"status": item.data.status}, {"status": "promoted"}, [lines, *logging])
-
-        self._following[item.id] = change("")
-        return change(self._section_start())
+        end = len(self._records.lines.lines)
+        lines = self._records.edit(end, end, f"{self._start}{copy.markdown}".encode(errors="replace"))
+        edits = [lines, *self.marking_as_promoted(entry)]
+        return item.change(reason, {"status": item.data.status}, {"status": "promoted"}, edits)
 
     def finish(self, plan: Plan) -> Plan:
         if len(plan):
             self.warn_if_stale(MEMORY_FILE)
             added = "".join(f"{copy.markdown}\n" for copy in self._copies.values())
             limit = self.workspace.max_chars_to_promote
-            if utf16_length(f"{self._file.text}{self._section_start()}{added}") > limit:
+            if utf16_length(f"{self._file.text}{self._start}{added}") > limit:
                 self.warn_once(
                     f"{MEMORY_FILE} will have more than {limit:,} characters, so OpenClaw adds nothing more to it."
                 )
-        plan = replace(plan, warnings=tuple(self.warnings))
-        return _Promotions(**{each.name: getattr(plan, each.name) for each in fields(plan)}, following=self._following)
+        return replace(plan, warnings=tuple(self.warnings))
 
 
 class Reword(_WorkspacePlanner, EditEntry):

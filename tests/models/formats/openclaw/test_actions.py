@@ -8,6 +8,8 @@ import pytest
 
 from ebbscope.models.backends import agent_locks
 from ebbscope.models.core.errors import EbbscopeError
+from ebbscope.models.core.plan import Intent
+from ebbscope.models.core.progress import Progress
 from ebbscope.models.formats.builtin.openclaw.backend import WorkspaceTransaction
 from support.openclaw import named, sha256
 from support.processes import run
@@ -126,6 +128,19 @@ def test_a_promotion_has_one_heading_whichever_items_are_ticked(claw, note, driv
     assert run(capsys, "check", claw.path, "--json").json["findings"] == []
     app.undo()
     assert (claw.read("MEMORY.md"), claw.log()) == (MEMORY, log)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_promotions_have_one_heading_in_a_step_with_other_actions(claw, note, drive, line_end):
+    claw.write("MEMORY.md", memory := MEMORY.replace("\n", line_end))
+    app = drive(claw)
+    chosen = {"promote": ["quince", "mould", "Tyres"], "prune": ["Beta"]}
+    intents = [Intent(action, app.keys_of([named(app, word) for word in words])) for action, words in chosen.items()]
+    app.apply(app.session.plan_together("review", app.at, intents, Progress()))
+    text = claw.read("MEMORY.md")
+    assert (text.count("## Promoted"), text.count("openclaw-memory-promotion"), "Beta" in text) == (1, 3, False)
+    app.undo()
+    assert claw.read("MEMORY.md") == memory
 
 
 def test_a_shared_entry_is_promoted_once_and_without_what_was_pruned(claw, note, drive):
