@@ -158,10 +158,9 @@ def _is_real(value: str, looks: str) -> bool:
     return any(map(str.isalpha, start))
 
 
-def _search(text: str, lowered: str, hints: Iterable[str]) -> list[Secret]:
-    """Finds the secrets in a text. `hints` may leave out those that the text is known to lack."""
-    table = _patterns()
-    present = {hint for hint in filter(lowered.__contains__, hints) if table.hints[hint].search(lowered)}
+def _search(text: str) -> list[Secret]:
+    table, lowered = _patterns(), text.lower()
+    present = {hint for hint in filter(lowered.__contains__, table.hints) if table.hints[hint].search(lowered)}
     has_long_run = table.long_run.search(text)
     if not present and not has_long_run:
         return []
@@ -187,15 +186,14 @@ def _search_behind_escapes(text: str) -> list[Secret]:
     characters = _ESCAPE_OR_CHARACTER.findall(text)
     plain = "".join(chr(int(spelled[2:], 16)) if len(spelled) > 2 else spelled[-1] for spelled in characters)
     starts = list(accumulate(map(len, characters), initial=0))
-    found = _search(plain, plain.lower(), _patterns().hints)
-    return [secret._replace(start=starts[secret.start], end=starts[secret.end]) for secret in found]
+    return [secret._replace(start=starts[secret.start], end=starts[secret.end]) for secret in _search(plain)]
 
 
 def find(text: str) -> list[Secret]:
     """Returns the secrets in the text, in order and without overlaps."""
     if "\\" in text and _ESCAPE.search(text):
         return _search_behind_escapes(text)
-    return _search(text, text.lower(), _patterns().hints) if len(text) >= _MIN_LENGTH else []
+    return _search(text) if len(text) >= _MIN_LENGTH else []
 
 
 def _places_with(patterns: Iterable[re.Pattern[str]], texts: Sequence[str], whole: str) -> set[int]:
@@ -225,7 +223,7 @@ def _worth_searching(texts: Sequence[str]) -> set[int]:
 def find_in_each(texts: Sequence[str]) -> Iterator[tuple[int, Secret]]:
     """Yields each secret with the index of its text. This is quicker than calling `find` on each text."""
     for place in sorted(_worth_searching(texts)):
-        yield from ((place, secret) for secret in _search(texts[place], texts[place].lower(), _patterns().hints))
+        yield from ((place, secret) for secret in find(texts[place]))
 
 
 def find_named(name: str, value: str) -> list[Secret]:

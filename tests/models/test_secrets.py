@@ -36,6 +36,12 @@ def test_only_the_value_is_masked(template, name):
     assert list(secrets.find_in_each(["nothing here", text])) == [(1, *secrets.find(text))]
 
 
+def test_a_search_of_many_texts_also_looks_behind_json_escapes():
+    text = f'Saved {{"url": "postgresql:\\/\\/app:{VALUE}@db.example\\/shop"}}'
+    (secret,) = secrets.find(text)
+    assert list(secrets.find_in_each(["nothing here", text])) == [(1, secret)]
+
+
 @pytest.mark.parametrize(
     "text",
     [
