@@ -38,6 +38,11 @@ def real(path: PurePath) -> Path:
     return Path(os.path.realpath(path))
 
 
+def is_local(path: PurePath, *own_places: PurePath | None) -> bool:
+    """False for a path on a Windows share that holds none of `own_places`. A look at it would contact that server."""
+    return not path.drive.startswith("\\\\") or any(place and place.drive == path.drive for place in own_places)
+
+
 def paths_in(folder: Path) -> list[Path]:
     """Sorted. It is empty for anything that cannot be listed, so that the other places are still tried."""
     try:

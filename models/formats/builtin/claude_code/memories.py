@@ -64,9 +64,9 @@ def index_line(found: FileEntry) -> IndexLine | None:
     link = _LINK.match(found.entry.text) if found.entry.marker else None
     if link is None:
         return None
-    target = unquote((link["bracketed"] or link["target"]).strip().partition("#")[0])
+    target = unquote((link["bracketed"] or link["target"]).strip().partition("#")[0]).replace("\\", "/")
     is_local = target.lower().endswith(".md") and not _URL.match(target) and "\0" not in target
-    return IndexLine(found, link, posixpath.normpath(target.replace("\\", "/"))) if is_local else None
+    return IndexLine(found, link, posixpath.normpath(target)) if is_local else None
 
 
 @dataclass(eq=False)

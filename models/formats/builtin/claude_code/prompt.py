@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from ebbscope.models.core.prompt_budget import Load, Prompt, PromptEntry, PromptFile, Size, utf16_length
 from ebbscope.models.formats.common.claude_settings import ClaudeSettings
-from ebbscope.models.formats.common.places import demo_home, expanded, real
+from ebbscope.models.formats.common.places import demo_home, expanded, is_local, real
 from ebbscope.models.formats.common.text_files.disk import Disk, TextFile
 
 from .cut import MAX_CHARACTERS, MAX_LINES, Cut
@@ -40,7 +40,8 @@ def _imports(disk: Disk, place: MemoryFolder, name: str) -> bool:
         return False
     prose = "\n".join(token.content for token in file.markdown.tokens if token.type == "inline")
     targets = re.findall(r"(?<!\S)@([^\s\0]+\.md)\b", re.sub(r"`[^`]*`", "", prose))
-    return any(real(file.path.parent / expanded(target)) == real(place.path / INDEX) for target in targets)
+    paths = (file.path.parent / expanded(target) for target in targets)
+    return any(is_local(path, place.path, file.path) and real(path) == real(place.path / INDEX) for path in paths)
 
 
 def route_of(disk: Disk, place: MemoryFolder, settings: ClaudeSettings) -> Route:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ebbscope.models.core.prompt_budget import Load, Size
+from ebbscope.models.formats.common.places import is_local
 from ebbscope.models.formats.common.text_files.disk import Disk, TextFile
 
 from .locations import Homes, RulesFolder
@@ -29,9 +30,7 @@ class Start(NamedTuple):
         return sorted(path for path in self.disk.walk(folder / rules.path) if path.name.endswith(rules.ending))
 
     def is_local(self, path: Path) -> bool:
-        """On Windows, a look at an import such as `@//server/share` would contact that server."""
-        own_drives = (place.drive for place in (self.homes.user, self.folder) if place)
-        return not path.drive.startswith("\\\\") or path.drive in own_drives
+        return is_local(path, self.homes.user, self.folder)
 
     def name_of(self, path: Path) -> str:
         return self.disk.shown_name(path)

@@ -1,10 +1,13 @@
 """What counts as an item, and which items load."""
 
 import json
+import sys
+from pathlib import PureWindowsPath
 
 import pytest
 
 from ebbscope.models.core.progress import Progress
+from ebbscope.models.formats.common.places import is_local
 from support.claude_code import filler, topic_file
 
 
@@ -131,3 +134,19 @@ def test_a_folder_in_the_project_needs_something_that_points_at_it(claude, drive
     (claude.project / "CLAUDE.md").unlink()
     (claude.project / ".claude" / "settings.json").write_text(json.dumps({"autoMemoryDirectory": str(claude.path)}))
     assert state() == (200, [])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="If it failed there, it would contact a server.")
+@pytest.mark.parametrize("target", ["//server/share/notes.md", r"\\server\share\notes.md"])
+def test_a_link_to_a_network_share_is_not_looked_at(claude, drive, target):
+    """On Windows, a look at such a path would log in to that server."""
+    claude.write("MEMORY.md", f"- [Notes]({target}) — elsewhere\n")
+    app = drive(claude)
+    assert list(kinds(app).values()) == [("note", "active")]
+    assert not [path for path in app.session.store.files() if "server" in path.parts]
+
+
+def test_an_import_may_name_only_a_share_that_the_store_is_on():
+    target = PureWindowsPath("//server/share/notes.md")
+    assert not is_local(target, PureWindowsPath("C:/project"), None)
+    assert is_local(target, PureWindowsPath("//server/share/project")) and is_local(PureWindowsPath("D:/notes.md"))
