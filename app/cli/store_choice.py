@@ -8,8 +8,8 @@ from ebbscope.app.services.session import Session
 from ebbscope.models.backends.git import repository_root
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.detection.paths import Candidate, NoStore, SeveralStores, existing_path, names_of
-from ebbscope.models.detection.project import Project, is_above_projects, project_at
-from ebbscope.models.formats.common.places import expanded
+from ebbscope.models.detection.project import Project, project_at
+from ebbscope.models.formats.common.places import expanded, is_above_projects
 
 from .terminal import warn
 

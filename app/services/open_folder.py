@@ -10,13 +10,8 @@ from ebbscope.models.backends.addresses import is_server
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.detection.paths import Candidate, Detected, detect, existing_path, names_of
-from ebbscope.models.detection.project import (
-    ALL_STORES,
-    Project,
-    is_above_projects,
-    is_in_another_store,
-    project_at,
-)
+from ebbscope.models.detection.project import ALL_STORES, Project, is_in_another_store, project_at
+from ebbscope.models.formats.common.places import is_above_projects
 
 from .session import Session
 

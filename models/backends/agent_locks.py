@@ -3,9 +3,11 @@
 import json
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 from ebbscope.models.core import instants
@@ -91,6 +93,24 @@ def system_lock(path: Path, refusal: str = "") -> Iterator[None]:
         yield
     finally:
         os.close(handle)
+
+
+class NestedLock:
+    """A `system_lock` with a refusal that one step can take several times, as when it writes to several files."""
+
+    def __init__(self, path: Path, refusal: str) -> None:
+        self._lock = partial(system_lock, path, refusal)
+        self._mutex = threading.RLock()
+        self._depth = 0
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._mutex, nullcontext() if self._depth else self._lock():
+            self._depth += 1
+            try:
+                yield
+            finally:
+                self._depth -= 1
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 No folder is searched and no database is opened, so a store is listed because of where it is.
 """
 
-import os
 import stat
 import threading
 import time
@@ -17,9 +16,9 @@ from ebbscope.models.backends.base import fingerprint
 from ebbscope.models.core.errors import Cancelled, EbbscopeError, os_cause
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.formats.common.interface import Format
+from ebbscope.models.formats.common.places import is_above_projects, real
 
 from .paths import stores_of
-from .project import is_above_projects
 
 NO_PROJECT = "Not tied to a project"
 TIMEOUT_SECONDS = 3.0
@@ -114,7 +113,7 @@ class _Search:
             paths = [store.path for store in stores_of(known, place)]
         else:
             paths = [place] if stat.S_ISREG(found.st_mode) and found.st_size else []
-        for path in (Path(os.path.realpath(path)) for path in paths):
+        for path in map(real, paths):
             project = known.project_of(path) if known.project_of else None
             is_nearby = above is not None and (place.is_relative_to(above) or project == above)
             if project is None and above and is_nearby and not is_above_projects(above):

@@ -3,14 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from ebbscope.models.backends.git import repository_root
 from ebbscope.models.core.errors import EbbscopeError, cannot
 from ebbscope.models.formats.common.interface import Format, Specificity
-from ebbscope.models.formats.common.places import demo_home, expanded, real
+from ebbscope.models.formats.common.places import demo_home, is_above_projects, project_folders
 
 from .paths import detect, existing_path
 from .registry import FORMATS, all_formats
@@ -19,7 +18,7 @@ ALL_STORES = "#all-stores"
 """After a folder's path, it makes the address of the comparison of all stores that apply there."""
 
 
-class Applying(NamedTuple):
+class ProjectStore(NamedTuple):
     """A store that an agent would use."""
 
     address: str
@@ -32,9 +31,9 @@ class Project(NamedTuple):
     """What applies in one working folder."""
 
     root: Path
-    stores: tuple[Applying, ...]
+    stores: tuple[ProjectStore, ...]
     """The agents' memories of this project, then its instruction files, then what applies everywhere."""
-    spare_rules: Applying | None
+    spare_rules: ProjectStore | None
     """Where the project has no instruction files: the store that has the user's own, and could take a first one."""
     errors: tuple[EbbscopeError, ...]
 
@@ -47,18 +46,6 @@ def compared_folder(address: str) -> Path | None:
     if not folder.is_dir():
         raise EbbscopeError(f"{folder} is a file. To compare all stores, give the project's folder.")
     return folder
-
-
-def is_above_projects(folder: Path) -> bool:
-    home = demo_home(folder) or real(expanded("~"))
-    return home.is_relative_to(folder) or folder == folder.parent
-
-
-def _up_to_root(folder: Path) -> list[Path]:
-    """From a folder up to its repository's root or, without one, to just below the user's home."""
-    folders = list(takewhile(lambda each: not is_above_projects(each), (folder, *folder.parents))) or [folder]
-    root = repository_root(folder)
-    return folders[: folders.index(root) + 1] if root in folders else folders
 
 
 def _address_of(known: Format, path: Path, home: Path) -> str:
@@ -87,14 +74,15 @@ def _nearest(known: Format, folders: list[Path]) -> Iterator[tuple[Path | None, 
 
 def project_at(folder: Path, home: Path) -> Project:
     """`home` holds the user's profiles. A format that cannot look is an error, and hides no other."""
-    folders, stores, errors, tops = _up_to_root(folder), list[Applying](), list[EbbscopeError](), [folder]
+    folders = project_folders(folder) or [folder]
+    stores, errors, tops = list[ProjectStore](), list[EbbscopeError](), [folder]
     # The demo is only shown with its own stores, whatever the user's settings and variables name.
     in_demo = (known for known in FORMATS if known.write_demo or known.holds_rules)
     for known in in_demo if demo_home(folder) else all_formats(home):
         try:
             for top, place in _nearest(known, folders):
                 if not (known.holds_rules and is_in_another_store(place, home)):
-                    stores.append(Applying(_address_of(known, place.resolve(), home), known, top is None))
+                    stores.append(ProjectStore(_address_of(known, place.resolve(), home), known, top is None))
                     tops.append(top or folder)
         except OSError as error:
             errors.append(cannot(f"read {error.filename or folder}", error))
@@ -104,6 +92,6 @@ def project_at(folder: Path, home: Path) -> Project:
     rules, spare = next(known for known in FORMATS if known.holds_rules), None
     has_rules = any(store.format is rules for store in stores)
     if not (has_rules or is_above_projects(root) or is_in_another_store(root, home)):
-        spare = Applying(f"{root}#{rules.name}", rules)
+        spare = ProjectStore(f"{root}#{rules.name}", rules)
     stores.sort(key=lambda store: (store.is_user_wide, store.format.holds_rules))
     return Project(root, tuple(stores), spare, tuple(errors))

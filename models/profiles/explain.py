@@ -6,11 +6,10 @@ from typing import Any
 
 from ebbscope.models.core.detail import Evidence, EvidenceGroup, Line, Section
 from ebbscope.models.core.instants import NEVER, NO_TIME, iso_or_none
-from ebbscope.models.core.snapshot import Snapshot, StateAtTime
+from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.core.wording import date, date_and_time, number
 from ebbscope.models.formats.common.edit_action import EDIT
 from ebbscope.models.formats.common.explainer import Explainer
-from ebbscope.models.formats.common.interface import Item
 
 from .calculation import Constant, Formula, Kind, Symbol
 from .cells import evidence_entries, instants_of, numbers_of
@@ -50,9 +49,8 @@ def column_value(snapshot: Snapshot, column: Column, row: int) -> Any:
 class ProfileExplainer(Explainer):
     """Explains an item in the terms that its profile names."""
 
-    def __init__(self, reader: Any, snapshot: Snapshot, item: Item, state: StateAtTime) -> None:
-        super().__init__(reader, snapshot, item, state)
-        self._curve = curve_of(snapshot)
+    def set_up(self) -> None:
+        self._curve = curve_of(self.snapshot)
         self._profile: Profile = self._curve.profile
         self.agent = self._profile.agent
         self.created_label = next((column.title for column in self._profile.columns if column.key == CREATED), "")

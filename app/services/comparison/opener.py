@@ -12,8 +12,9 @@ from ebbscope.app.services.store_session import StoreSession
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.detection.open_store import OpenedStore
 from ebbscope.models.detection.place import Place
-from ebbscope.models.detection.project import ALL_STORES, is_above_projects, project_at
+from ebbscope.models.detection.project import ALL_STORES, project_at
 from ebbscope.models.formats.common.interface import Action, Format
+from ebbscope.models.formats.common.places import is_above_projects
 from ebbscope.models.local_data.marks import Marks
 
 from .members import Member

@@ -1,6 +1,5 @@
 """Claude Code's home, and its settings files in the order in which they override each other."""
 
-import json
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -8,6 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .places import demo_home, expanded, path_from, settings_text
+from .transcripts import json_value, value_at
+
+CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+"""Its own instruction files in a project's folder."""
 
 
 def claude_home(near: Path | None = None) -> Path:
@@ -51,20 +54,15 @@ class ClaudeSettings:
         self._layers = {file: self._parse(file, read(file)) for file in (*managed, *of_project, self.user_file)}
 
     def _parse(self, file: Path, text: str) -> Any:
-        try:
-            found = json.loads(text.removeprefix("\ufeff").strip() or "{}")
-        except (ValueError, RecursionError):
-            found = None
+        found = json_value(text.removeprefix("\ufeff").strip() or "{}")
         if not isinstance(found, dict) and file not in self.broken:
             self.broken.append(file)
         return found
 
     def each(self, *keys: str) -> Iterator[Setting]:
         """The value under those nested keys in each file that has one. The file that wins comes first."""
-        for file, value in self._layers.items():
-            for key in keys:
-                value = value.get(key) if isinstance(value, dict) else None
-            if value is not None:
+        for file, values in self._layers.items():
+            if (value := value_at(values, *keys)) is not None:
                 yield Setting(value, file)
 
     def get(self, *keys: str) -> Setting | None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ebbscope.models.backends.base import Database, quoted
 from ebbscope.models.core.cells import WholeRow
-from ebbscope.models.core.edits import Row
+from ebbscope.models.core.edits import Row, as_text
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.ids import joined_id
 from ebbscope.models.core.instants import rfc3339_instant
@@ -65,8 +65,7 @@ class Fact(NamedTuple):
 
 
 def _fact(row: Row) -> Fact:
-    value = row["value"].decode(errors="replace") if isinstance(row["value"], bytes) else row["value"]
-    return Fact(str(row["project_name"]), str(row["key"]), "" if value is None else str(value), row)
+    return Fact(str(row["project_name"]), str(row["key"]), as_text(row["value"]), row)
 
 
 class FactTable:

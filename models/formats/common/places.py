@@ -2,20 +2,21 @@
 
 import json
 import os
-import re
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
+from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import Any
 
+from ebbscope.models.backends.git import repository_root
 from ebbscope.models.backends.sqlite import SqliteBackend
 
 from .interface import Location
+from .transcripts import text_at
 
 DEMO_MARKER = ".ebbscope-demo"
 """In each demo store's folder. It lists what the demo wrote there, which is all that a later demo removes."""
-_YAML_VALUE = r""":[ \t]+(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#].*?))(?:[ \t]+#.*|[ \t]*)$"""
 
 
 def has_tables(place: Location, columns: Mapping[str, Iterable[str]]) -> bool:
@@ -23,7 +24,7 @@ def has_tables(place: Location, columns: Mapping[str, Iterable[str]]) -> bool:
     if not isinstance(place, Path):
         tables = place.tables()
         return all(table in tables and place.columns(table).issuperset(names) for table, names in columns.items())
-    if not os.path.isfile(place):  # noqa: PTH113  (Path raises where a setting names a closed folder)
+    if not is_file(place):
         return False
     with closing(SqliteBackend(place)) as database:
         return has_tables(database, columns)
@@ -36,6 +37,16 @@ def expanded(name: str) -> Path:
 def real(path: PurePath) -> Path:
     """With symbolic links followed. Unlike `Path.resolve`, it does not raise on a loop of links."""
     return Path(os.path.realpath(path))
+
+
+def is_file(path: PurePath | str) -> bool:
+    """Unlike `Path.is_file`, it does not raise for a folder that may not be read."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
+def is_folder(path: PurePath | str) -> bool:
+    """Unlike `Path.is_dir`, it does not raise for a folder that may not be read."""
+    return os.path.isdir(path)  # noqa: PTH112
 
 
 def is_local(path: PurePath, *own_places: PurePath | None) -> bool:
@@ -53,8 +64,24 @@ def paths_in(folder: Path) -> list[Path]:
 
 def demo_home(place: Path) -> Path | None:
     """For a place in the demo, the folder that stands in for `~`. Nothing outside it, and no variable, counts there."""
-    folders = (place, *place.parents)
-    return next((folder for folder in folders if os.path.isfile(folder / DEMO_MARKER)), None)  # noqa: PTH113
+    return next((folder for folder in (place, *place.parents) if is_file(folder / DEMO_MARKER)), None)
+
+
+def user_home(near: Path) -> Path:
+    """The folder that `~` stands for at a place, with links followed."""
+    return demo_home(near) or real(expanded("~"))
+
+
+def is_above_projects(folder: Path, home: Path | None = None) -> bool:
+    """The user's home and the folders above it are no project, even where the home is a git repository."""
+    return (home or user_home(folder)).is_relative_to(folder) or folder == folder.parent
+
+
+def project_folders(folder: Path) -> list[Path]:
+    """From a folder up to its repository's root or, without one, to just below the user's home."""
+    home, root = user_home(folder), repository_root(folder)
+    folders = list(takewhile(lambda each: not is_above_projects(each, home), (folder, *folder.parents)))
+    return folders[: folders.index(root) + 1] if root in folders else folders
 
 
 def from_variables(*variables: str) -> list[Path]:
@@ -114,9 +141,11 @@ def parse_json5(text: str) -> Any:
 
 
 def from_yaml(settings: Path, *keys: str) -> Path | None:
-    """The path under the first of the top-level keys that is there. Reading no more than that spares a library."""
-    text = settings_text(settings)
-    for key in keys:
-        if match := re.search(f"^{key}{_YAML_VALUE}", text, re.MULTILINE):
-            return expanded((match[1] or "").replace("\\\\", "\\") or match[2] or match[3] or "")
+    """The path under the first of the top-level keys that has one. None also if the file cannot be parsed."""
+    if text := settings_text(settings):
+        import yaml  # slow to import
+
+        with suppress(yaml.YAMLError, ValueError, RecursionError):
+            values = yaml.safe_load(text)
+            return next((expanded(name) for key in keys if (name := text_at(values, key))), None)
     return None

@@ -20,6 +20,12 @@ class TranscriptLine(NamedTuple):
     value: dict[str, Any]
 
 
+def json_spellings(words: Iterable[str]) -> set[bytes]:
+    """The bytes by which a line may hold one of the words, since programs escape JSON in different ways."""
+    spelled = (json.dumps(word, ensure_ascii=escapes)[1:-1] for word in words for escapes in (True, False))
+    return {spelling.encode(errors="replace") for spelling in spelled}
+
+
 def read_transcript(
     path: Path, words: Iterable[str] = (), max_lines: int | None = None, progress: Progress | None = None
 ) -> Iterator[TranscriptLine]:
@@ -27,8 +33,7 @@ def read_transcript(
 
     A bad, torn or overlong line is skipped. A file that is missing or cannot be read has no lines.
     """
-    spellings = {json.dumps(word, ensure_ascii=escapes)[1:-1] for word in words for escapes in (True, False)}
-    wanted = [spelling.encode(errors="replace") for spelling in spellings]
+    wanted = json_spellings(words)
     try:
         if not path.is_file():  # Opening a pipe would wait for ever.
             return

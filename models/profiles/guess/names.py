@@ -97,6 +97,11 @@ def _weight(name: str, weights: Mapping[str, float]) -> float:
     return max([0, *found]) * 0.9 ** found.count(0) + min([0, *found])
 
 
+def own_words(source: Source) -> list[str]:
+    """The words in the name of a column, or of the innermost key in it."""
+    return words_of(source.keys[-1] if source.keys else source.column)
+
+
 def sounds_like_time(source: Source) -> bool:
     """Whether the name suggests a time. It decides for a column that has no values yet."""
     return not {"at", "on", "last", "time", "date", "ts", "timestamp", "created"}.isdisjoint(words_of(source.label))
@@ -110,14 +115,13 @@ def describes_row(source: Source) -> bool:
 
 def is_state_name(source: Source) -> bool:
     """`status` is the state of the row, and `embedding_status` is that of something else."""
-    name = "_".join(words_of(source.keys[-1] if source.keys else source.column))
-    return describes_row(source) and bool(_STATE.fullmatch(name))
+    return describes_row(source) and bool(_STATE.fullmatch("_".join(own_words(source))))
 
 
 def names_deletion(source: Source) -> bool:
     """`is_deleted` and `enabled` can mark a row as deleted. `auto_delete` and `validationEnabled` are settings."""
     marks = "|".join(word for word, weight in _ROLES["deleted"].items() if weight > 0)
-    name = "".join(words_of(source.keys[-1] if source.keys else source.column))
+    name = "".join(own_words(source))
     found = re.fullmatch(f"(?:{_FILLERS})*({marks})(?:{_FILLERS})*", name)
     return found is not None and (describes_row(source) or (len(source.keys) == 1 and found[1] in _REMOVALS.split()))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from . import sql, values
 from .mapping import MIN_SCORE, Choice, Fit
-from .names import describes_row, is_state_name, words_of
+from .names import describes_row, is_state_name, own_words
 from .table_sample import Cells, Sample
 
 OUTDATED_WORDS = (
@@ -40,7 +40,7 @@ def _is_set(cell: str, cells: Cells, is_flag: bool = False) -> str:
 def _case(sample: Sample, cells: Cells) -> str:
     """The branch of a CASE that gives the status which these cells mark, if they mark one."""
     source, cell = cells.source, sql.value(cells.source)
-    name = "_".join(words_of(source.keys[-1] if source.keys else source.column))
+    name = "_".join(own_words(source))
     may_be_time = cells.has_times or all(map(values.is_placeholder, cells.present))
     may_be_flag = {str(value).lower() for value in cells.present} <= {*sql.TRUE_WORDS, *sql.FALSE_WORDS}
     if _SUCCESSOR.fullmatch(name):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from .mapping import MIN_SCORE, UNSUITABLE, Choice, Fit, Source
-from .names import words_of
+from .names import own_words
 from .table_sample import Cells, Sample
 from .values import variety
 
@@ -19,13 +19,9 @@ _MAX_OWNERS = 4
 _MAX_LENGTH = 200
 
 
-def _words(source: Source) -> list[str]:
-    return words_of(source.keys[-1] if source.keys else source.column)
-
-
 def _owner(source: Source) -> str:
     """The kind of owner that a name stands for. `user_id` names one, and `user_input` and `user_agent` do not."""
-    words = [word for word in _words(source) if word not in _ENDINGS]
+    words = [word for word in own_words(source) if word not in _ENDINGS]
     if words[:-1] in _BEFORE_OWNER:
         words = words[-1:]
     return words[0] if len(words) == 1 and words[0] in _OWNERS else ""
@@ -34,7 +30,7 @@ def _owner(source: Source) -> str:
 def field_of(source: Source) -> tuple[str, str]:
     """The name and the title of the profile's field for a group."""
     if owner := _owner(source):
-        return "_".join(_words(source)), "User" if owner in ("uid", "userid") else owner.capitalize()
+        return "_".join(own_words(source)), "User" if owner in ("uid", "userid") else owner.capitalize()
     return "group", source.label
 
 

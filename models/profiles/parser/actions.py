@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ebbscope.models.formats.common.edit_action import EDIT
+from ebbscope.models.formats.common.edit_action import EDIT, TEXT
 from ebbscope.models.formats.common.interface import ACTIONS, Action, Option
 from ebbscope.models.profiles.calculation import Symbol
 from ebbscope.models.profiles.profile import NOW_PARAMETERS, ActionSpec, Dependents
@@ -13,7 +13,6 @@ from .toml_table import TomlTable, check_name, optional_sql, read_sql, title_of
 
 PIN_ACTIONS = ("pin", "unpin")
 _WITHOUT_DUE = (*PIN_ACTIONS, EDIT)
-_TEXT = Option("text", "Text", "", multiline=True, prefill_from="text")
 _MAX_OPTIONS = 10
 _DEFAULT_DUE = "strength < below and days_since({}) > older_than"
 _DEFAULT_OPTIONS = {
@@ -93,7 +92,7 @@ def _action_spec(keys: TomlTable, name: str, terms: TermParser) -> ActionSpec:
         options=tuple(replace(option, only_when_due=name not in used) for name, (option, _) in options.items()),
     )
     return ActionSpec(
-        action=replace(action, options=(_TEXT,), on_one_item=True) if typed else action,
+        action=replace(action, options=(TEXT,), on_one_item=True) if typed else action,
         assignments=assignments,
         dependents=tuple(map(_dependents, keys.tables("also_delete"))),
         due=keys.key("due") if due else "",

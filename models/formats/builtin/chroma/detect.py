@@ -1,6 +1,5 @@
 """Finds Chroma's SQLite file. The vector files beside it are not needed."""
 
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -20,8 +19,7 @@ _USUAL_NAMES = ("chroma", "chroma_db", ".chroma", "chromadb", "chroma_data", "ch
 
 
 def _files_in(folders: Iterable[Path]) -> list[Path]:
-    # Path's own method raises for a folder that is closed to us.
-    return [folder / FILE_NAME for folder in folders if os.path.isfile(folder / FILE_NAME)]  # noqa: PTH113
+    return [folder / FILE_NAME for folder in folders if places.is_file(folder / FILE_NAME)]
 
 
 def _stores_of_history(history: Path) -> Iterator[Match]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ebbscope.models.backends.git import repository_root
 from ebbscope.models.formats.common.claude_settings import ClaudeSettings, claude_home
 from ebbscope.models.formats.common.interface import Match, Specificity
-from ebbscope.models.formats.common.places import paths_in, real
+from ebbscope.models.formats.common.places import is_folder, paths_in, real
 
 from .memory_folder import (
     INDEX,
@@ -21,7 +21,7 @@ from .memory_folder import (
     locate,
     memory_of,
 )
-from .projects import has_memories, is_folder, known_projects
+from .projects import has_memories, known_projects
 
 _INDEX_LINE = re.compile(rb"^\s*(?:[-+*]|\d+[.)])\s+[*_]*\[.*\]\(.+\.md", re.MULTILINE)
 _TOPIC = re.compile(

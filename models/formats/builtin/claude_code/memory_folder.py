@@ -7,9 +7,9 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from ebbscope.models.formats.common.claude_settings import ClaudeSettings, Setting, claude_home
-from ebbscope.models.formats.common.places import demo_home, expanded, paths_in, real
+from ebbscope.models.formats.common.places import demo_home, expanded, is_folder, paths_in, real
 
-from .projects import is_folder, known_projects, main_checkout, project_of, sessions_folder
+from .projects import known_projects, main_checkout, project_of, sessions_folder
 
 INDEX = "MEMORY.md"
 SUBAGENT_FOLDERS = ("agent-memory", "agent-memory-local")

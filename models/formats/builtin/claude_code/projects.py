@@ -6,17 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path, PurePath, PureWindowsPath
 
 from ebbscope.models.backends.git import repository_root
-from ebbscope.models.formats.common.places import demo_home, paths_in, real, settings_text
+from ebbscope.models.formats.common.places import demo_home, is_folder, paths_in, real, settings_text
 from ebbscope.models.formats.common.transcripts import read_transcript, text_at
 
 MAX_NAME_LENGTH = 200
 """A longer name is cut there, and gets a hash that the manual does not describe."""
 _FIRST_LINES = 20
 _TRANSCRIPTS_TRIED = 3
-
-
-def is_folder(path: PurePath) -> bool:
-    return os.path.isdir(path)  # noqa: PTH112  Path.is_dir can raise
 
 
 def has_memories(folder: Path) -> bool:

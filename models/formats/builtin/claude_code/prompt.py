@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ebbscope.models.core.prompt_budget import Load, Prompt, PromptEntry, PromptFile, Size, utf16_length
-from ebbscope.models.formats.common.claude_settings import ClaudeSettings
+from ebbscope.models.formats.common.claude_settings import CLAUDE_FILES, ClaudeSettings
 from ebbscope.models.formats.common.places import demo_home, expanded, is_local, real
 from ebbscope.models.formats.common.text_files.disk import Disk, TextFile
 
@@ -15,7 +15,6 @@ from .cut import MAX_CHARACTERS, MAX_LINES, Cut
 from .memories import Memory, Topic, last_needed_line
 from .memory_folder import INDEX, MemoryFolder, chosen_folder
 
-_IMPORTING_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _LIMITS = (
     f"Claude Code loads the first {MAX_LINES} lines, as far as they fit in {MAX_CHARACTERS:,} characters. "
     "It usually adds lines at the end, so the newest are the ones lost."
@@ -45,7 +44,7 @@ def _imports(disk: Disk, place: MemoryFolder, name: str) -> bool:
 
 
 def route_of(disk: Disk, place: MemoryFolder, settings: ClaudeSettings) -> Route:
-    if importing := next((name for name in _IMPORTING_FILES if _imports(disk, place, name)), None):
+    if importing := next((name for name in CLAUDE_FILES if _imports(disk, place, name)), None):
         return Route("import", f"{importing} imports the index, so it loads whole.")
     variable = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").strip().lower()
     if variable in ("1", "true") and not demo_home(place.path):

@@ -1,6 +1,5 @@
 """Finds in one transcript where a session wrote or read the files of a memory folder."""
 
-import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +10,13 @@ from ebbscope.models.backends.files import lines_of
 from ebbscope.models.core.instants import rfc3339_instant
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.secrets import cut
-from ebbscope.models.formats.common.transcripts import MAX_LINE_BYTES, json_object_or_empty, text_at, value_at
+from ebbscope.models.formats.common.transcripts import (
+    MAX_LINE_BYTES,
+    json_object_or_empty,
+    json_spellings,
+    text_at,
+    value_at,
+)
 
 from .memory_folder import INDEX
 
@@ -81,9 +86,7 @@ class Transcript:
         """`endings` are how the folder's path can end, with a slash on both sides."""
         self.path = path
         self._endings = endings
-        names = {ending.split("/")[-2] for ending in endings}
-        spellings = {json.dumps(name, ensure_ascii=escapes)[1:-1] for name in names for escapes in (True, False)}
-        self._folder_names = [spelling.encode(errors="replace") for spelling in spellings]
+        self._folder_names = json_spellings(ending.split("/")[-2] for ending in endings)
         self._fingerprint: Fingerprint | None = None
         self._start_over()
 

@@ -21,12 +21,7 @@ FORMAT = Format(
             options=(Option("for-good", "Also leave Codex a note that tells it to keep a session's memory", False),),
         ),
         Action("restore", "Turn memory on again for a session, or put a pruned entry back where it was."),
-        Action(
-            "edit",
-            "Change the text of a session's memory, or of an entry.",
-            options=(TEXT,),
-            on_one_item=True,
-        ),
+        Action("edit", "Change the text of a session's memory, or of an entry.", options=(TEXT,), on_one_item=True),
     ),
     past="Codex keeps only the number of each memory's uses, and the time of the last one.",
     detect=layout.detect,

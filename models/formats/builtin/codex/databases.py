@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from ebbscope.models.backends.agent_locks import system_lock
+from ebbscope.models.backends.agent_locks import NestedLock
 from ebbscope.models.backends.sqlite import SqliteBackend
 from ebbscope.models.backends.sqlite_edits import SqliteTransaction
 from ebbscope.models.core.edits import Row, Value, as_text
@@ -17,30 +17,13 @@ MEMORY = "memory"
 ENABLED = "enabled"
 THREADS = "threads"
 _THREAD_COLUMNS = ("id", "memory_mode", "cwd", "first_user_message", "title", "git_branch", "rollout_path")
-_BUSY = "Codex is consolidating its memory, which can take some minutes. Try again when it has finished."
-
-
-class ConsolidationLock:
-    """Codex's lock on a store. One step may write to the folder and to both databases, so it can be nested."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._depth = 0
-
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
-        with nullcontext() if self._depth else system_lock(self._path, _BUSY):
-            self._depth += 1
-            try:
-                yield
-            finally:
-                self._depth -= 1
+CONSOLIDATING = "Codex is consolidating its memory, which can take some minutes. Try again when it has finished."
 
 
 class LockedDatabase(SqliteBackend):
     """A database that is written only while no consolidation runs."""
 
-    def __init__(self, path: Path, lock: ConsolidationLock) -> None:
+    def __init__(self, path: Path, lock: NestedLock) -> None:
         super().__init__(path)
         self._lock = lock
 

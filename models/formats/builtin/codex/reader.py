@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from ebbscope.models.backends.agent_locks import NestedLock
 from ebbscope.models.core.detail import Line, Section
 from ebbscope.models.core.edits import RowEdit, as_text
 from ebbscope.models.core.errors import EbbscopeError
@@ -23,8 +24,8 @@ from .checks import CodexChecks
 from .citations import CitationSearch
 from .contents import NOTE_MARK, Contents
 from .databases import (
+    CONSOLIDATING,
     MEMORY,
-    ConsolidationLock,
     LastConsolidation,
     LockedDatabase,
     Memory,
@@ -54,7 +55,7 @@ class CodexReader(TextFileReader):
 
     def __init__(self, location: Path, marks: Marks) -> None:
         layout = self.layout = layout_of(location)
-        lock = ConsolidationLock(layout.lock)
+        lock = NestedLock(layout.lock, CONSOLIDATING)
         super().__init__(location, marks, layout.folder if layout.folder.is_dir() else layout.home, [lock])
         self.database = self.state = LockedDatabase(layout.database, lock)
         self.backends = {FILES: self.file_backend, actions.MEMORIES: self.database}

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from ebbscope.models.formats.common.transcripts import value_at
+
 CONFIG_FILE = "config.toml"
 UNUSED_DAYS_RANGE = (0, 365)
 CHOSEN_RANGE = (1, 4096)
@@ -40,8 +42,7 @@ def parse_settings(text: str) -> Settings:
         return Settings(error=str(error))
 
     def value(table: Any, key: str, default: Any) -> Any:
-        found = table.get(key) if isinstance(table, dict) else None
-        return found if type(found) is type(default) else default
+        return found if type(found := value_at(table, key)) is type(default) else default
 
     def number(key: str, default: int, allowed: tuple[int, int]) -> int:
         return int(min(max(value(memories, key, default), allowed[0]), allowed[1]))

@@ -1,8 +1,8 @@
 """The memory of Hermes Agent: two small files of entries, each under a size cap."""
 
 from ebbscope.models.formats.common.age_estimate import ESTIMATE_NAME
-from ebbscope.models.formats.common.edit_action import TEXT
 from ebbscope.models.formats.common.interface import Action, Format, deferred
+from ebbscope.models.formats.common.text_files.actions import EDIT_ACTION, RESTORE_ACTION
 
 from . import layout
 
@@ -11,13 +11,8 @@ FORMAT = Format(
     strength_name=ESTIMATE_NAME,
     actions=(
         Action("prune", "Remove the entry from its file, which makes room for a new one. Ebbscope keeps a copy."),
-        Action("restore", "Put a pruned entry back where it was."),
-        Action(
-            "edit",
-            "Change the entry's text. The rest of its file stays.",
-            options=(TEXT,),
-            on_one_item=True,
-        ),
+        RESTORE_ACTION,
+        EDIT_ACTION,
         Action(
             "repair",
             "Save the entry's file as Hermes would: without a byte order mark, and with no blank line beside a §.",

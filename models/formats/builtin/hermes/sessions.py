@@ -38,16 +38,20 @@ def words_of(content: Any) -> str:
     return text_at(json_value(words.removeprefix("\0json:"))) if words.startswith("\0json:") else words
 
 
+def tool_calls(cell: Any) -> Iterator[tuple[str, str, Any]]:
+    """The id, the tool's name and the arguments of each call in a message."""
+    for call in calls if isinstance(calls := json_value(cell), list) else ():
+        yield text_at(call, "id"), text_at(call, "function", "name"), value_at(call, "function", "arguments")
+
+
 def _writes_in(message: int, session: Any, seconds: Any, calls: Any) -> Iterator[Write]:
     at = from_seconds(seconds)
-    for call in found if isinstance(found := json_value(calls), list) else ():
-        if text_at(call, "function", "name") == "memory":
-            given = value_at(call, "function", "arguments")
+    for call_id, tool, given in tool_calls(calls):
+        if tool == "memory":
             arguments = given if isinstance(given, dict) else json_object_or_empty(given)
             operations, target = arguments.get("operations"), text_at(arguments, "target") or NOTES.name
             for each in operations if operations and isinstance(operations, list) else [arguments]:
                 action, text, old_text = (text_at(each, key).strip() for key in ("action", "content", "old_text"))
-                call_id = text_at(call, "id")
                 yield Write(message, as_text(session), call_id, at, target, action, with_line_feeds(text), old_text)
 
 

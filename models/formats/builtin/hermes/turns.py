@@ -7,9 +7,8 @@ from ebbscope.models.core.conversation import Turn
 from ebbscope.models.core.edits import as_text
 from ebbscope.models.core.instants import from_seconds
 from ebbscope.models.core.readable_json import readable
-from ebbscope.models.formats.common.transcripts import json_value, text_at, value_at
 
-from .sessions import words_of
+from .sessions import tool_calls, words_of
 
 
 def turns_of(row: dict[str, Any]) -> Iterator[Turn]:
@@ -20,6 +19,5 @@ def turns_of(row: dict[str, Any]) -> Iterator[Turn]:
         yield Turn("user" if role == "user" else "agent", text, at)
     elif text:
         yield Turn("tool", readable(text), at, "Tool result" if role == "tool" else "Added by Hermes")
-    for call in calls if isinstance(calls := json_value(row.get("tool_calls")), list) else ():
-        given = value_at(call, "function", "arguments")
-        yield Turn("tool", readable(given), at, f"Tool call: {text_at(call, 'function', 'name')}")
+    for _, tool, arguments in tool_calls(row.get("tool_calls")):
+        yield Turn("tool", readable(arguments), at, f"Tool call: {tool}")

@@ -6,11 +6,13 @@ import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
+from ebbscope.models.formats.common.claude_settings import CLAUDE_FILES
+from ebbscope.models.formats.common.places import is_above_projects
 from ebbscope.models.formats.common.text_files.disk import Disk
 
 from . import claude_code, codex, editors, gemini_cli
 from .loading import Loads, Start, texts_in
-from .locations import AGENTS_FILES_OF_CLAUDE, CLAUDE_FILES, CURSOR_RULES, Homes, has_own_files
+from .locations import AGENTS_FILES_OF_CLAUDE, CURSOR_RULES, Homes, has_own_files
 from .subfolders import SubfolderSearch
 
 LOADERS: Mapping[str, Callable[[Start], Loads]] = {
@@ -40,7 +42,7 @@ def has_other_files(folder: Path, max_folders: int) -> bool:
     names = _configured_names(start)
     if any(start.disk.is_file(folder / name) for name in names):
         return True
-    if start.homes.is_above_projects(folder):
+    if is_above_projects(folder):
         return False
     wanted = frozenset(name.partition("/")[0] for name in (*CLAUDE_FILES, CURSOR_RULES.path, *names))
     found = SubfolderSearch(folder, max_folders).find(wanted)

@@ -9,12 +9,12 @@ from markdown_it import MarkdownIt
 from pathspec import GitIgnoreSpec
 
 from ebbscope.models.core.prompt_budget import LOAD_RANKS, Load
-from ebbscope.models.formats.common.claude_settings import ClaudeSettings
+from ebbscope.models.formats.common.claude_settings import CLAUDE_FILES, ClaudeSettings
 from ebbscope.models.formats.common.places import demo_home, real
 from ebbscope.models.formats.common.text_files.disk import TextFile
 
 from .loading import Import, LoadedFile, Loads, Start
-from .locations import AGENTS_FILES_OF_CLAUDE, CLAUDE_FILES, CLAUDE_RULES, RulesFolder, folders_down, is_markdown
+from .locations import AGENTS_FILES_OF_CLAUDE, CLAUDE_RULES, RulesFolder, folders_down, is_markdown
 from .subfolders import glob_patterns
 
 AGENT = "Claude Code"

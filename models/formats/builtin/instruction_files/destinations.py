@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ebbscope.models.core.errors import EbbscopeError
+from ebbscope.models.formats.common.claude_settings import CLAUDE_FILES
 from ebbscope.models.formats.common.places import expanded, real
 from ebbscope.models.formats.common.text_files.disk import TextFile
 
 from .actions import generated_header
-from .locations import CLAUDE_FILES, CLAUDE_RULES, GEMINI_FILE, is_markdown
+from .locations import CLAUDE_RULES, GEMINI_FILE, is_markdown
 from .overview import Overview
 
 _AGENTS_FILE = "AGENTS.md"

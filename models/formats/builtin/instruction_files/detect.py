@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ebbscope.models.formats.common.interface import Match
-from ebbscope.models.formats.common.places import real
+from ebbscope.models.formats.common.places import project_folders, real
 
-from .locations import FILES, Homes, has_own_files, is_markdown, project_folders
+from .locations import FILES, Homes, has_own_files, is_markdown
 
 _MAX_FOLDERS_SEARCHED = 300
 

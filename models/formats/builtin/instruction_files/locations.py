@@ -2,20 +2,23 @@
 
 import os
 from collections.abc import Iterator
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from ebbscope.models.backends.git import repository_root
-from ebbscope.models.formats.common.claude_settings import claude_home, managed_folder
+from ebbscope.models.formats.common.claude_settings import CLAUDE_FILES, claude_home, managed_folder
 from ebbscope.models.formats.common.places import (
     demo_home,
     expanded,
+    is_above_projects,
+    is_file,
+    is_folder,
     path_from,
+    project_folders,
     real,
+    user_home,
 )
 
-CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 CODEX_FILES = ("AGENTS.override.md", "AGENTS.md")
 AGENTS_FILES_OF_CLAUDE = ("AGENTS.md", ".claude/AGENTS.md")
 GEMINI_FILE = "GEMINI.md"
@@ -79,15 +82,11 @@ class Homes(NamedTuple):
             file.is_relative_to(real(self.managed)) or file == real(self.managed / "CLAUDE.md")
         )
 
-    def is_above_projects(self, folder: Path) -> bool:
-        """The user's home and what holds it are no project, even where the home is a git repository."""
-        return self.user.is_relative_to(folder) or folder == folder.parent
-
 
 def project_root(folder: Path) -> Path:
     """The root of its git repository, or else the folder itself."""
     root = repository_root(folder)
-    return folder if root is None or Homes.near(folder).is_above_projects(root) else root
+    return folder if root is None or is_above_projects(root, user_home(folder)) else root
 
 
 def folders_down(top: Path, folder: Path) -> list[Path]:
@@ -95,17 +94,9 @@ def folders_down(top: Path, folder: Path) -> list[Path]:
     return [each for each in (*reversed(folder.parents), folder) if each.is_relative_to(top)]
 
 
-def project_folders(folder: Path) -> list[Path]:
-    """From a folder up to its repository's root, or without one, as far as a project can reach."""
-    homes = Homes.near(folder)
-    below_home = list(takewhile(lambda each: not homes.is_above_projects(each), (folder, *folder.parents)))
-    root = repository_root(folder)
-    return below_home[: below_home.index(root) + 1] if root in below_home else below_home
-
-
 def own_files(folder: Path) -> Iterator[Path]:
     """The instruction files that belong to this very folder, under their usual names."""
-    yield from (folder / name for name in FILES if os.path.isfile(folder / name))  # noqa: PTH113  (Path can raise)
+    yield from (folder / name for name in FILES if is_file(folder / name))
     for rules in RULES_FOLDERS:
         for above, _, names in os.walk(folder / rules.path):
             yield from (Path(above, name) for name in sorted(names) if name.endswith(rules.ending))
@@ -134,7 +125,7 @@ def folder_by_name(file: Path) -> Path | None:
 
 def working_folder(location: Path) -> Path | None:
     """The folder in which the agents are taken to start. None for a file that is a store by itself."""
-    if os.path.isdir(location):  # noqa: PTH112
+    if is_folder(location):
         return location
     if Homes.near(location).holds(location):
         return None
@@ -143,7 +134,7 @@ def working_folder(location: Path) -> Path | None:
 
 def project_of(location: Path) -> Path | None:
     folder = working_folder(location)
-    return project_root(folder) if folder and not Homes.near(folder).is_above_projects(folder) else None
+    return project_root(folder) if folder and not is_above_projects(folder) else None
 
 
 def history_of(location: Path) -> Path:

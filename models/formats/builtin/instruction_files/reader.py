@@ -11,6 +11,7 @@ from ebbscope.models.core.prompt_budget import loads_by_item
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.formats.common.age_estimate import AgeEstimate
 from ebbscope.models.formats.common.edit_action import EDIT
+from ebbscope.models.formats.common.places import is_above_projects
 from ebbscope.models.formats.common.records import Extra, Record
 from ebbscope.models.formats.common.store import Column, Problem
 from ebbscope.models.formats.common.text_files.disk import TextFile
@@ -71,7 +72,7 @@ class InstructionReader(TextFileReader):
         self.homes = Homes.near(location)
         self.working_folder = folder = working_folder(location)
         super().__init__(location, marks, project_root(folder) if folder else location.parent)
-        is_project = folder is not None and not self.homes.is_above_projects(folder)
+        is_project = folder is not None and not is_above_projects(folder)
         self.project = self.folder if is_project else None
         self.part = folder.relative_to(self.folder).as_posix() if folder and folder != self.folder else ""
         self._dates = CommitDates()

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from ebbscope.models.formats.common.places import settings_text
+from ebbscope.models.formats.common.places import is_file, settings_text
 
 from .locations import folders_down, project_root
 
@@ -112,7 +112,7 @@ class SubfolderSearch:
 
     def _list(self, folder: str, inherited: tuple[_IgnoreFile, ...]) -> _Listing:
         ignore_file = f"{folder}/{_IGNORE_FILE}"
-        has_ignore_file = os.path.isfile(ignore_file)  # noqa: PTH113
+        has_ignore_file = is_file(ignore_file)
         stamp, ignore_files = _stamp(folder, has_ignore_file), inherited
         if has_ignore_file:
             ignore_files += (_IgnoreFile(folder, settings_text(Path(ignore_file))),)

@@ -1,6 +1,7 @@
 """mem0: facts about each user, in a local Qdrant folder. Nothing fades."""
 
-from ebbscope.models.formats.common.interface import Action, Format, Option, deferred
+from ebbscope.models.formats.common.edit_action import TEXT
+from ebbscope.models.formats.common.interface import Action, Format, deferred
 
 from . import detect
 
@@ -13,12 +14,7 @@ FORMAT = Format(
     actions=(
         Action("prune", "Delete the memory from the store. Ebbscope keeps a copy, with its vector."),
         Action("restore", "Put a pruned memory back, with its vector."),
-        Action(
-            "edit",
-            "Change a memory's text. Its vector is not updated.",
-            options=(Option("text", "Text", "", prefill_from="text", multiline=True),),
-            on_one_item=True,
-        ),
+        Action("edit", "Change a memory's text. Its vector is not updated.", options=(TEXT,), on_one_item=True),
     ),
     copies_after_prune="mem0's history.db keeps every text that a memory has had, and the latest chat messages.",
 )

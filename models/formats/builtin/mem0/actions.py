@@ -14,7 +14,7 @@ from ebbscope.models.formats.common.records import DeleteRecords, Record, Restor
 from ebbscope.models.formats.common.rewrite import NOTHING_TO_REWRITE, REWRITE, rewritten_text
 
 from .inert_pickle import Unreadable
-from .memories import OWNERS
+from .memories import OWNERS, spelled_out
 from .point import with_changes
 from .qdrant import POINTS
 
@@ -72,18 +72,14 @@ class _TextPlanner(_PointPlanner):
             raise Skip(f"This memory cannot be edited, because its row is {fault}.") from None
         payload = {**item.data.fields["metadata"], "data": item.text}
         before, after = (
-            {"text" if name == "data" else name: _spelled(values[name]) for name in changes}
+            {"text" if name == "data" else name: spelled_out(values[name]) for name in changes}
             for values in (payload, changes)
         )
         # The texts are spelled out beside the pickles, so that a purge finds a secret in them.
-        old: Row = {"point": cell, "text": _spelled(before)}
-        new: Row = {"point": point, "text": _spelled(after)}
+        old: Row = {"point": cell, "text": spelled_out(before)}
+        new: Row = {"point": point, "text": spelled_out(after)}
         edit = RowEdit(POINTS, item.data.fields["collection"], {"id": key}, old, new)
         return item.change(reason, before, after, [edit])
-
-
-def _spelled(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 class Reword(_TextPlanner, ItemEditor):
@@ -102,7 +98,7 @@ class RewritePlanner(_TextPlanner):
     def plan_item(self, item: Item) -> Change:
         rewrite, changes = self.request.options[REWRITE][item.row], {}
         for name, value in {**item.data.fields["metadata"], "data": item.text}.items():
-            if name not in OWNERS and (new := rewritten_text(_spelled(value), rewrite)) != _spelled(value):
+            if name not in OWNERS and (new := rewritten_text(spelled_out(value), rewrite)) != spelled_out(value):
                 changes[name] = new if isinstance(value, str) else json.loads(new)
         if not changes:
             raise Skip(NOTHING_TO_REWRITE)

@@ -1,11 +1,11 @@
 """Finds mem0's Qdrant folders and its history.db. Neither records where the other is."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.formats.common.interface import Match, Specificity
+from ebbscope.models.formats.common.places import is_file, is_folder
 
 from . import layout
 from .layout import COLLECTIONS, LOCK_FILE, META_FILE, POINTS_FILE, entries_of, history_at, home_folders
@@ -14,8 +14,7 @@ _USUAL_NAMES = ("qdrant", "qdrant_data", "qdrant_db", "qdrant_storage")
 
 
 def _is_store(folder: Path) -> bool:
-    # Path's own methods raise for a folder that is closed to us.
-    return os.path.isfile(folder / META_FILE) and os.path.isdir(folder / COLLECTIONS)  # noqa: PTH112, PTH113
+    return is_file(folder / META_FILE) and is_folder(folder / COLLECTIONS)
 
 
 def _store_around(path: Path) -> Path | None:

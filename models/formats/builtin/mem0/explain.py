@@ -1,6 +1,5 @@
 """What the inspector and the checks say about a record of a vector store."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -15,7 +14,7 @@ from ebbscope.models.formats.common.checks import Checks, check
 from ebbscope.models.formats.common.explainer import Explainer
 
 from . import history
-from .memories import OWNERS, expiry_of, instant_of
+from .memories import OWNERS, expiry_of, instant_of, spelled_out
 
 _EVENTS = {"ADD": "Added", "UPDATE": "Updated", "DELETE": "Deleted"}
 
@@ -28,10 +27,6 @@ def _evidence(row: Row) -> Evidence:
     captions = [f"Before: {old}"] if old and new else []
     headline = _EVENTS.get(event, event) + ("" if at == NO_TIME else f" {date(at)}")
     return Evidence(new or old, record, at, headline, (*captions, *filter(None, speakers.values())))
-
-
-def _shown(name: str, value: Any) -> str:
-    return secrets.note_named(name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
 class MemoryExplainer(Explainer):
@@ -64,8 +59,8 @@ class MemoryExplainer(Explainer):
 
     def more(self) -> Iterator[Section]:
         shown = (*OWNERS, "created_at") if self.fields["is_mem0"] else OWNERS
-        metadata = self.fields["metadata"].items()
-        lines = (Line(_shown(name, value), label=name) for name, value in metadata if name not in shown)
+        texts = {name: spelled_out(value) for name, value in self.fields["metadata"].items() if name not in shown}
+        lines = (Line(secrets.note_named(name, text), label=name) for name, text in texts.items())
         yield Section("Metadata", tuple(lines), is_technical=True)
 
     def evidence_groups(self) -> Iterator[EvidenceGroup]:

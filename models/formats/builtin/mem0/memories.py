@@ -1,5 +1,6 @@
 """What the keys of a mem0 memory mean, and the reader that its Qdrant and Chroma stores share."""
 
+import json
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -36,6 +37,11 @@ def is_mem0s_own(collection: str, payload: Mapping[str, Any]) -> bool:
     """Whether a record that is no memory is a name that mem0 found in memories, or its id for telemetry."""
     is_entity = "data" in payload and (collection.endswith("_entities") or "entity_type" in payload)
     return is_entity or collection == "mem0migrations"
+
+
+def spelled_out(value: Any) -> str:
+    """A value of the payload as text: a string as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def instant_of(value: object) -> int:

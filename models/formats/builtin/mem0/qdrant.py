@@ -1,19 +1,18 @@
 """A local Qdrant folder: one SQLite file for each collection, and a lock that a running mem0 holds."""
 
 import json
-import os
 import sqlite3
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ebbscope.models.backends.agent_locks import system_lock
+from ebbscope.models.backends.agent_locks import NestedLock
 from ebbscope.models.backends.base import Transaction
 from ebbscope.models.backends.sqlite import SqliteBackend
 from ebbscope.models.core.edits import Edit, Row, RowEdit
 from ebbscope.models.core.errors import Conflict, EbbscopeError, cannot
+from ebbscope.models.formats.common.places import real
 
 from .inert_pickle import Unreadable
 from .layout import COLLECTIONS, LOCK_FILE, META_FILE, POINTS_FILE
@@ -34,13 +33,13 @@ _IN_USE = (
 class Collection(SqliteBackend):
     """The file of one collection. Every write takes the folder's lock, also that of a purge."""
 
-    def __init__(self, path: Path, folder: "QdrantFolder") -> None:
+    def __init__(self, path: Path, lock: NestedLock) -> None:
         super().__init__(path)
-        self._folder = folder
+        self._lock = lock
 
     @contextmanager
     def writer(self) -> Iterator[sqlite3.Connection]:
-        with self._folder.locked(), super().writer() as connection:
+        with self._lock(), super().writer() as connection:
             yield connection
 
     def each_row(self) -> Iterator[tuple[int, Any, Any]]:
@@ -60,8 +59,8 @@ class QdrantFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._collections: dict[str, Collection] = {}
-        self._mutex = threading.RLock()
-        self._is_locked = False
+        self.lock = NestedLock(path / LOCK_FILE, _IN_USE)
+        """mem0 cannot start while it is held."""
 
     def names(self) -> list[str]:
         meta = self.path / META_FILE
@@ -79,10 +78,9 @@ class QdrantFolder:
     def collection(self, name: str) -> Collection:
         if name not in self._collections:
             file = self.path / COLLECTIONS / name / POINTS_FILE
-            inside = Path(os.path.realpath(self.path / COLLECTIONS))
-            if not name.isprintable() or not Path(os.path.realpath(file)).is_relative_to(inside):
+            if not name.isprintable() or not real(file).is_relative_to(real(self.path / COLLECTIONS)):
                 raise EbbscopeError("Its name, or a symbolic link, leads out of the store's folder.")
-            self._collections.setdefault(name, Collection(file, self))
+            self._collections.setdefault(name, Collection(file, self.lock))
         return self._collections[name]
 
     @classmethod
@@ -94,18 +92,8 @@ class QdrantFolder:
                         yield decode(cell).id
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """A transaction on several collections takes the lock only once. mem0 cannot start while it is held."""
-        with self._mutex, ExitStack() as stack:
-            if not self._is_locked:
-                stack.enter_context(system_lock(self.path / LOCK_FILE, _IN_USE))
-                self._is_locked = True
-                stack.callback(setattr, self, "_is_locked", False)
-            yield
-
-    @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        with self.locked(), ExitStack() as stack:
+        with self.lock(), ExitStack() as stack:
             yield _FolderTransaction(self, stack)
 
     def settle(self) -> None:

@@ -19,6 +19,7 @@ from ebbscope.models.core import instants
 from ebbscope.models.core.edits import Edit, FileEdit, Row, RowEdit
 from ebbscope.models.core.errors import Conflict, cannot
 from ebbscope.models.core.json_cells import json_object, with_change
+from ebbscope.models.formats.common.places import real
 from ebbscope.models.local_data.own_file import OwnFile
 
 from .constants import DATABASE
@@ -93,7 +94,7 @@ class WorkspaceTransaction(FolderTransaction):
         self, folder: FolderBackend, rows: SqlTransaction | None, trust_key: str, writes_file: OwnFile
     ) -> None:
         super().__init__(folder)
-        self._workspace = Path(os.path.realpath(folder.root))
+        self._workspace = real(folder.root)
         self._rows, self._trust_key, self._writes_file = rows, trust_key, writes_file
         self._writes = writes_file.read(lambda saved: [(str(a), str(b), str(c)) for a, b, c in saved["writes"]]) or []
         """Each file that is written, with its hash before and after. They are saved first, and deleted once the

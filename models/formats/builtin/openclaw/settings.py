@@ -8,7 +8,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ebbscope.models.formats.common.places import demo_home, expanded, parse_json5, settings_text
+from ebbscope.models.formats.common.places import (
+    demo_home,
+    expanded,
+    is_file,
+    is_folder,
+    parse_json5,
+    real,
+    settings_text,
+)
+from ebbscope.models.formats.common.transcripts import value_at
 
 from . import constants
 from .constants import Gates
@@ -36,7 +45,7 @@ def usual_state_folder() -> Path:
     if (profile := _variable("PROFILE")).lower() not in ("", "default"):
         return _path(f"~/.openclaw-{profile}")
     new, old = _path("~/.openclaw"), _path("~/.clawdbot")
-    return old if os.path.isdir(old) and not os.path.isdir(new) else new  # noqa: PTH112
+    return old if is_folder(old) and not is_folder(new) else new
 
 
 def is_same_place(one: Path | str, other: Path | str) -> bool:
@@ -46,22 +55,20 @@ def is_same_place(one: Path | str, other: Path | str) -> bool:
 def is_state_folder(folder: Path) -> bool:
     """A new one has neither settings nor a database yet, but it has the usual name."""
     if folder.name == ".openclaw":
-        return os.path.isdir(folder)  # noqa: PTH112
-    return any(os.path.isfile(folder / name) for name in (*_SETTINGS_FILES, constants.DATABASE))  # noqa: PTH113
+        return is_folder(folder)
+    return any(is_file(folder / name) for name in (*_SETTINGS_FILES, constants.DATABASE))
 
 
 def settings_file(state: Path) -> Path:
     if (named := _variable("CONFIG_PATH")) and is_same_place(state, usual_state_folder()):
         return _path(named)
     paths = [state / name for name in _SETTINGS_FILES]
-    return next(filter(os.path.isfile, paths), paths[0])
+    return next(filter(is_file, paths), paths[0])
 
 
 def part(value: Any, *keys: str) -> Mapping[str, Any]:
     """The object under those keys, or an empty one."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
+    return found if isinstance(found := value_at(value, *keys), dict) else {}
 
 
 def _text(value: Any) -> str:
@@ -152,7 +159,7 @@ class Settings:
         """The agents that use a workspace, or else one with the default settings and no id."""
         agents = self.agents()
         found = [agent for agent in agents if is_same_place(agent.workspace, workspace)]
-        if not found and self.state and workspace.is_relative_to(os.path.realpath(self.state.parent)):
+        if not found and self.state and workspace.is_relative_to(real(self.state.parent)):
             # The settings of a home that was moved or copied still name the old place.
             found = [agent._replace(workspace=workspace) for agent in agents if agent.workspace.name == workspace.name]
         return found or [Agent("", workspace, part(self._values, "agents", "defaults"))]
