@@ -11,7 +11,7 @@ from pathlib import Path
 
 _QUIET_SECONDS, _QUIET_CPU_SECONDS = 1.0, 0.04
 
-# Each prints the time of its window's first paint. Ebbscope then prints when both plots have been painted.
+# Each prints the time of its window's first paint. Ebbscope then prints when `is_ready` holds, and has been painted.
 _BARE = """
 import os, time
 from PySide6.QtWidgets import QApplication, QMainWindow, QTableView
@@ -31,7 +31,7 @@ from ebbscope.app.main import main
 from ebbscope.ui.main.main_window import MainWindow, QTimer
 def look(window):
     page = hasattr(window, "tab_widget") and window.page
-    if page and page.strengths and page.tab.plots.curves and page.strengths.strengths:
+    if page and is_ready(page):
         window.repaint()
         print(time.time(), flush=True)
         os._exit(0)
@@ -42,6 +42,26 @@ def painted(window, event):
         window.looking.start()
 MainWindow.paintEvent = painted
 main()
+"""
+_PLOTS = """
+def is_ready(page):
+    return page.strengths and page.tab.plots.curves and page.strengths.strengths
+"""
+# The whole store is in the table, the rows in sight have their text, and a click has selected one.
+_TABLE = """
+def is_ready(page):
+    table, view = page.table, page.tab.view
+    if not (result := table.items.result) or not result.snapshot.complete:
+        return False
+    in_sight = result.order[: table.rowAt(table.viewport().height() - 1) + 1]
+    if not len(in_sight) or not all([page.tab.labels.text(result.snapshot, row) for row in in_sight]):
+        return False
+    from PySide6.QtTest import QTest
+    from PySide6.QtCore import Qt
+    place = table.visualRect(table.items.index(1, 1)).center()
+    QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    assert view.current == result.order[1]
+    return True
 """
 MINIMAL_PROGRAM = """
 import sqlite3, sys, pyqtgraph
@@ -80,13 +100,16 @@ def python(variables, *arguments):
 
 
 def paint_times(variables, store, runs=6):
-    """A bare Qt window's first paint, Ebbscope's, and Ebbscope's plots. The best of some runs, taken in turns."""
+    """A bare Qt window's first paint, Ebbscope's, its plots and its table. The best of some runs, taken in turns."""
 
     def once(*arguments):
         started = time.time()
         return [float(printed) - started for printed in python(variables, "-c", *arguments).split()]
 
-    return [min(times) for times in zip(*(once(_BARE) + once(_EBBSCOPE, store) for _ in range(runs)), strict=True)]
+    def each():
+        return once(_BARE) + once(_PLOTS + _EBBSCOPE, store) + once(_TABLE + _EBBSCOPE, store)[1:]
+
+    return [min(times) for times in zip(*(each() for _ in range(runs)), strict=True)]
 
 
 def _cpu_seconds(process):

@@ -103,9 +103,10 @@ def _other_formats(variables, folder, size, scatter):
 
 def _start_up(variables, folder, size):
     with stores.copy_of(stores.wayneblacktea(folder, size)) as copy:
-        bare, first, plots = launch.paint_times(variables, copy)
+        bare, first, plots, table = launch.paint_times(variables, copy)
     yield Figure("First paint, against a bare Qt window", size, first, bare, 2)
-    yield Figure("Plots ready, against a bare Qt window", size, plots, bare, 6)
+    yield Figure("Table usable, against a bare Qt window", size, table, bare, 4)
+    yield Figure("Plots ready, against a bare Qt window", size, plots, bare, 5.5)
     with stores.copy_of(stores.wayneblacktea(folder, RELOADS_AT)) as copy:
         before, after = _probe(variables, "reloads", copy) if _IS_LINUX else (math.nan, math.nan)
     yield Figure("Memory of a window after 1,000 more reloads, against before", RELOADS_AT, after, before, 1.05, "MB")

@@ -16,15 +16,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pyqtgraph as pg
 import stores
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+import ebbscope.ui.plots.curve_pane
 import ebbscope.ui.store_tab.store_page  # noqa: F401  (start-up has figures of its own)
 from ebbscope.app.cli.window_request import WindowRequest
 from ebbscope.app.services.session import Session
 from ebbscope.ui.main import application
+from ebbscope.ui.plots.library import pg
 
 IDLE_SECONDS, RELOADS, WARMING_RELOADS = 5, 1000, 100
 _TIMEOUT_SECONDS = 600

@@ -4,7 +4,6 @@ from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontInfo, QFontMetrics
 from PySide6.QtWidgets import QWidget
@@ -12,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from ebbscope.app.lab.chart import Axis, Chart, Line, TabResult
 from ebbscope.models.lab.parameters import COMPARE, CONSOLIDATION, SPACING
 from ebbscope.ui.plots.legend import PlotText
+from ebbscope.ui.plots.library import pg
 from ebbscope.ui.plots.parts import add, make_plot, pen, style_plot
 from ebbscope.ui.widgets.builders import column, label, row
 from ebbscope.ui.widgets.theme import Theme, blended

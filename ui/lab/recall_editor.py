@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 
-import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
@@ -10,6 +9,7 @@ from ebbscope.app.lab.controller import LabController
 from ebbscope.app.lab.spacing_tab import STYLES
 from ebbscope.models.lab.parameters import duration
 from ebbscope.models.lab.setup import MAX_RECALLS
+from ebbscope.ui.plots.library import pg
 from ebbscope.ui.plots.parts import add, pen
 from ebbscope.ui.widgets.builders import button, label, row, set_enabled
 from ebbscope.ui.widgets.theme import Theme

@@ -30,7 +30,7 @@ class SearchBox(QLineEdit):
 
     def __init__(self, window: Window) -> None:
         self._is_built = False
-        super().__init__(placeholderText="Search, or ↓ for fields", clearButtonEnabled=True)
+        super().__init__(placeholderText="Search, or ↓ for fields")
         self._window = window
         self._followed: WeakSet[TabController] = WeakSet()
         self._completion = _NO_COMPLETION
@@ -47,6 +47,11 @@ class SearchBox(QLineEdit):
         self.setSizePolicy(policy)
         self._magnifier = QAction(self)
         self.addAction(self._magnifier, QLineEdit.ActionPosition.LeadingPosition)
+        # Qt's own button looks through the desktop's icons, which would delay the start by a tenth.
+        self.clear_button = QAction("Clear the search", self, visible=False)
+        self.addAction(self.clear_button, QLineEdit.ActionPosition.TrailingPosition)
+        self.clear_button.triggered.connect(self._clear)
+        self.textChanged.connect(lambda text: self.clear_button.setVisible(bool(text)))
         self._search_timer = QTimer(self, singleShot=True)
         self._search_timer.timeout.connect(self.send_query)
         self._hint_timer = QTimer(self, singleShot=True, interval=_HINT_PAUSE_MILLISECONDS)
@@ -68,6 +73,11 @@ class SearchBox(QLineEdit):
         theme, is_wrong = self._window.theme, self.hint.where.isVisible()
         name, color = ("warning", theme.colors.warn) if is_wrong else ("magnifying-glass", theme.colors.muted)
         self._magnifier.setIcon(theme.icon(name, color))
+        self.clear_button.setIcon(theme.icon("x", theme.colors.muted))
+
+    def _clear(self) -> None:
+        self._stop_completing()
+        self.clear()
 
     def _wait_for_a_pause(self) -> None:
         # The start of a field's name would be looked for as a word, and empty the table.

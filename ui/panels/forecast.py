@@ -11,7 +11,6 @@ from ebbscope.app.window.tab_controller import TabController
 from ebbscope.models.core.snapshot import Parameter
 from ebbscope.models.core.wording import counted, listed, one_line, printable
 from ebbscope.models.forecast.due_by_week import can_become_due
-from ebbscope.ui.plots.forecast_chart import ForecastChart
 from ebbscope.ui.plots.legend import Legend, PlotText
 from ebbscope.ui.widgets.builders import Pane, button, clipped_label, column, label, row, scroll_area, tooltip
 from ebbscope.ui.widgets.stop_slider import slider_style
@@ -40,6 +39,8 @@ class ForecastPanel(Panel):
         return can_become_due(tab.session.format)
 
     def build(self) -> None:
+        from ebbscope.ui.plots.forecast_chart import ForecastChart  # brings pyqtgraph
+
         self.reset = button("Reset", "link")
         self._scroll = scroll_area()
         heading = row(label("What if", "title"), None, self.reset, margins=(12, 6, 4, 0))

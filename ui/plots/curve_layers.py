@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGraphicsItem
 
@@ -12,6 +11,7 @@ from ebbscope.models.core.arrays import Floats, Ints
 from ebbscope.models.core.instants import SECOND
 from ebbscope.ui.widgets.theme import Colors, blended, translucent
 
+from .library import pg
 from .parts import add, pen
 
 SYMBOLS = (("o", "●"), ("s", "■"), ("t1", "▲"), ("d", "◆"))

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QCheckBox, QWidget
@@ -20,6 +19,7 @@ from ebbscope.ui.widgets.theme import Theme, translucent
 
 from .curve_layers import SYMBOLS, HighlightedCurve, Lines, PercentileBand, SignalStack
 from .legend import Entry, Legend, PlotText
+from .library import pg
 from .parts import DateAxis, Guide, ThresholdGuides, add, make_plot, pen, set_range, style_plot
 
 _REACH_PIXELS = 8

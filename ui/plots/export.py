@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QPoint, QRect, QRectF, QSize
 from PySide6.QtGui import QFont, QImage, QPaintDevice, QPainter, QPalette
 from PySide6.QtSvg import QSvgGenerator
@@ -21,6 +20,7 @@ from ebbscope.models.core.wording import one_line
 from .flat_canvas import FlatCanvas
 from .forecast_chart import ForecastChart
 from .legend import WRAPPED, HasPlot, PlotText, height_of, paint_entries, placed
+from .library import pg
 from .strength_chart import StrengthChart
 
 KINDS = {"png": "PNG image", "svg": "SVG drawing"}

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QWidget
@@ -14,12 +13,12 @@ from ebbscope.models.core.wording import date, local_time
 from ebbscope.models.formats.common.interface import Threshold
 from ebbscope.ui.widgets.theme import Colors, translucent
 
+from .library import pg
+
 _DAY_SECONDS = DAY / SECOND
 _STEPS_IN_DAYS = (1, 2, 4, 7, 14, 21)
 _LABEL_PIXELS = 60
 CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
-
-pg.setConfigOptions(antialias=True, exitCleanup=False)
 
 
 def _local_midnight(utc_midnight: float) -> float:
@@ -76,11 +75,6 @@ def make_plot(name: str, parent: QWidget | None = None, **options: Any) -> Any:
         plot.getAxis(side).enableAutoSIPrefix(False)
         plot.getAxis(side).setStyle(maxTickLevel=1, maxTextLevel=1, tickLength=3)
     return plot
-
-
-def close_plots(page: QWidget) -> None:
-    for plot in page.findChildren(pg.PlotWidget):
-        plot.close()
 
 
 def set_range(plot: Any, **ranges: Any) -> None:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QSpinBox
@@ -11,6 +10,7 @@ from ebbscope.app.window.tab_controller import TabController
 from ebbscope.ui.widgets.builders import button, label, row, set_enabled
 from ebbscope.ui.widgets.theme import Theme, translucent
 
+from .library import pg
 from .parts import add, pen
 
 _DECIMALS = 3

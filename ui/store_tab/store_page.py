@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDesktopServices, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
+from PySide6.QtWidgets import QGraphicsView, QSizePolicy, QSplitter, QWidget
 
 from ebbscope.app.services.step_items import StepListing
 from ebbscope.app.window.actions.previews import Preview
@@ -18,10 +19,6 @@ from ebbscope.ui.dialogs.conversation import ConversationDialog
 from ebbscope.ui.dialogs.preview import PreviewDialog
 from ebbscope.ui.dialogs.step import StepDialog
 from ebbscope.ui.panels import PANELS
-from ebbscope.ui.plots.curve_pane import CurvePane, curve_plot
-from ebbscope.ui.plots.parts import close_plots
-from ebbscope.ui.plots.strength_pane import StrengthPane
-from ebbscope.ui.plots.threshold_bar import ThresholdBar
 from ebbscope.ui.widgets.builders import Pane, column
 from ebbscope.ui.widgets.notice_bar import NoticeBar
 from ebbscope.ui.widgets.text_dialog import TextDialog
@@ -35,8 +32,13 @@ from .review_bar import ReviewBar
 from .sidebar import Sidebar
 from .time_slider import TimeSlider
 
+if TYPE_CHECKING:
+    from ebbscope.ui.plots.curve_pane import CurvePane
+    from ebbscope.ui.plots.strength_pane import StrengthPane
+    from ebbscope.ui.plots.threshold_bar import ThresholdBar
+
 _BUILD_STEP_MILLISECONDS = 5
-_MAX_STEPS_FOR_FIRST_ROWS = 60
+_MAX_STEPS_FOR_ROWS = 40
 _LAYOUT_EVENTS = (QEvent.Type.Resize, QEvent.Type.LayoutRequest, QEvent.Type.Show)
 
 
@@ -58,9 +60,9 @@ class StorePage(QWidget):
     Widgets are slow to build, so the table comes first, and the plots and bars follow in short steps.
     """
 
-    curves: CurvePane | None = None
-    strengths: StrengthPane | None = None
-    threshold_bar: ThresholdBar | None = None
+    curves: "CurvePane | None" = None
+    strengths: "StrengthPane | None" = None
+    threshold_bar: "ThresholdBar | None" = None
     review: ReviewBar | None = None
 
     def __init__(self, tab: TabController, theme: Theme, commands: Mapping[str, QAction]) -> None:
@@ -120,11 +122,18 @@ class StorePage(QWidget):
 
     def _build_the_rest(self, commands: Mapping[str, QAction]) -> Iterator[None]:
         tab, theme = self.tab, self._theme
-        for _ in range(_MAX_STEPS_FOR_FIRST_ROWS):  # building would slow the worker that reads them
-            yield
-            if tab.view.result or tab.live.error_text:
+        for _ in range(_MAX_STEPS_FOR_ROWS):  # building would slow the worker that reads the rows
+            had_rows = tab.view.result and tab.view.result.snapshot.complete and tab.labels.is_idle
+            yield  # a paint asks for their text, or shows it
+            if (had_rows and tab.labels.is_idle) or tab.live.error_text:
                 break
         if tab.session.format.strength_name:
+            # These bring pyqtgraph, which the table should not wait for.
+            from ebbscope.ui.plots.curve_pane import CurvePane, curve_plot
+            from ebbscope.ui.plots.strength_pane import StrengthPane
+            from ebbscope.ui.plots.threshold_bar import ThresholdBar
+
+            yield
             plot = curve_plot(self._curves_place)
             yield
             self.curves = CurvePane(tab, theme, commands, plot)
@@ -141,7 +150,7 @@ class StorePage(QWidget):
         self.review = ReviewBar(tab, commands)
         self._add_bar(self.review)
 
-    def _add_bar(self, bar: ThresholdBar | ReviewBar) -> None:
+    def _add_bar(self, bar: "ThresholdBar | ReviewBar") -> None:
         self._lower.insertWidget(0, bar)
         tab_before(bar, self.table)
         bar.installEventFilter(self._focus_returner)
@@ -204,5 +213,6 @@ class StorePage(QWidget):
     def dispose(self) -> None:
         for timer in self.findChildren(QTimer):
             timer.stop()
-        close_plots(self)
+        for plot in self.findChildren(QGraphicsView):
+            plot.close()
         self.deleteLater()

@@ -1,7 +1,6 @@
 """Plays the open store in full screen, large enough for a room."""
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -17,6 +16,7 @@ from ebbscope.ui.lab.chart_view import SIGNS, ChartView
 from ebbscope.ui.lab.line_styles import color_of, sized_font
 from ebbscope.ui.lab.slide import CHART_FONT_SIZE, Slide
 from ebbscope.ui.plots.legend import Legend
+from ebbscope.ui.plots.library import pg
 from ebbscope.ui.plots.parts import add, pen
 from ebbscope.ui.plots.strength_chart import StrengthChart
 from ebbscope.ui.widgets.builders import column, row

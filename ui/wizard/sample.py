@@ -1,13 +1,13 @@
 """The right side of the wizard, which shows the effect of the chosen columns."""
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from ebbscope.app.window.wizard.sample import MAX_ROWS, Sample
 from ebbscope.models.core.instants import SECOND
 from ebbscope.models.profiles.guess.mapping import ROLES
+from ebbscope.ui.plots.library import pg
 from ebbscope.ui.plots.parts import DateAxis, Guide, add, make_plot, pen, style_plot
 from ebbscope.ui.widgets.builders import column, label, style_table, tooltip
 from ebbscope.ui.widgets.theme import Theme, translucent
