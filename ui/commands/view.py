@@ -33,7 +33,7 @@ def _panel(key: str, title: str, shortcut: str) -> Command:
     def toggle(window: Window) -> None:
         if page := window.page:
             page.tab.view.show_panel("" if page.tab.view.panel == key else key)
-            (page.panels[key].home if page.tab.view.panel else page.table).setFocus()
+            (page.panels[key].main_control if page.tab.view.panel else page.table).setFocus()
 
     return Command(
         key,

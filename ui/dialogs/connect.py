@@ -48,7 +48,7 @@ class ConnectDialog(Dialog):
             wrap=True,
         )
         self.problem = NoticeBar(theme, {})
-        self._cancel, self.go = button("Cancel"), button("Connect", "primary")
+        self._cancel, self.go = self.cancel_button(), button("Connect", "primary")
         self.go.setDefault(True)
         self.setLayout(
             column(
@@ -57,7 +57,6 @@ class ConnectDialog(Dialog):
         )
         self.setMinimumWidth(520)
         self.fields["host"].textEdited.connect(self._fill_if_pasted)
-        self._cancel.clicked.connect(self.reject)
         self.go.clicked.connect(self._connect)
         self._host_before = ""
         self._job: Progress | None = None

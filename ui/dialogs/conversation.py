@@ -2,26 +2,29 @@
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QCheckBox, QTextBrowser, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from ebbscope.app.window.panels.conversation import ConversationPart, with_earlier, with_later
 from ebbscope.app.window.panels.inspector import InspectorController
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.wording import printable
-from ebbscope.ui.widgets.builders import Dialog, button, clipped_label, column, label, row, tooltip
+from ebbscope.ui.widgets.builders import (
+    Dialog,
+    button,
+    clipped_label,
+    column,
+    label,
+    row,
+    set_html_in_place,
+    text_browser,
+    tooltip,
+)
 from ebbscope.ui.widgets.theme import Theme
 
 from .conversation_html import QUOTE_ANCHOR, ConversationHtml, anchor_of, commit_html
 
 _NOT_FOUND = "The transcript does not have this record where it should be. These are the turns from about its time."
 _COMMIT_WIDTH = 230
-
-
-def _browser(name: str) -> QTextBrowser:
-    browser = QTextBrowser(openLinks=False)
-    browser.setAccessibleName(name)
-    browser.document().setDocumentMargin(10)
-    return browser
 
 
 class ConversationDialog(Dialog):
@@ -34,7 +37,7 @@ class ConversationDialog(Dialog):
         self._controller = controller
         self._part = part
         self._switched: set[str] = set()
-        self.text, self.commit = _browser("Conversation"), _browser("Commit")
+        self.text, self.commit = text_browser("Conversation", margin=10), text_browser("Commit", margin=10)
         self.text.anchorClicked.connect(self._follow)
         self.commit.setFixedWidth(_COMMIT_WIDTH)
         self.raw = QCheckBox("Show the &raw lines")
@@ -42,33 +45,24 @@ class ConversationDialog(Dialog):
         self.note = label("" if part.is_found else _NOT_FOUND, wrap=True)
         path = clipped_label(printable(str(part.path)), "muted")
         path.setToolTip(tooltip(str(part.path)))
-        editor, close = button("Open in your editor"), button("Close")
+        editor, close = button("Open in your editor"), self.cancel_button("Close")
         editor.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(part.path)))
-        close.clicked.connect(self.accept)
         parts = label(title, "title"), path, self.note, row(self.text, self.commit), row(self.raw, None, editor, close)
         self.setLayout(column(*parts, margins=(16, 14, 16, 14), spacing=8))
         self.note.setVisible(not part.is_found)
         self.commit.setVisible(bool(part.conversation.commit or part.conversation.branch))
         editor.setVisible(part.conversation.transcript.is_text_file)
-        self.resize(min(960, parent.window().width() - 60), min(640, parent.window().height() - 60))
+        self.resize_within_parent(960, 640)
         self.finished.connect(controller.stop_extending)
         theme.changed.connect(self._draw)
 
     def _draw(self) -> None:
-        """Keeps the scroll position, and the selection, which also marks the link that has the focus."""
-        bar, cursor, colors = self.text.verticalScrollBar(), self.text.textCursor(), self._theme.colors
-        position, start, end = bar.value(), cursor.anchor(), cursor.position()
+        colors = self._theme.colors
         self.commit.setHtml(commit_html(self._part, colors))
-        self.text.setHtml(ConversationHtml(self._part, colors, self._switched).page(self.raw.isChecked()))
-        if start != end and max(start, end) < self.text.document().characterCount():
-            cursor.setPosition(start)
-            cursor.setPosition(end, cursor.MoveMode.KeepAnchor)
-            self.text.setTextCursor(cursor)
-        self.text.document().size()  # lays all of it out, so that the scroll bar has its range
-        bar.setValue(position)
+        set_html_in_place(self.text, ConversationHtml(self._part, colors, self._switched).page(self.raw.isChecked()))
 
     def _scroll_to(self, anchor: str) -> None:
-        """Leaves room above it for what led up to it. It also clears the selection, which may have moved."""
+        """Leaves room above the anchor for the turns before it. It also clears the selection, which may have moved."""
         bar = self.text.verticalScrollBar()
         bar.setValue(0)
         self.text.scrollToAnchor(anchor)

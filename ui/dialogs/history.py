@@ -1,17 +1,16 @@
 """The dialogs about a store's history as a whole: clearing it, and saying which store it belongs to."""
 
-from datetime import date
 from itertools import islice
 
 from PySide6.QtCore import QDate
-from PySide6.QtWidgets import QDateEdit, QMessageBox, QPlainTextEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import QMessageBox, QPlainTextEdit, QRadioButton, QWidget
 
 from ebbscope.app.services.clear_history import WHAT_STAYS, ClearPlan
 from ebbscope.app.services.store_identity import Question
 from ebbscope.app.window.actions.action_runner import ActionRunner
 from ebbscope.models.core import instants
 from ebbscope.models.core.wording import printable, with_rest_counted
-from ebbscope.ui.widgets.builders import Dialog, button, column, label, message_box, row
+from ebbscope.ui.widgets.builders import Dialog, as_date, button, column, date_edit, label, message_box, row
 
 _MAX_LISTED = 500
 _DEFAULT_DAYS_KEPT = 30
@@ -25,14 +24,11 @@ class ClearHistoryDialog(Dialog):
         self._everything = self._chosen = everything
         self.older, self.all = QRadioButton("Steps &older than"), QRadioButton("&All steps")
         self.older.setChecked(True)
-        self.date = QDateEdit(QDate.currentDate().addDays(-_DEFAULT_DAYS_KEPT))
-        self.date.setCalendarPopup(True)
-        self.date.setDisplayFormat("d MMM yyyy")
-        self.date.setAccessibleName("Clear what is older than this date")
+        self.date = date_edit("Clear what is older than this date", QDate.currentDate().addDays(-_DEFAULT_DAYS_KEPT))
         self.steps = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.steps.setAccessibleName("The steps that would be cleared")
         self.loss = label(wrap=True)
-        self.clear, cancel = button("&Clear permanently"), button("Cancel")
+        self.clear, cancel = button("&Clear permanently"), self.cancel_button()
         cancel.setDefault(True)
         about = f"Ebbscope keeps what you change or delete, so that you can undo and restore it. {WHAT_STAYS}"
         about = f"{about} {everything.not_cleared}".strip()
@@ -47,14 +43,12 @@ class ClearHistoryDialog(Dialog):
         self.resize(640, 420)
         self.older.toggled.connect(self._show_choice)
         self.date.dateChanged.connect(self._show_choice)
-        cancel.clicked.connect(self.reject)
         self.clear.clicked.connect(self.accept)
         self.accepted.connect(lambda: actions.clear_history(self._chosen))
         self._show_choice()
 
     def _show_choice(self) -> None:
-        day = self.date.date()
-        before = instants.start_of_day(date(day.year(), day.month(), day.day()))
+        before = instants.start_of_day(as_date(self.date.date()))
         self._chosen = self._everything.only_before(before) if self.older.isChecked() else self._everything
         self.date.setEnabled(self.older.isChecked())
         lines = list(islice(self._chosen.lines, _MAX_LISTED))

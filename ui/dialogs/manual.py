@@ -75,7 +75,7 @@ class ManualDialog(Dialog):
         self.pages.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.text = _Page(openLinks=False)
         self.text.document().setDocumentMargin(14)
-        self.back, close = button("Back"), button("Close")
+        self.back, close = button("Back"), self.cancel_button("Close")
         self.back.setShortcut(QKeySequence.StandardKey.Back)
         for widget, name in ((self.search, "Search the manual"), (self.pages, "Pages"), (self.text, "Page")):
             widget.setAccessibleName(name)
@@ -83,13 +83,12 @@ class ManualDialog(Dialog):
         self.pages.setFixedWidth(_LIST_WIDTH)
         panes = row(column(self.search, self.pages, spacing=6), self.text)
         self.setLayout(column(panes, row(self.back, None, close), margins=(12, 12, 12, 12), spacing=8))
-        self.resize(min(1040, parent.width() - 40), min(800, parent.height() - 40))
+        self.resize_within_parent(1040, 800)
         self.search.textChanged.connect(self._narrow)
         self.search.returnPressed.connect(self._find_next)
         self.pages.currentRowChanged.connect(self._choose)
         self.text.anchorClicked.connect(self._follow)
         self.back.clicked.connect(lambda: self._show(*self._visited.pop()))
-        close.clicked.connect(self.accept)
         theme.changed.connect(self._redraw)
         self._show(FIRST_PAGES[0])
 

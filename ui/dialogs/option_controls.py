@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from os.path import commonprefix
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QTextCursor
@@ -17,11 +18,6 @@ _LINE_MARK = "\u2029"
 _ABOUT_MASKS = "A mask stands for a stored secret. Leave it to keep the secret, or delete it to remove the secret."
 
 
-def _common_prefix_length(one: str, other: str) -> int:
-    differences = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))
-
-
 def _keep_line_ends(before: str, shown: str) -> str:
     """Returns the edited text with its original line ends.
 
@@ -29,8 +25,8 @@ def _keep_line_ends(before: str, shown: str) -> str:
     """
     letters = re.findall(r"\r\n|.", before, re.DOTALL)
     was_shown = "".join(_LINE_MARK if letter[0] in "\r\n" else letter for letter in letters)
-    head = _common_prefix_length(was_shown, shown)
-    tail = _common_prefix_length(was_shown[head:][::-1], shown[head:][::-1])
+    head = len(commonprefix([was_shown, shown]))  # noqa: RUF071
+    tail = len(commonprefix([was_shown[head:][::-1], shown[head:][::-1]]))  # noqa: RUF071
     typed = shown[head : len(shown) - tail].replace(_LINE_MARK, "\n").replace("\u2028", "\n")
     return "".join([*letters[:head], typed, *letters[len(letters) - tail :]])
 

@@ -33,8 +33,7 @@ class MergeDialog(Dialog):
                 field.setMaximumHeight(4 * self.fontMetrics().lineSpacing())
             parts += [label(option.label, "title"), field]
         self.problem = label(wrap=True)
-        cancel, self.merge = button("Cancel"), button("Merge (Ctrl+Enter)", "primary")
-        cancel.clicked.connect(self.reject)
+        cancel, self.merge = self.cancel_button(), button("Merge (Ctrl+Enter)", "primary")
         self.merge.clicked.connect(self._merge)
         for keys in ("Ctrl+Return", "Ctrl+Enter"):
             QShortcut(QKeySequence(keys), self).activated.connect(self._merge)

@@ -4,14 +4,14 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QTextDocumentFragment
-from PySide6.QtWidgets import QAbstractSlider, QDialog, QPushButton, QTextBrowser, QWidget
+from PySide6.QtWidgets import QAbstractSlider, QPushButton, QWidget
 
 from ebbscope.app.services.pair_choices import BOTH, LEFT, MERGE, RIGHT, PairChoice
 from ebbscope.app.services.pairs import Pair
 from ebbscope.app.window.tab_controller import TabController
 from ebbscope.models.core.wording import counted, one_line
 from ebbscope.models.findings.similar.sides import marked_differences
-from ebbscope.ui.widgets.builders import button, clipped_label, column, label, row, set_enabled
+from ebbscope.ui.widgets.builders import Dialog, button, clipped_label, column, label, row, set_enabled, text_browser
 from ebbscope.ui.widgets.theme import Theme
 
 from .pair_merge import MergeDialog
@@ -29,29 +29,26 @@ _CHOSEN = {LEFT: "keep the left one", RIGHT: "keep the right one", BOTH: "keep b
 _HINT = "Words that differ are marked. Nothing is changed until you apply your choices, and closing keeps them."
 
 
-class PairReviewDialog(QDialog):
+class PairReviewDialog(Dialog):
     """The review of one tab's pairs. The keys work wherever the focus is."""
 
     def __init__(self, parent: QWidget, tab: TabController, theme: Theme) -> None:
-        super().__init__(parent)
+        super().__init__(parent, "Review pairs", is_reused=True)
         self._tab, self._theme = tab, theme
         self._review = review = tab.findings.pair_review
         self._merge_wanted: Pair | None = None
         """The pair for which M was pressed before its details had been read."""
-        self.setWindowTitle("Review pairs")
         self.title, self.progress = label(role="title", scale=1.25), label(role="muted")
         self.why, self.note = label(role="muted", wrap=True), clipped_label(role="muted")
         self.why.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.why.setMinimumHeight(2 * self.fontMetrics().lineSpacing())  # so that the texts stay in one place
-        self.sides = QTextBrowser(openLinks=False), QTextBrowser(openLinks=False)
-        for side, name in zip(self.sides, ("Left item", "Right item"), strict=True):
+        self.sides = text_browser("Left item", margin=12), text_browser("Right item", margin=12)
+        for side in self.sides:
             side.setObjectName("notes")
-            side.setAccessibleName(name)
             side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            side.document().setDocumentMargin(12)
         self.choices = {keep: button(title) for keep, (title, _) in _CHOICES.items()}
         self.back, self.skip = button("Back (Backspace)"), button("Skip (Space)")
-        close, self.apply = button("Close"), button("", "primary")
+        close, self.apply = self.cancel_button("Close"), button("", "primary")
         left, both, merge, right = self.choices.values()
         self.setLayout(
             column(
@@ -71,20 +68,15 @@ class PairReviewDialog(QDialog):
             control.clicked.connect(partial(self._choose, keep))
         self.skip.clicked.connect(lambda: review.choose(None))
         self.back.clicked.connect(lambda: review.back())
-        close.clicked.connect(self.reject)
         self.apply.clicked.connect(self._apply)
         for part in (review, tab.actions):
             part.changed.connect(self._show)
         theme.changed.connect(self._redraw)
 
     def begin(self) -> None:
-        room = self._tab_window().size()
-        self.resize(min(1100, room.width() - 60), min(600, room.height() - 60))
+        self.resize_within_parent(1100, 600)
         self.open()
         self._show()
-
-    def _tab_window(self) -> QWidget:
-        return (self.parentWidget() or self).window()
 
     def _redraw(self) -> None:
         with self._tab.masking.active():

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QDialog, QHeaderView, QTextBrowser, QWidget
+from PySide6.QtWidgets import QHeaderView, QWidget
 
 from ebbscope.app.window.actions.action_runner import ActionRunner
 from ebbscope.app.window.actions.previews import Preview
@@ -15,7 +15,7 @@ from ebbscope.models.core.arrays import NO_ROWS, Ints
 from ebbscope.models.core.plan import Effect, Plan, describe_counts
 from ebbscope.models.core.prompt_effects import NO_EFFECTS, described_effects, effects_summary
 from ebbscope.models.core.wording import counted, one_line, with_rest_counted
-from ebbscope.ui.widgets.builders import button, column, escaped, label, row, window_title
+from ebbscope.ui.widgets.builders import Dialog, button, column, escaped, label, row, text_browser, window_title
 from ebbscope.ui.widgets.notice_bar import NoticeBar
 from ebbscope.ui.widgets.row_table import RowTable
 from ebbscope.ui.widgets.text_dialog import TextDialog
@@ -65,11 +65,11 @@ class _ChangeTable(RowTable):
             super().keyPressEvent(event)
 
 
-class PreviewDialog(QDialog):
+class PreviewDialog(Dialog):
     """The preview of an action. Each tab has one, which is reused for every action."""
 
     def __init__(self, parent: QWidget, runner: ActionRunner, theme: Theme, store_title: str) -> None:
-        super().__init__(parent)
+        super().__init__(parent, "Preview", is_reused=True)
         self._runner = runner
         self._store_title = store_title
         self._theme = theme
@@ -93,18 +93,15 @@ class PreviewDialog(QDialog):
         self.table.setVerticalScrollMode(RowTable.ScrollMode.ScrollPerPixel)
         self.table.horizontalHeader().sectionResized.connect(lambda *_: self.table.scheduleDelayedItemsLayout())
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        self.notes = QTextBrowser(openLinks=False)
+        self.notes = text_browser("Consequences", margin=8)
         self.notes.setObjectName("notes")
-        self.notes.setAccessibleName("Consequences")
-        self.notes.document().setDocumentMargin(8)
         self.notes.document().documentLayout().documentSizeChanged.connect(self._fit_notes)
-        self.skipped, self.cancel, self.apply = button("", "link"), button("Cancel"), button("", "primary")
+        self.skipped, self.cancel, self.apply = button("", "link"), self.cancel_button(), button("", "primary")
         self.apply.setDefault(True)
         parts = column(self.title, self._summary, spacing=2), self.conflict, self._option_place, self.flags
         buttons = row(self.skipped, None, self.cancel, self.apply)
         self.setLayout(column(*parts, self.table, self.notes, buttons, margins=(18, 14, 18, 14), spacing=10))
         self.skipped.clicked.connect(self._list_skipped)
-        self.cancel.clicked.connect(self.reject)
         self.apply.clicked.connect(self._apply)
         self.flags.unticked.connect(lambda keys: self.model and self.model.untick(keys))
         self.flags.pinned.connect(self._pin_instead)
@@ -130,11 +127,10 @@ class PreviewDialog(QDialog):
         self.table.message = preview.refusal or _why_nothing_changes(plan)
         self._show_plan(plan)
         if not self.isVisible():
-            room = self.parentWidget().window().size()  # type: ignore[union-attr]
             rows_height = self.table.verticalHeader().defaultSectionSize() * (self.table.model().rowCount() + 1)
             rows_height += 0 if len(plan) else 4 * self.fontMetrics().lineSpacing()  # for the reasons
             height = rows_height + (420 if action.is_form else 330 + 30 * len(plan.flags))
-            self.resize(min(1040, room.width() - 60), min(height, 720, room.height() - 50))
+            self.resize_within_parent(1040, min(height, 720))
             self.open()
             fields = list(self.options.named.values()) if self.options and action.is_form else []
             (fields[-1 if preview.options else 0] if fields else self.table).setFocus()
@@ -227,10 +223,10 @@ class PreviewDialog(QDialog):
 
     def _show_button(self) -> None:
         if self.model and self._preview and self.options:
-            count = int(np.count_nonzero(self.model.ticked))
-            runs, ticked = self.model.plan.runs() if count else [], self.model.ticked
+            plan, ticked = self.model.plan, self.model.ticked
+            count = int(np.count_nonzero(ticked))
+            runs = plan.runs() if count else []
             deleted = sum(int(np.count_nonzero(ticked[start:end])) for group, start, end in runs if group.deletes)
-            plan = self.model.plan
             title = describe_counts(plan.only(ticked).counts()) if count else "Nothing to change"
             if plan.is_joined:
                 self.title.setText(title)

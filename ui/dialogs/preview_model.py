@@ -12,13 +12,12 @@ from ebbscope.models.core.arrays import Ints, Mask
 from ebbscope.models.core.plan import Plan, describe
 from ebbscope.models.core.wording import one_line
 from ebbscope.ui.widgets.builders import tooltip
-from ebbscope.ui.widgets.row_model import BACKGROUND, DISPLAY, FOREGROUND, ICON, TOOLTIP, Index, RowModel
+from ebbscope.ui.widgets.row_model import BACKGROUND, DISPLAY, FONT, FOREGROUND, ICON, TOOLTIP, Index, RowModel
 from ebbscope.ui.widgets.theme import Theme
 
 TITLES = ("Item", "Before", "After", "Why")
 _MAX_MEASURED_ROWS = 150
 _CHECK = Qt.ItemDataRole.CheckStateRole.value
-_FONT = Qt.ItemDataRole.FontRole.value
 
 
 class PreviewModel(RowModel):
@@ -93,7 +92,7 @@ class PreviewModel(RowModel):
             return f"{one_line(group.title)} ({end - start:,})"
         if role == BACKGROUND:
             return QColor(colors.bad_ground if group.deletes else colors.window)
-        if role == _FONT:
+        if role == FONT:
             font = QFont()
             font.setBold(True)
             return font

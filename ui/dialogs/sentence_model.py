@@ -27,7 +27,7 @@ class SentenceModelDialog(Dialog):
         standard = f"The standard model is {download.ABOUT}. It is downloaded once, into {downloaded_folder().parent}."
         in_use = f"You have chosen the model in {folder}." if (folder := named_folder()) else ""
         texts = filter(None, [problem, _PURPOSE, standard, _OWN, in_use])
-        self.own, cancel = button("Choose a &folder…"), button("Cancel")
+        self.own, cancel = button("Choose a &folder…"), self.cancel_button()
         is_there = download.is_intact(downloaded_folder())
         self.standard = button("&Use the standard model" if is_there else "&Download", "primary")
         for control in (self.own, self.standard):
@@ -37,7 +37,6 @@ class SentenceModelDialog(Dialog):
         heading = label("Choose a sentence model", "title", scale=1.25)
         self.setLayout(column(heading, self.text, buttons, margins=(18, 14, 18, 14), spacing=12))
         self.setMinimumWidth(560)
-        cancel.clicked.connect(self.reject)
         cancel.setFocus()
         self.own.clicked.connect(self._choose_folder)
         self.standard.clicked.connect(lambda: self._use(None, may_download=not is_there))

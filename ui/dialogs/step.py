@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidge
 from ebbscope.app.services.step_items import StepItem, StepListing
 from ebbscope.app.window.actions.action_runner import ActionRunner
 from ebbscope.models.core.wording import counted, date_and_time, one_line
-from ebbscope.ui.widgets.builders import Dialog, button, column, label, row, style_table, tooltip
+from ebbscope.ui.widgets.builders import Dialog, button, column, label, row, selected_rows, style_table, tooltip
 from ebbscope.ui.widgets.row_model import DISPLAY, FOREGROUND, TOOLTIP, Index, RowModel
 from ebbscope.ui.widgets.theme import Theme
 
@@ -63,7 +63,7 @@ class StepDialog(Dialog):
         close.setDefault(True)
         parts = label(title, "title"), label(" ".join(notes), "muted", wrap=True), self.table, self.whole_line
         self.setLayout(column(*parts, row(self.undo, self.redo, None, close), margins=(16, 14, 16, 14), spacing=8))
-        self.resize(min(900, parent.window().width() - 60), min(520, parent.window().height() - 60))
+        self.resize_within_parent(900, 520)
         self.undo.clicked.connect(lambda: actions.undo(step.number, step.owner, self._chosen(in_effect=True)))
         self.redo.clicked.connect(lambda: actions.redo(step.number, step.owner, self._chosen(in_effect=False)))
         for each in (self.undo, self.redo, close):
@@ -79,10 +79,9 @@ class StepDialog(Dialog):
 
     def _chosen(self, in_effect: bool) -> set[int] | None:
         """The selected items that are in that state. None stands for the whole step."""
-        ranges = self.table.selectionModel().selection().toList()
-        if not ranges or not self._can_be_split:
+        selected = selected_rows(self.table)
+        if not selected or not self._can_be_split:
             return None
-        selected = (place for each in ranges for place in range(each.top(), each.bottom() + 1))
         return {place for place in selected if self._items[place].in_effect == in_effect}
 
     def _name_buttons(self) -> None:

@@ -3,20 +3,20 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from ebbscope.app.window.background.notices import Notice
 from ebbscope.app.window.background.workers import Worker
 from ebbscope.models.core.errors import Cancelled, EbbscopeError
 from ebbscope.models.core.progress import Progress
 from ebbscope.ui.widgets.bridge import Bridge
-from ebbscope.ui.widgets.builders import button, column, label, row
+from ebbscope.ui.widgets.builders import Dialog, column, label, row
 
 _SHOW_AFTER_MILLISECONDS = 300
 _STEPS = 1000
 
 
-class TaskDialog(QDialog):
+class TaskDialog(Dialog):
     """Starts the work at once, and passes the notice of its result or failure to `notify`."""
 
     def __init__(
@@ -27,17 +27,15 @@ class TaskDialog(QDialog):
         notify: Callable[[Notice], object],
         then: Callable[[], object] = lambda: None,
     ) -> None:
-        super().__init__(parent)
+        super().__init__(parent, title)
         self._notify = notify
         self._then = then
-        self.setWindowTitle(title)
         self.setWindowModality(Qt.WindowModality.WindowModal)
         self.setMinimumWidth(340)
         self._bar = QProgressBar(textVisible=False, maximum=0)
         self._bar.setFixedHeight(10)
         self._bar.setAccessibleName("Progress")
-        self.cancel = button("Cancel")
-        self.cancel.clicked.connect(self.reject)
+        self.cancel = self.cancel_button()
         parts = label(f"{title}…", "title"), self._bar, row(None, self.cancel)
         self.setLayout(column(*parts, margins=(16, 14, 16, 14), spacing=12))
         self._show_timer = QTimer(self, singleShot=True, interval=_SHOW_AFTER_MILLISECONDS)
@@ -68,5 +66,4 @@ class TaskDialog(QDialog):
         self._worker.close()
         self._worker.join()
         self.accept()
-        self.deleteLater()
         self._notify(notice)

@@ -39,8 +39,7 @@ class RecallEditor(QObject):
         view.bottom_margin = _BOTTOM_MARGIN
         self.hint = label(role="muted", wrap=True)
         self.add, self.remove, self.clear = button("Add a recall"), button("Remove"), button("Clear")
-        self.bar = row(self.hint, self.add, self.remove, self.clear)
-        self.bar.setStretch(0, 1)
+        self.bar = row(self.hint, self.add, self.remove, self.clear, stretch={self.hint: 1})
         self.add.clicked.connect(self._add_in_widest_gap)
         self.remove.clicked.connect(self._remove)
         self.clear.clicked.connect(lambda: controller.set_recalls(()))

@@ -22,14 +22,13 @@ class SceneDialog(Dialog):
         form.addRow("&Title", self.name)
         form.addRow("&Sentence", self.sentence)
         self.remark = label(role="muted", wrap=True)
-        self.save, cancel = button("Save", "primary"), button("Cancel")
+        self.save, cancel = button("Save", "primary"), self.cancel_button()
         self.save.setDefault(True)
         about = label("A scene saves this tab's settings, so that you can open or present them later.", wrap=True)
         self.setLayout(column(about, form, self.remark, row(None, cancel, self.save), margins=(16,) * 4, spacing=10))
         self.setMinimumWidth(600)
         self.name.textChanged.connect(self._check)
         self.save.clicked.connect(self._save)
-        cancel.clicked.connect(self.reject)
         self._check()
 
     def _check(self) -> None:

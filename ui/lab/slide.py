@@ -29,10 +29,8 @@ class Slide(Pane):
         self.note.setAlignment(Qt.AlignmentFlag.AlignBottom)
         body.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         body.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        footer = row(self.note, self.progress, spacing=40)
-        footer.setStretch(0, 1)
-        self._layout = column(self.title, self.sentence, body, footer)
-        self._layout.setStretch(2, 1)
+        footer = row(self.note, self.progress, spacing=40, stretch={self.note: 1})
+        self._layout = column(self.title, self.sentence, body, footer, stretch={body: 1})
         self.setLayout(self._layout)
 
     @property

@@ -53,8 +53,8 @@ class LabTab(QWidget):
         controls.setLayout(column(self._controls, None))
         side.setWidget(controls)
         self.charts, self.table, self.note = Charts(tab, theme), ResultTable(theme), label(role="muted", wrap=True)
-        self.body = column(self.charts, self.table, self.note, margins=(18, 12, 14, 10), spacing=8)
-        self.body.setStretch(0, 1)
+        parts = self.charts, self.table, self.note
+        self.body = column(*parts, margins=(18, 12, 14, 10), spacing=8, stretch={self.charts: 1})
         self.setLayout(row(side, Pane(self.body), spacing=0))
         controller.computed.connect(self._take)
 

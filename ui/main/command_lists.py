@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QColor, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QTextBrowser, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem
 
 from ebbscope.models.core.wording import one_line
 from ebbscope.ui.commands import COMMANDS, MENUS
 from ebbscope.ui.commands.command import Command, Window
-from ebbscope.ui.widgets.builders import Dialog, button, column, escaped, label, row
+from ebbscope.ui.widgets.builders import Dialog, column, escaped, label, row, text_browser
 
 _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 _OTHER_KEYS = (
@@ -58,7 +58,7 @@ class CommandPalette(Dialog):
         self.note = label(wrap=True)
         self.note.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.setLayout(column(self.box, self.list, self.note, margins=(12, 12, 12, 10), spacing=8))
-        self.resize(min(760, window.window().width() - 40), min(440, window.window().height() - 40))
+        self.resize_within_parent(760, 440)
         self.box.textChanged.connect(self._list_matches)
         self.list.currentItemChanged.connect(self._explain)
         self.list.itemClicked.connect(self._run)
@@ -131,12 +131,9 @@ class KeyList(Dialog):
                 f'<tr><td width="190">{escaped(keys)}</td><td>{escaped(what.rstrip("…"))}</td></tr>'
                 for keys, what in entries
             ]
-        self.text = QTextBrowser()
-        self.text.setAccessibleName("Keys")
-        self.text.document().setDocumentMargin(10)
+        self.text = text_browser("Keys", margin=10)
         self.text.setHtml(f"<table>{''.join(lines)}</table>")
-        close = button("Close")
+        close = self.cancel_button("Close")
         close.setDefault(True)
-        close.clicked.connect(self.accept)
         self.setLayout(column(self.text, row(None, close), margins=(12, 12, 12, 12), spacing=8))
-        self.resize(min(640, window.window().width() - 40), min(800, window.window().height() - 40))
+        self.resize_within_parent(640, 800)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from ebbscope.ui.widgets.builders import button, row
+from ebbscope.ui.widgets.builders import CommandButton, row
 
 
 class DemoControls(QWidget):
@@ -14,14 +14,12 @@ class DemoControls(QWidget):
     def __init__(self, commands: Mapping[str, QAction]) -> None:
         super().__init__()
         self._agent, self._reset = commands["agent"], commands["reset-demo"]
-        self.switch, self.reset = QCheckBox(self._agent.text()), button(self._reset.text(), "link")
+        self.switch, self.reset = QCheckBox(self._agent.text()), CommandButton(self._reset, self._reset.text(), "link")
         self.setLayout(row(self.switch, self.reset, margins=(8, 0, 8, 4)))
         self.switch.clicked.connect(lambda: self._agent.trigger())
-        self.reset.clicked.connect(lambda: self._reset.trigger())
 
     def refresh(self) -> None:
         self.setVisible(self._agent.isChecked() or self._reset.isVisible())
         self.switch.setChecked(self._agent.isChecked())
-        for control, action in ((self.switch, self._agent), (self.reset, self._reset)):
-            control.setEnabled(action.isEnabled())
-            control.setToolTip(action.toolTip())
+        self.switch.setEnabled(self._agent.isEnabled())
+        self.switch.setToolTip(self._agent.toolTip())

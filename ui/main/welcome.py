@@ -50,8 +50,7 @@ class WelcomePage(QWidget):
         found = column(
             row(self.found.title, self.filter, spacing=24), self.no_match, self.found, self.unread, spacing=6
         )
-        lists = column(column(self.recent.title, self.recent, spacing=6), found, None, spacing=14)
-        lists.setStretch(1, 100)
+        lists = column(column(self.recent.title, self.recent, spacing=6), found, None, spacing=14, stretch={found: 100})
         middle = QWidget()
         middle.setMaximumWidth(_MAX_WIDTH)
         *to_open, demo, lab = self.buttons.values()
@@ -61,9 +60,7 @@ class WelcomePage(QWidget):
         layout.setStretch(0, 1)  # in fixed shares, so that the buttons stay where they are when stores are found
         layout.setStretch(len(parts) + 1, 8)
         middle.setLayout(layout)
-        centred = row(None, middle, None, margins=(16, 16, 16, 16), spacing=0)
-        centred.setStretch(1, 1)
-        self.setLayout(centred)
+        self.setLayout(row(None, middle, None, margins=(16, 16, 16, 16), spacing=0, stretch={middle: 1}))
         open_stores.discovered.connect(self._show_found)
         self._show_found(Discovery())
 

@@ -1,12 +1,11 @@
 """The Activity panel, which lists what the agent has added, recalled, changed or removed, and can revert it."""
 
 import html
-from datetime import date
 from typing import Any
 
 from PySide6.QtCore import QDate, QItemSelection, QItemSelectionModel, QObject
 from PySide6.QtGui import QColor, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QAbstractItemView, QComboBox, QDateEdit, QHeaderView, QTextBrowser
+from PySide6.QtWidgets import QAbstractItemView, QComboBox, QDateEdit, QHeaderView
 
 from ebbscope.app.services.word_diff import word_diff
 from ebbscope.app.window.tab_controller import TabController
@@ -14,7 +13,20 @@ from ebbscope.models.activity.entries import Entries, Entry, Period, named_perio
 from ebbscope.models.core import instants
 from ebbscope.models.core.secrets import note_id
 from ebbscope.models.core.wording import counted, date_and_time, one_line, relative, utc_date_and_time
-from ebbscope.ui.widgets.builders import button, clipped_label, column, escaped, label, row, set_enabled, tooltip
+from ebbscope.ui.widgets.builders import (
+    as_date,
+    button,
+    clipped_label,
+    column,
+    date_edit,
+    escaped,
+    label,
+    row,
+    selected_rows,
+    set_enabled,
+    text_browser,
+    tooltip,
+)
 from ebbscope.ui.widgets.row_model import DISPLAY, FOREGROUND, ICON, TOOLTIP, Index, RowModel
 from ebbscope.ui.widgets.theme import Colors, Theme, blended
 
@@ -95,17 +107,10 @@ def _entry_html(entry: Entry, why_not: str, colors: Colors) -> str:
 
 
 def _date_edit(name: str, days_ago: int) -> QDateEdit:
-    edit = QDateEdit(QDate.currentDate().addDays(-days_ago))
-    edit.setCalendarPopup(True)
-    edit.setDisplayFormat("d MMM yyyy")
+    edit = date_edit(name, QDate.currentDate().addDays(-days_ago))
     edit.setMinimumDate(QDate(2000, 1, 1))
-    edit.setAccessibleName(name)
     edit.hide()
     return edit
-
-
-def _start_of(day: QDate) -> int:
-    return start_of_day(date(day.year(), day.month(), day.day()))
 
 
 class ActivityPanel(Panel):
@@ -130,9 +135,7 @@ class ActivityPanel(Panel):
         for section, widest in enumerate(_WIDEST_TEXTS):
             header.resizeSection(section, self.fontMetrics().horizontalAdvance(widest) + 14)
         header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-        self.change = QTextBrowser(openLinks=False)
-        self.change.setAccessibleName("The selected change")
-        self.change.document().setDocumentMargin(8)
+        self.change = text_browser("The selected change", margin=8)
         self.period = QComboBox()
         self.period.setAccessibleName("Period")
         for name, title in _PERIODS.items():
@@ -142,15 +145,12 @@ class ActivityPanel(Panel):
         self.seen, self.revert = button("Mark as seen", "link"), button("Revert…")
         self.seen.setToolTip("Empty this list, as closing the store does. The other periods still have its changes.")
         choice = label(self.title, "title"), self.period, self.first_day, self.last_day
-        head = row(*choice, self.summary, self.seen, self.revert, margins=(12, 4, 8, 4))
-        head.setStretchFactor(self.summary, 1)
-        body = row(self.table, self.change, spacing=0)
-        body.setStretchFactor(self.table, 3)
-        body.setStretchFactor(self.change, 2)
+        head = row(*choice, self.summary, self.seen, self.revert, margins=(12, 4, 8, 4), stretch={self.summary: 1})
+        body = row(self.table, self.change, spacing=0, stretch={self.table: 3, self.change: 2})
         self.setLayout(column(head, body))
-        self.home = self.table
+        self.main_control = self.table
         self.seen.clicked.connect(tab.activity.mark_seen)
-        self.revert.clicked.connect(lambda: tab.activity.revert(self._selected()))
+        self.revert.clicked.connect(lambda: tab.activity.revert(selected_rows(self.table)))
         for changed in (self.period.currentIndexChanged, self.first_day.dateChanged, self.last_day.dateChanged):
             changed.connect(self._choose_period)
         self.table.selectionModel().currentRowChanged.connect(self._go_to)
@@ -170,19 +170,15 @@ class ActivityPanel(Panel):
         for edit in (self.first_day, self.last_day):
             edit.setVisible(name == _RANGE)
         first, last = sorted((self.first_day.date(), self.last_day.date()))
-        days = Period(_start_of(first), _start_of(last.addDays(1)))
+        days = Period(start_of_day(as_date(first)), start_of_day(as_date(last.addDays(1))))
         self.tab.activity.choose(days if name == _RANGE else named_period(name, instants.now()) or Period())
-
-    def _selected(self) -> list[int]:
-        ranges = self.table.selectionModel().selection().toList()
-        return sorted({place for each in ranges for place in range(each.top(), each.bottom() + 1)})
 
     def _go_to(self, index: Index) -> None:
         if index.isValid() and not self._is_redrawing:
             self.tab.activity.go_to(index.row())
 
     def _show_change(self) -> None:
-        entries, selected = self.model.entries, self._selected()
+        entries, selected = self.model.entries, selected_rows(self.table)
         if entries is not self.tab.activity.entries:
             return
         why_not = self.tab.activity.why_not_revert(selected)
@@ -217,7 +213,7 @@ class ActivityPanel(Panel):
     def _show(self) -> None:
         activity, top = self.tab.activity, self.table.verticalScrollBar().value()
         entries, earlier = activity.entries, self.model.entries
-        numbers = {earlier.saved[place].number for place in self._selected()} if earlier else set()
+        numbers = {earlier.saved[place].number for place in selected_rows(self.table)} if earlier else set()
         self._is_redrawing = True
         self.model.show(entries)
         if entries:

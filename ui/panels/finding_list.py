@@ -11,11 +11,11 @@ from ebbscope.models.core.wording import one_line
 from ebbscope.models.findings.dismissals import Entry
 from ebbscope.models.findings.runner import FindingGroup
 from ebbscope.ui.widgets.builders import style_table, tooltip
-from ebbscope.ui.widgets.row_model import Index, RowModel
+from ebbscope.ui.widgets.row_model import BACKGROUND, DISPLAY, FONT, FOREGROUND, ICON, TOOLTIP, Index, RowModel
 from ebbscope.ui.widgets.row_table import RowTable
 from ebbscope.ui.widgets.theme import Theme
 
-_Role = Qt.ItemDataRole
+_SPOKEN = Qt.ItemDataRole.AccessibleTextRole.value
 _MAX_EXPANDED_AT_FIRST = 5
 _SEVERITIES = {"danger": ("warning-octagon", "Danger"), "warn": ("warning", "Warning"), "info": ("info", "Note")}
 
@@ -53,32 +53,32 @@ class _LineModel(RowModel):
 
     def _heading(self, group: FindingGroup, column: int, role: int) -> Any:
         colors, (icon, severity), is_expanded = self._theme.colors, _SEVERITIES[group.severity], self.is_expanded(group)
-        if role == _Role.DisplayRole:
+        if role == DISPLAY:
             return f"{group.title} ({len(group.entries):,})" if column else None
-        if role == _Role.AccessibleTextRole:
+        if role == _SPOKEN:
             return f"{severity}: {group.title}, {len(group.entries):,}, {'expanded' if is_expanded else 'collapsed'}"
-        if role == _Role.DecorationRole and column == 0:
+        if role == ICON and column == 0:
             return self._theme.icon("caret-down" if is_expanded else "caret-right", colors.muted)
-        if role == _Role.DecorationRole and column == 1:
+        if role == ICON and column == 1:
             color = {"danger": colors.bad, "warn": colors.warn, "info": colors.accent}[group.severity]
             return self._theme.icon(icon, color)
-        if role == _Role.FontRole:
+        if role == FONT:
             font = QFont()
             font.setBold(True)
             return font
         return None
 
-    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
         (group, entry), colors = self.lines[index.row()], self._theme.colors
-        if role == _Role.BackgroundRole:
+        if role == BACKGROUND:
             return QColor(colors.selected) if index.row() == self.chosen else None
         if entry is None:
             return self._heading(group, index.column(), role)
-        if role == _Role.ForegroundRole:
+        if role == FOREGROUND:
             return QColor(colors.muted) if entry.is_dismissed else None
-        if index.column() == 1 and role in (_Role.DisplayRole, _Role.AccessibleTextRole, _Role.ToolTipRole):
+        if index.column() == 1 and role in (DISPLAY, _SPOKEN, TOOLTIP):
             text = ("Dismissed: " if entry.is_dismissed else "") + one_line(entry.finding.title)
-            return tooltip(text) if role == _Role.ToolTipRole else text
+            return tooltip(text) if role == TOOLTIP else text
         return None
 
 

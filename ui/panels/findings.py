@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCheckBox, QPushButton, QSizePolicy, QTextBrowser
+from PySide6.QtWidgets import QCheckBox, QPushButton, QSizePolicy
 
 from ebbscope.app.services.pairs import open_pairs
 from ebbscope.app.window.panels.findings import PANEL
@@ -14,7 +14,17 @@ from ebbscope.models.findings.checks import journal_secrets
 from ebbscope.models.findings.dismissals import Entry
 from ebbscope.ui.dialogs.pair_review import PairReviewDialog
 from ebbscope.ui.dialogs.purge import PurgeDialog
-from ebbscope.ui.widgets.builders import button, clipped_label, column, escaped, menu_text, row, set_enabled, tooltip
+from ebbscope.ui.widgets.builders import (
+    button,
+    clipped_label,
+    column,
+    escaped,
+    menu_text,
+    row,
+    set_enabled,
+    text_browser,
+    tooltip,
+)
 from ebbscope.ui.widgets.theme import Theme
 
 from .finding_list import FindingList, Line
@@ -74,23 +84,20 @@ class FindingsPanel(Panel):
         self.with_dismissed = QCheckBox()
         self.again, self.fix_all = button("", "link"), button("")
         self.list = FindingList(theme)
-        self.about = QTextBrowser(openLinks=False)
-        self.about.setAccessibleName("About the finding")
+        self.about = text_browser("About the finding")
         self.fix, self.fix_group, self.dismiss = button("", "primary"), button(""), button("")
         self.review, self.meaning = button(""), MeaningControls(findings)
-        head = row(self.status, self.with_dismissed, self.again, self.review, self.fix_all, margins=(12, 8, 10, 6))
-        head.setStretchFactor(self.status, 1)
-        body = row(self.list, self.about, margins=(4, 0, 6, 0))
-        body.setStretchFactor(self.list, 6)
-        body.setStretchFactor(self.about, 5)
-        foot = row(self.meaning, self.dismiss, self.fix_group, self.fix, margins=(12, 6, 10, 4))
-        foot.setStretchFactor(self.meaning, 1)
+        controls = self.with_dismissed, self.again, self.review, self.fix_all
+        head = row(self.status, *controls, margins=(12, 8, 10, 6), stretch={self.status: 1})
+        body = row(self.list, self.about, margins=(4, 0, 6, 0), stretch={self.list: 6, self.about: 5})
+        buttons = self.dismiss, self.fix_group, self.fix
+        foot = row(self.meaning, *buttons, margins=(12, 6, 10, 4), stretch={self.meaning: 1})
         self.setLayout(column(head, body, foot))
         for widget in (self.list, self.about):
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             widget.setMinimumHeight(60)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
-        self.home = self.list
+        self.main_control = self.list
         self.with_dismissed.toggled.connect(self._fill_list)
         self.list.chosen.connect(self._choose)
         self.again.clicked.connect(lambda: findings.stop() if findings.is_checking else findings.check())

@@ -61,10 +61,8 @@ class ForecastPanel(Panel):
         self.period.addItems(list(PERIODS))
         self.period.setCurrentIndex(list(PERIODS.values()).index(self._controller.weeks))
         self.period.currentTextChanged.connect(lambda name: self._controller.set_weeks(PERIODS[name]))
-        head = row(self.period, self.heading, self.switch, margins=(12, 6, 8, 4))
-        head.setStretch(1, 1)
-        results = column(head, row(self.summary, margins=(12, 0, 8, 0)), self._pages)
-        results.setStretch(2, 1)
+        head = row(self.period, self.heading, self.switch, margins=(12, 6, 8, 4), stretch={self.heading: 1})
+        results = column(head, row(self.summary, margins=(12, 0, 8, 0)), self._pages, stretch={self._pages: 1})
         self.setLayout(row(self._what_if, results, spacing=0))
         self.reset.clicked.connect(self._controller.reset)
         self.switch.clicked.connect(lambda: self._show_differences(not self._pages.currentIndex()))
@@ -130,7 +128,7 @@ class ForecastPanel(Panel):
     def _show_page(self, lists_differences: bool) -> None:
         count = len(self._result.comparison.differing) if self._result else 0
         self._pages.setCurrentIndex(int(lists_differences))
-        self.home = self.differences if lists_differences else self.chart
+        self.main_control = self.differences if lists_differences else self.chart
         self.switch.setText("Show the chart" if lists_differences else f"List {counted(count, 'difference')}")
         self.switch.setVisible(lists_differences or count > 0)
 

@@ -16,7 +16,7 @@ class Panel(Pane):
 
     key: ClassVar[str]
     title: ClassVar[str]
-    home: QWidget
+    main_control: QWidget
     """The widget that gets the focus. It is no focus proxy, because that would make Tab skip controls or loop."""
     badge_changed = Signal()
 

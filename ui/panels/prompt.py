@@ -23,13 +23,10 @@ class PromptPanel(Panel):
         self.state = state = PromptController(tab.view, tab.lookup_worker)
         self.headline, self.note = label(role="title", wrap=True, scale=1.1), label(role="muted", wrap=True)
         self.files, self.entries = FileList(state, theme), EntryList(state, tab.labels, theme)
-        lists = row(self.files, self.entries, spacing=6)
-        lists.setStretch(0, 42)
-        lists.setStretch(1, 58)
-        layout = column(column(self.headline, self.note, margins=(12, 8, 12, 6), spacing=2), lists)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
-        self.home = self.entries
+        lists = row(self.files, self.entries, spacing=6, stretch={self.files: 42, self.entries: 58})
+        head = column(self.headline, self.note, margins=(12, 8, 12, 6), spacing=2)
+        self.setLayout(column(head, lists, stretch={lists: 1}))
+        self.main_control = self.entries
         self.files.chosen.connect(lambda place, _: state.choose_file(place))
         self.entries.chosen.connect(self._select)
         state.changed.connect(self._show_state)

@@ -1,4 +1,4 @@
-"""Runs a store's repeating action now and then, once the user has value_chosen that on and is not busy."""
+"""Runs a store's repeating action now and then, once the user has turned that on and is not busy."""
 
 import time
 

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QTextBrowser
 
 from ebbscope.app.window.tab_controller import TabController
 from ebbscope.models.core.detail import Source
+from ebbscope.ui.widgets.builders import set_html_in_place
 from ebbscope.ui.widgets.theme import Theme
 
 from .inspector_html import FIRST_SHOWN, InspectorHtml, Link
@@ -49,24 +50,11 @@ class Inspector(QTextBrowser):
         else:
             page.describe_store(tab.session.title, tab.session.format, tab.view.result, tab.inspector.error_text)
         self._links = page.links
-        if page.html != self._html or key != self._key:
-            is_same = key == self._key
-            cursor, position = self.textCursor(), self.verticalScrollBar().value()
-            selected = cursor.anchor(), cursor.position()
-            self._html, self._key = page.html, key
-            self.setHtml(self._html)
-            if is_same:
-                self._keep_place(selected, position)
-
-    def _keep_place(self, selected: tuple[int, int], position: int) -> None:
-        """Restores the scroll position and the text selection, which also marks the link that has the focus."""
-        if selected[0] != selected[1] and max(selected) < self.document().characterCount():
-            cursor = self.textCursor()
-            cursor.setPosition(selected[0])
-            cursor.setPosition(selected[1], cursor.MoveMode.KeepAnchor)
-            self.setTextCursor(cursor)
-        self.document().size()  # lays all of it out, so that the scroll bar has its range
-        self.verticalScrollBar().setValue(position)
+        if key != self._key:
+            self.setHtml(page.html)
+        elif page.html != self._html:
+            set_html_in_place(self, page.html)
+        self._html, self._key = page.html, key
 
     def _show_mark(self) -> None:
         self._show()

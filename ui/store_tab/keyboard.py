@@ -29,15 +29,15 @@ def focus_next(panes: Sequence[QWidget]) -> None:
 
 
 class FocusReturner(QObject):
-    """An event filter that gives the focus to `home` when a bar or panel closes. Qt would pick any button."""
+    """An event filter that gives the focus to `target` when a bar or panel closes. Qt would pick any button."""
 
-    def __init__(self, home: QWidget) -> None:
-        super().__init__(home)
-        self._home = home
+    def __init__(self, target: QWidget) -> None:
+        super().__init__(target)
+        self._target = target
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Hide and isinstance(watched, QWidget) and watched.isHidden():
             focused = watched.window().focusWidget()
             if focused and watched.isAncestorOf(focused):
-                self._home.setFocus()
+                self._target.setFocus()
         return False

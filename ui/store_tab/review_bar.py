@@ -1,15 +1,23 @@
 """The bar that is shown above the table during a review."""
 
 from collections.abc import Mapping
-from datetime import date
-from typing import cast
 
-from PySide6.QtCore import QDate, QLocale
+from PySide6.QtCore import QDate
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QDateEdit, QFrame
+from PySide6.QtWidgets import QFrame
 
 from ebbscope.app.window.tab_controller import TabController
-from ebbscope.ui.widgets.builders import CommandButton, button, clipped_label, column, label, row, tooltip
+from ebbscope.ui.widgets.builders import (
+    CommandButton,
+    as_date,
+    button,
+    clipped_label,
+    column,
+    date_edit,
+    label,
+    row,
+    tooltip,
+)
 
 REVIEW_KEYS = {"keep": "K", "prune": "X", "promote": "P", "demote": "D", "pin": "I", "skip": "S", "back": "B"}
 
@@ -26,19 +34,15 @@ class ReviewBar(QFrame):
             for name, key in REVIEW_KEYS.items()
         }
         self.progress = clipped_label()
-        self.until = QDateEdit(QDate(review.until))
-        self.until.setCalendarPopup(True)
-        self.until.setLocale(QLocale.c())
-        self.until.setDisplayFormat("d MMM yyyy")
+        self.until = date_edit("A kept item stays out of review until", QDate(review.until))
         self.until.setMinimumDate(QDate.currentDate().addDays(1))
-        self.until.setAccessibleName("A kept item stays out of review until")
         self.until.setToolTip("A kept item stays out of review until this date.")
         self.apply = CommandButton(commands["review-apply"], "Apply…", "primary")
         self.discard = CommandButton(commands["review-discard"], "Discard", "link")
         self.leave = button("Leave", "link")
         self.leave.setToolTip("Leave the review. Your choices are saved until you apply or discard them. (Esc)")
-        head = row(label("Review", "title"), self.progress, self.discard, self.leave, self.apply)
-        head.setStretchFactor(self.progress, 1)
+        endings = self.discard, self.leave, self.apply
+        head = row(label("Review", "title"), self.progress, *endings, stretch={self.progress: 1})
         keys = row(*self.buttons.values(), None, label("Keep until", "muted"), self.until, spacing=4)
         self.setLayout(column(head, keys, margins=(12, 6, 8, 6), spacing=5))
         self.until.dateChanged.connect(self._set_until)
@@ -48,7 +52,7 @@ class ReviewBar(QFrame):
         self.hide()
 
     def _set_until(self, day: QDate) -> None:
-        self._review.until = cast(date, day.toPython())
+        self._review.until = as_date(day)
 
     def follow(self) -> None:
         self.setVisible(self._review.is_on)

@@ -156,7 +156,7 @@ class Sidebar(QWidget):
     def _focus_panel(self, item: QListWidgetItem) -> None:
         """Gives a clicked panel the keyboard, so that its keys work at once. The arrow keys leave the focus here."""
         if (panel := self._panels.get(item.data(_KEY))) and panel.isVisible():
-            panel.home.setFocus()
+            panel.main_control.setFocus()
 
     def _show_history(self) -> None:
         history = self._tab.live.history

@@ -193,7 +193,7 @@ class StorePage(QWidget):
 
     def focus_next_pane(self) -> None:
         lists = self.sidebar.views, self.sidebar.history
-        tools = (panel.home for panel in self.panels.values() if panel.isVisible())
+        tools = (panel.main_control for panel in self.panels.values() if panel.isVisible())
         spread = [self.strengths.chart] if self.strengths and self.strengths.isVisible() else []
         focus_next([self.table, *tools, self.inspector, *lists, *spread, self.slider.slider])
 

@@ -1,11 +1,15 @@
-"""Small builders. Qt guesses whether a string is markup, so text from a store goes through these."""
+"""Makes common controls and layouts. Qt guesses whether a string is markup, so a store's text goes through these."""
 
 import html
+from collections.abc import Mapping
+from datetime import date
+from typing import cast
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QDate, QLocale, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QDateEdit,
     QDialog,
     QFrame,
     QLabel,
@@ -15,6 +19,7 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSizePolicy,
     QTableView,
+    QTextBrowser,
     QWidget,
 )
 
@@ -74,6 +79,48 @@ def button(text: str, role: str = "") -> QPushButton:
     return widget
 
 
+def date_edit(name: str, day: QDate) -> QDateEdit:
+    """Makes a field with a calendar. Its months are in English, like all other dates in the window."""
+    edit = QDateEdit(day)
+    edit.setCalendarPopup(True)
+    edit.setLocale(QLocale.c())
+    edit.setDisplayFormat("d MMM yyyy")
+    edit.setAccessibleName(name)
+    return edit
+
+
+def as_date(day: QDate) -> date:
+    return cast(date, day.toPython())
+
+
+def text_browser(name: str, margin: int = 4) -> QTextBrowser:
+    """Makes a view of rich text that opens no link by itself."""
+    browser = QTextBrowser(openLinks=False)
+    browser.setAccessibleName(name)
+    browser.document().setDocumentMargin(margin)
+    return browser
+
+
+def set_html_in_place(browser: QTextBrowser, markup: str) -> None:
+    """Keeps the scroll position, and the selection, which also marks the link that has the focus."""
+    bar, cursor = browser.verticalScrollBar(), browser.textCursor()
+    position, start, end = bar.value(), cursor.anchor(), cursor.position()
+    browser.setHtml(markup)
+    if start != end and max(start, end) < browser.document().characterCount():
+        cursor = browser.textCursor()
+        cursor.setPosition(start)
+        cursor.setPosition(end, cursor.MoveMode.KeepAnchor)
+        browser.setTextCursor(cursor)
+    browser.document().size()  # lays all of it out, so that the scroll bar has its range
+    bar.setValue(position)
+
+
+def selected_rows(table: QTableView) -> list[int]:
+    """Reads the ranges, since Qt's own `selectedRows` is slow for a large selection."""
+    ranges = table.selectionModel().selection().toList()
+    return sorted({place for each in ranges for place in range(each.top(), each.bottom() + 1)})
+
+
 def set_enabled(control: QWidget, why_not: str, about: str = "") -> None:
     """Disables a control if there is a reason to. Its tooltip gives the reason, or else says what it does."""
     control.setEnabled(not why_not)
@@ -127,9 +174,13 @@ class CommandButton(QPushButton):
 
 Part = QWidget | QLayout | None
 Margins = tuple[int, int, int, int]
+Stretch = Mapping[QWidget | QLayout, int] | None
+"""The parts that take the spare room, each with its share."""
 
 
-def _box(direction: QBoxLayout.Direction, parts: tuple[Part, ...], margins: Margins, spacing: int) -> QBoxLayout:
+def _box(
+    direction: QBoxLayout.Direction, parts: tuple[Part, ...], margins: Margins, spacing: int, stretch: Stretch
+) -> QBoxLayout:
     layout = QBoxLayout(direction)
     layout.setContentsMargins(*margins)
     layout.setSpacing(spacing)
@@ -137,28 +188,39 @@ def _box(direction: QBoxLayout.Direction, parts: tuple[Part, ...], margins: Marg
         if part is None:
             layout.addStretch()
         elif isinstance(part, QLayout):
-            layout.addLayout(part)
+            layout.addLayout(part, stretch.get(part, 0) if stretch else 0)
         else:
-            layout.addWidget(part)
+            layout.addWidget(part, stretch.get(part, 0) if stretch else 0)
     return layout
 
 
-def row(*parts: Part, margins: Margins = (0, 0, 0, 0), spacing: int = 8) -> QBoxLayout:
-    """Lays the parts out from left to right. None stands for a stretch."""
-    return _box(QBoxLayout.Direction.LeftToRight, parts, margins, spacing)
+def row(*parts: Part, margins: Margins = (0, 0, 0, 0), spacing: int = 8, stretch: Stretch = None) -> QBoxLayout:
+    """Lays the parts out from left to right. None stands for an empty space that grows."""
+    return _box(QBoxLayout.Direction.LeftToRight, parts, margins, spacing, stretch)
 
 
-def column(*parts: Part, margins: Margins = (0, 0, 0, 0), spacing: int = 0) -> QBoxLayout:
-    return _box(QBoxLayout.Direction.TopToBottom, parts, margins, spacing)
+def column(*parts: Part, margins: Margins = (0, 0, 0, 0), spacing: int = 0, stretch: Stretch = None) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, margins, spacing, stretch)
 
 
 class Dialog(QDialog):
-    """A dialog that is deleted when it closes."""
+    """A dialog that is deleted when it closes, unless it `is_reused`."""
 
-    def __init__(self, parent: QWidget, title: str) -> None:
+    def __init__(self, parent: QWidget, title: str, is_reused: bool = False) -> None:
         super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, not is_reused)
         self.setWindowTitle(window_title(title))
+
+    def cancel_button(self, text: str = "Cancel") -> QPushButton:
+        """Makes a button that does what Esc does."""
+        widget = button(text)
+        widget.clicked.connect(self.reject)
+        return widget
+
+    def resize_within_parent(self, width: int, height: int) -> None:
+        """Takes this size, or less where the window behind the dialog is smaller."""
+        room = (self.parentWidget() or self).window().size()
+        self.resize(min(width, room.width() - 40), min(height, room.height() - 50))
 
 
 class Pane(QWidget):

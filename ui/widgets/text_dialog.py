@@ -1,4 +1,4 @@
-"""Shows plain text: a rule file, lines of a log, warnings, or the changes of a step."""
+"""Shows plain text: a rule file, lines of a log, warnings or an error report."""
 
 from collections.abc import Callable, Sequence
 
@@ -21,16 +21,15 @@ class TextDialog(Dialog):
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.text.setPlainText(printable("\n".join(lines)))
         self.text.setAccessibleName(printable(title))
-        close = button("Close")
+        close = self.cancel_button("Close")
         close.setDefault(True)
-        close.clicked.connect(self.accept)
         self._buttons = row(None, close)
         headings = [label(printable(title), "title", wrap=True)]
         if note:
             headings.append(label(printable(note), "muted", wrap=True))
         self._column = column(*headings, self.text, self._buttons, margins=(16, 14, 16, 14), spacing=8)
         self.setLayout(self._column)
-        self.resize(min(900, parent.window().width() - 60), min(520, parent.window().height() - 60))
+        self.resize_within_parent(900, 520)
 
     def as_code(self, marked_line: int | None) -> None:
         self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
