@@ -6,7 +6,7 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 
@@ -18,18 +18,18 @@ from ebbscope.app.services.step_items import positions_of, step_to
 from ebbscope.models.changes.outcome import Direction, Outcome
 from ebbscope.models.core import instants
 from ebbscope.models.core.errors import EbbscopeError
-from ebbscope.models.core.page_size import in_batches
-from ebbscope.models.core.plan import Change, Effect, Flag, Plan, Report, Skipped, describe, describe_counts
+from ebbscope.models.core.plan import Change, Effect, Flag, Plan, Report, Skipped, describe_counts, in_listed_pages
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.prompt_effects import NO_EFFECTS, described_effects
-from ebbscope.models.core.secrets import Masking, may_be_masked, note_id
-from ebbscope.models.core.wording import counted, one_line, printable
+from ebbscope.models.core.secrets import note_id
+from ebbscope.models.core.wording import counted, one_line
 from ebbscope.models.formats.common.interface import ACTIONS
 
+from .change_list import print_changes
 from .command import add_apply, add_query, add_time, on_store
 from .options import add_options, given_options
 from .store_access import read_with_warnings, time_of
-from .terminal import fitted, print_json, print_warning, say, say_fitted, shown_id, warn
+from .terminal import print_json, print_warning, say, say_fitted, shown_id, warn
 
 
 def run_action(session: Session, arguments: Namespace, progress: Progress) -> None:
@@ -83,32 +83,6 @@ def _plan_record(action: str, applied: bool, changes: Iterable[Change], skipped:
     }
 
 
-def _lines_of(change: Change) -> tuple[str, str]:
-    return (
-        fitted(f"  {shown_id(change.id)}  {one_line(change.text)}"),
-        f"      {describe(change.before)} → {describe(change.after)}. {change.reason}",
-    )
-
-
-def _texts_of(change: Change) -> list[str]:
-    return [change.id, change.text, *map(str, change.before.values()), *map(str, change.after.values())]
-
-
-def _print_changes(changes: Iterable[Change]) -> None:
-    """One search for secrets serves a page of changes. Only those that may hold one are masked part by part."""
-    without_edits = (change._replace(edits=()) for change in changes)  # those may hold whole rows
-    for page in in_batches(without_edits, 1000, lambda change: (change.text,)):
-        with Masking(is_revealed=True).active():
-            lines = list(map(_lines_of, page))
-            shown = [printable(f"{first}\n{second}") for first, second in lines]
-        texts = [[*_texts_of(change), *pair] for change, pair in zip(page, lines, strict=True)]
-        if doubtful := may_be_masked(chain.from_iterable(texts)):
-            for place, change in enumerate(page):
-                if not doubtful.isdisjoint(texts[place]):
-                    shown[place] = "\n".join(map(printable, _lines_of(change)))
-        print("\n".join(shown))
-
-
 def _print_skipped(title: str, skipped: Sequence[Skipped]) -> None:
     if skipped:
         say(f"{title} ({len(skipped):,})")
@@ -139,7 +113,7 @@ def _print_plan(
         return
     for group, start, end in plan.runs():
         say(f"{one_line(group.title)} ({end - start:,})")
-        _print_changes(plan[index] for index in range(start, end))
+        print_changes(plan.listed(start, end))
     _print_skipped("Skipped", plan.skipped)
     _print_effects(effects)
     if plan.find_effects and len(plan) and not effects:
@@ -174,7 +148,7 @@ def _print_undo_or_redo(outcome: Outcome, as_json: bool) -> None:
         record["effects"] = [effect._asdict() for effect in outcome.effects]
         print_json(record | {"warnings": warnings, "direction": outcome.direction, "step": outcome.step})
     else:
-        _print_changes(outcome.changes())
+        print_changes(in_listed_pages(outcome.changes()))
         _print_skipped("Refused", outcome.skipped)
         _print_effects(outcome.effects)
         if not is_refused:

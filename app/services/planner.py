@@ -198,5 +198,6 @@ class ActionPlanner:
         if not len(plan):
             return ()
         risks = [risk for risk in self.snapshot.risks(self._at) if risk.action == plan.action]
-        flags = (Flag(risk.title, plan.keys[self._among(plan, risk.rows)]) for risk in risks)
+        rows = self.snapshot.rows_of(plan.keys) if risks else NO_ROWS
+        flags = (Flag(risk.title, plan.keys[(rows >= 0) & risk.rows[rows]]) for risk in risks if risk.rows.any())
         return tuple(flag for flag in flags if len(flag.keys))

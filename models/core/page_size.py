@@ -15,7 +15,7 @@ _MAX_GROWTH = 4
 
 def total_length(values: Iterable[object]) -> int:
     """Numbers count as nothing."""
-    return sum(map(length_hint, values))
+    return sum(map(length_hint, filter(None, values)))
 
 
 class PageSize:

@@ -1,7 +1,7 @@
 """What one action would do, item by item. The preview shows a plan, and that same plan is applied."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from . import wording
 from .arrays import NO_ROWS, Ints, Mask
 from .coded_text import Code, CodedText
 from .edits import Edit
+from .page_size import in_batches
 
 Shown = Mapping[str, str | int | float | None]
 OptionValue = bool | float | str
@@ -20,6 +21,7 @@ CHOSEN = CodedText("Chosen by you.", Code.CHOSEN)
 """The reason of a change that no rule asked for. A fix replaces it, but keeps what was appended with `+`."""
 MERGED_INTO = "merged_into"
 """In `Change.after`: the id of the item whose edit, in the same step, takes over this item's text."""
+_LISTED_AT_ONCE = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,37 @@ class Change(NamedTuple):
     def inverse(self) -> "Change":
         edits = [edit.inverse() for edit in reversed(self.edits)]
         return Change(self.id, self.kind, self.text, self.reason, self.after, self.before, edits)
+
+
+class ListedChanges(NamedTuple):
+    """What a list shows of a page of changes, by column."""
+
+    ids: Sequence[str]
+    texts: Sequence[str]
+    reasons: Sequence[str]
+    values: Sequence[tuple[Shown, Shown]]
+    """Each change's `before` and `after`. Changes may share one pair, which is then described only once."""
+
+
+def in_listed_pages(changes: Iterable[Change]) -> Iterator[ListedChanges]:
+    """The edits are dropped at once, since they may hold whole rows."""
+    shown = ((change.id, change.text, change.reason, (change.before, change.after)) for change in changes)
+    for page in in_batches(shown, _LISTED_AT_ONCE, lambda parts: (parts[1], *parts[3][0].values())):
+        yield ListedChanges(*zip(*page, strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class ListingMaker:
+    """A `Plan.make_change` that can also list changes without making them, which is several times quicker.
+
+    The two are one object, so that a plan whose `make_change` is replaced cannot list the changes that it had before.
+    """
+
+    make_change: Callable[[int], Change]
+    list_changes: Callable[[Ints], Iterator[ListedChanges]]
+
+    def __call__(self, index: int) -> Change:
+        return self.make_change(index)
 
 
 def describe(values: Shown, separator: str = ", ") -> str:
@@ -204,6 +237,12 @@ class Plan:
 
     def __iter__(self) -> Iterator[Change]:
         return map(self.make_change, map(int, self.order))
+
+    def listed(self, start: int, end: int) -> Iterator[ListedChanges]:
+        """What a list shows of the changes from `start` up to `end`."""
+        if isinstance(self.make_change, ListingMaker):
+            return self.make_change.list_changes(self.order[start:end])
+        return in_listed_pages(map(self.make_change, self.order[start:end].tolist()))
 
     def only(self, ticked: Mask) -> "Plan":
         return replace(self, order=self.order[ticked], keys=self.keys[ticked], group_of=self.group_of[ticked])

@@ -23,6 +23,7 @@ NOT_ERASED = "Pruning or redacting does not erase a secret."
 MASKED_NOTE = "Keys or passwords in this output are masked. --reveal shows them."
 _MIN_LENGTH = 12
 _LOOK_AHEAD = 4000
+_LONG_TEXT = 30_000
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # in a JSON log, a line starts after the letter n
 _MAX_NOTED_IDS = 50_000
 _MASK_OR_PART = re.compile(r"•masked|masked(?: \d+)?•")
@@ -61,6 +62,8 @@ class _Patterns(NamedTuple):
     """Each hint, with the pattern that finds it where it counts."""
     placeholders: re.Pattern[str]
     long_run: re.Pattern[str]
+    long_run_after: Mapping[str, re.Pattern[str]]
+    """The same for each separator alone, which is several times quicker in a long text."""
 
 
 @dataclass(eq=False)
@@ -128,7 +131,9 @@ def _patterns() -> _Patterns:
     ]
     after = table["after_hints"]
     hints = {hint: re.compile(re.escape(hint) + after.get(hint, "")) for shape in shapes for hint in shape.hints}
-    return _Patterns(shapes, hints, re.compile(table["placeholders"]), re.compile(table["long_run"]))
+    long_run = re.compile(f"[{re.escape(table['separators'])}]{table['long_run']}")
+    long_run_after = {sign: re.compile(re.escape(sign) + table["long_run"]) for sign in table["separators"]}
+    return _Patterns(shapes, hints, re.compile(table["placeholders"]), long_run, long_run_after)
 
 
 def _looks_generated(value: str) -> bool:
@@ -209,20 +214,31 @@ def _places_with(patterns: Iterable[re.Pattern[str]], texts: Sequence[str], whol
     return places
 
 
-def _worth_searching(texts: Sequence[str]) -> set[int]:
-    """The indexes of the texts that may hold a secret. One search through all of them rules out the others."""
-    table, whole, lowered = _patterns(), "\n".join(texts), list(map(str.lower, texts))
-    places = _places_with([table.long_run, _ESCAPE] if "\\" in whole else [table.long_run], texts, whole)
-    whole = "\n".join(lowered)
+def _possible_hints(lowered: str) -> list[str]:
     # Looking for one character is many times quicker than looking for a word, and rules out many hints.
-    lacking = {character for character in set("".join(table.hints)) if character not in whole}
-    hints = (pattern for hint, pattern in table.hints.items() if lacking.isdisjoint(hint))
-    return places | _places_with(hints, lowered, whole)
+    lacking = {character for character in set("".join(_patterns().hints)) if character not in lowered}
+    hints = list(filter(lacking.isdisjoint, _patterns().hints))
+    if not hints or len(lowered) < _LONG_TEXT:
+        return hints
+    from .substrings import possibly_in  # brings NumPy, which the window's start should not wait for
+
+    return possibly_in(lowered, hints)
+
+
+def worth_searching(texts: Sequence[str]) -> set[int]:
+    """The indexes of the texts that may hold a secret. One search through all of them rules out the others."""
+    table, whole = _patterns(), "\n".join(texts)
+    by_first_sign = {**table.long_run_after, "\\": _ESCAPE}
+    places = _places_with((pattern for sign, pattern in by_first_sign.items() if sign in whole), texts, whole)
+    lowered = whole.lower()
+    if len(lowered) != len(whole):  # İ becomes two characters
+        texts = list(map(str.lower, texts))
+    return places | _places_with((table.hints[hint] for hint in _possible_hints(lowered)), texts, lowered)
 
 
 def find_in_each(texts: Sequence[str]) -> Iterator[tuple[int, Secret]]:
     """Yields each secret with the index of its text. This is quicker than calling `find` on each text."""
-    for place in sorted(_worth_searching(texts)):
+    for place in sorted(worth_searching(texts)):
         yield from ((place, secret) for secret in find(texts[place]))
 
 
@@ -279,7 +295,7 @@ def to_mask(text: str, limit: int | None = None) -> list[Secret]:
 def may_be_masked(texts: Iterable[str]) -> set[str]:
     """Picks out, quickly, all of many texts that `masked` may change or `note_id` may note. The rest need neither."""
     distinct, named = list(set(texts)), active_masking().named_values
-    found = {distinct[place] for place in _worth_searching(distinct)}
+    found = {distinct[place] for place in worth_searching(distinct)}
     return found | {text for text in distinct if text.strip() in named} if named else found
 
 

@@ -14,6 +14,8 @@ from .secrets import masked
 NOTHING = "–"
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
+_MAX_LINE = 300
+
 _uses_utc = ContextVar("uses_utc", default=False)
 
 # Control characters, overrides of the writing direction, and bytes that were not UTF-8.
@@ -25,10 +27,24 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", masked(text).replace("\r\n", "\n"))
 
 
-def one_line(text: str, limit: int = 300) -> str:
+def one_line(text: str, limit: int = _MAX_LINE) -> str:
     """Like `printable`, but joins the text into one line of at most `limit` characters."""
-    line = _UNPRINTABLE.sub("\ufffd", " ".join(masked(text, limit * 4).split()))
+    return _joined(masked(text, limit * 4), limit)
+
+
+def _joined(text: str, limit: int) -> str:
+    line = _UNPRINTABLE.sub("\ufffd", " ".join(text.split()))
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def unmasked_lines(texts: Sequence[str]) -> list[str]:
+    """`one_line` of many texts, for a caller that looks for their secrets itself."""
+    return [
+        text
+        if len(text) <= _MAX_LINE and text.isprintable() and "  " not in text and text.strip() == text
+        else _joined(text[: _MAX_LINE * 4], _MAX_LINE)
+        for text in texts
+    ]
 
 
 def is_plain(text: str) -> bool:
@@ -71,6 +87,8 @@ def number(value: float) -> str:
 def beside(value: float, limit: float) -> str:
     """Formats a strength with enough digits to tell it from a limit, so that 1.998 does not read as 2.00 of 2.0."""
     shown = number(value)
+    if abs(value - limit) > 0.011:  # two decimals tell them apart
+        return shown
     for digits in range(3, 13):
         if value == limit or shown not in (f"{limit:.{places}f}" for places in range(digits + 1)):
             break

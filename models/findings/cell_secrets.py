@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ebbscope.models.core import secrets
+from ebbscope.models.core.arrays import Mask
 from ebbscope.models.core.cells import CellPath, WholeRow, leaves, names_a_vector, words_in_name
 
 _ID_WORDS = frozenset(("id", "ids", "uuid", "guid", "hash"))
@@ -47,11 +50,34 @@ def _parts(whole: WholeRow) -> list[Any]:
     return [*whole.text, *whole.history, *(_text_cells(dependent.cells) for dependent in whole.dependents)]
 
 
+def _needs_decoding(text: str) -> bool:
+    return "\\" in text or ('"' in text and '"value"' in text)  # one character is found much more quickly
+
+
+def may_hold_secrets(columns: Mapping[str, Sequence[Any]], count: int) -> Mask:
+    """Picks out, a column at a time, all of `count` rows in whose own cells `in_rows` may find something."""
+    found = np.zeros(count, np.bool_)
+    for name, cells in columns.items():
+        filled = list(filter(None, cells))
+        types = set(map(type, filled))
+        if types.issubset(_NUMBERS):
+            continue
+        if types != {str} or name in _PAIR_KEYS or secrets.is_telling_name(name):
+            found |= list(map(bool, cells))
+            continue
+        doubtful = {filled[place] for place in secrets.worth_searching(filled)}
+        if _needs_decoding("".join(filled)):
+            doubtful.update(filter(_needs_decoding, filled))
+        if doubtful:
+            found |= [bool(cell) and cell in doubtful for cell in cells]
+    return found
+
+
 def _as_one_text(whole: WholeRow) -> str:
     """Joins all values for a quick first search. JSON is decoded only if it has escapes or a name-value pair."""
     lines, to_decode = [], {}
     for name, cell in _text_cells(whole.cells).items():
-        if isinstance(cell, str) and "\\" not in cell and '"value"' not in cell and name not in _PAIR_KEYS:
+        if isinstance(cell, str) and not _needs_decoding(cell) and name not in _PAIR_KEYS:
             lines.append(f"{name}: {cell}")
         else:
             to_decode[name] = cell

@@ -7,16 +7,19 @@ import random
 import re
 import tracemalloc
 from contextlib import closing, redirect_stdout
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from ebbscope.app.cli import actions
+from ebbscope.app.cli import change_list
 from ebbscope.app.export import records
 from ebbscope.app.main import main
-from ebbscope.models.core import instants, page_size, secrets
+from ebbscope.models.core import instants, page_size, secrets, substrings
+from ebbscope.models.core.cells import WholeRow
 from ebbscope.models.core.page_size import PageSize, in_batches
 from ebbscope.models.core.progress import Progress
+from ebbscope.models.findings.cell_secrets import in_rows, may_hold_secrets
 from support.driver import Driver
 from support.keys import noise, token
 from support.processes import run
@@ -74,9 +77,51 @@ def test_a_value_that_only_its_name_gives_away_is_masked_in_a_json_list():
 def test_a_preview_is_the_same_as_with_every_text_searched(odd_store, capsys, monkeypatch):
     words = "prune", odd_store.path, "--at", instants.iso(odd_store.now)
     quick = run(capsys, *words)
-    monkeypatch.setattr(actions, "may_be_masked", set)
+    monkeypatch.setattr(change_list, "may_be_masked", set)
     assert quick == run(capsys, *words)
     assert secrets.MASK in quick.out and KEY[8:] not in quick.out and "\x1b" not in quick.out
+
+
+def test_a_plan_lists_what_its_changes_say(odd_store):
+    with closing(Driver(odd_store)) as driver:
+        plan = driver.session.plan("prune", driver.at, None, {}, Progress())
+    plan = plan.only(np.arange(len(plan)) % 7 != 1)
+    reworded = replace(plan, make_change=lambda index: plan.make_change(index)._replace(reason="Another"))
+    for each in (plan, reworded):
+        listed = [change for page in each.listed(0, len(each)) for change in zip(*page, strict=True)]
+        assert listed == [(change.id, change.text, change.reason, (change.before, change.after)) for change in each]
+        assert len(listed) > 60
+
+
+def test_a_skipped_item_keeps_its_whole_title(tmp_path, capsys):
+    store, title = Wayneblacktea(tmp_path / "data.db"), "A long title " * 40
+    printed = run(capsys, "restore", store.path, store.knowledge(title), "--json")
+    assert [item["text"] for item in json.loads(printed.out)["skipped"]] == [title]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        *(("content", title) for title in (TITLES[0], *TITLES[2:5])),
+        ("password", noise(12)),
+        ("url", KEY.encode("utf-16")),
+        ("tags", json.dumps([{"name": "password", "value": noise(12)}])),
+        ("tags", json.dumps([f"token:\t{KEY}"])),
+    ],
+    ids=range(8),
+)
+def test_the_search_by_column_picks_the_row_with_a_secret(name, cell):
+    cells = [None, "", *(["İ ordinary words " * 10] * 400), cell]
+    assert {place for place, _ in in_rows([WholeRow({name: cell}, ()) for cell in cells])} == {402}
+    picked = may_hold_secrets({"importance": [0.5] * 403, name: cells}, 403)
+    assert picked[402] and (picked.sum() == 1 or name in ("password", "url"))
+
+
+def test_no_word_is_ruled_out_that_is_in_the_text(monkeypatch):
+    monkeypatch.setattr(substrings, "_BYTES_AT_ONCE", 7)
+    for length in range(16):
+        assert substrings.possibly_in(f"{'x' * length}ghp_é\udc80", ["ghp_", "npm_", "p_é"]) == ["ghp_", "p_é"]
+        assert substrings.possibly_in(f"{'x' * length}sk-", ["sk-", "sk_"]) == ["sk-"]
 
 
 def test_the_quick_search_for_secrets_misses_none(monkeypatch):

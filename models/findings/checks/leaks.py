@@ -13,10 +13,10 @@ from ebbscope.models.core.page_size import in_batches
 from ebbscope.models.core.plan import Intent, describe_counts
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.core.wording import counted, one_line
-from ebbscope.models.findings.cell_secrets import Match, in_rows
+from ebbscope.models.findings.cell_secrets import Match, in_rows, may_hold_secrets
 from ebbscope.models.findings.context import Check, CheckContext, quoted_label, rows_in, sentences
 from ebbscope.models.findings.rewrites import POSSIBLE_KEY, REDACT, REDACTED, digest_of
-from ebbscope.models.formats.common.interface import Format, Label, WholeRows
+from ebbscope.models.formats.common.interface import Format, Label
 from ebbscope.models.formats.common.store import Store
 
 CODE, IN_PRUNED = "secret", "secret-in-pruned"
@@ -55,22 +55,28 @@ def prune_warning(store_format: Format) -> str:
     )
 
 
-def _matches(items: WholeRows, advance: Callable[[int], None] = lambda _: None) -> Iterator[tuple[int, Match]]:
-    for page in in_batches(items, _ITEMS_AT_ONCE, lambda item: (*item[1].text, *item[1].cells.values())):
-        yield from ((page[place][0], match) for place, match in in_rows([whole for _, whole in page]))
-        advance(len(page))
+def _matches(
+    store: Store, snapshot: Snapshot, rows: Ints, with_linked_items: bool, advance: Callable[[int], None]
+) -> Iterator[tuple[int, Match]]:
+    for some, columns in store.cell_pages(snapshot, rows):
+        doubtful = some[may_hold_secrets(columns, len(some))] if columns else some
+        advance(len(some) - len(doubtful))
+        items = store.whole_rows(snapshot, doubtful, with_linked_items)
+        for page in in_batches(items, _ITEMS_AT_ONCE, lambda item: (*item[1].text, *item[1].cells.values())):
+            yield from ((page[place][0], match) for place, match in in_rows([whole for _, whole in page]))
+            advance(len(page))
 
 
 def any_leaks(store: Store, snapshot: Snapshot, rows: Ints) -> bool:
     """Whether a prune of those items would copy a secret, or leave one behind. It reads no other item."""
-    return next(_matches(store.whole_rows(snapshot, rows, with_linked_items=True)), None) is not None
+    return any(_matches(store, snapshot, rows, with_linked_items=True, advance=lambda _: None))
 
 
 def find_leaks(store: Store, snapshot: Snapshot, advance: Callable[[int], None] = lambda _: None) -> list[Leak]:
     """Returns one leak for each different secret in the store."""
     matches: dict[str, Match] = {}
     fields: dict[str, dict[int, str]] = {}
-    for row, match in _matches(store.whole_rows(snapshot, np.arange(len(snapshot)), with_linked_items=False), advance):
+    for row, match in _matches(store, snapshot, np.arange(len(snapshot)), with_linked_items=False, advance=advance):
         if match.value not in matches or match.is_certain > matches[match.value].is_certain:
             matches[match.value] = match
         fields.setdefault(match.value, {}).setdefault(row, ".".join(match.path))

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from ebbscope.models.backends.base import Database
 from ebbscope.models.core.arrays import Ints
 from ebbscope.models.core.cells import WholeRow
-from ebbscope.models.core.edits import Edit
+from ebbscope.models.core.edits import Edit, Value, as_text
 from ebbscope.models.core.plan import Change, OptionValue, Plan, Shown
 from ebbscope.models.core.secrets import cut
 from ebbscope.models.local_data.marks import Marks
@@ -28,6 +28,8 @@ Pages = Iterator[tuple[Ints, Sequence[str]]]
 """Rows of a snapshot with a text for each, some thousands at a time."""
 WholeRows = Iterator[tuple[int, WholeRow]]
 """All that is stored with each item, after its row in the snapshot."""
+CellPages = Iterator[tuple[Ints, dict[str, list[Any]]]]
+"""Rows of a snapshot with their cells, by column."""
 
 
 @dataclass(frozen=True)
@@ -156,6 +158,14 @@ class Item(NamedTuple):
 
     def change(self, reason: str, before: Shown, after: Shown, edits: Sequence[Edit]) -> Change:
         return Change(self.id, self.kind, self.text, reason, before, after, edits)
+
+
+def short_texts(cells: Sequence[Value]) -> list[str]:
+    """`Item.short_text` of a column of titles."""
+    return [
+        cell if isinstance(cell, str) and len(cell) <= _MAX_PLANNED_TEXT else cut(as_text(cell), _MAX_PLANNED_TEXT)
+        for cell in cells
+    ]
 
 
 @dataclass(frozen=True)

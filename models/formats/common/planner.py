@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, compress
+from itertools import chain, compress, groupby
+from operator import not_
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +12,13 @@ from ebbscope.models.backends.base import PAGE_ROWS
 from ebbscope.models.core.arrays import NO_ROWS, Ints, Mask
 from ebbscope.models.core.compressed_list import CompressedList
 from ebbscope.models.core.page_size import PageSize, in_batches, total_length
-from ebbscope.models.core.plan import CHOSEN, Change, Group, Plan, Skipped
+from ebbscope.models.core.plan import CHOSEN, Change, Group, ListedChanges, ListingMaker, Plan, Skipped, in_listed_pages
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot
 
 from .interface import Item, Request
 
-_GONE = Skipped("", "", "An item has left the store.")
+LEFT_THE_STORE = Skipped("", "", "An item has left the store.")
 _LONG_ITEM = 4000
 
 
@@ -34,6 +35,8 @@ class PlannedPage(NamedTuple):
     """Makes the change of the item at a place in the page. It is called on demand, so it must not read the store."""
     groups: Sequence[Group] = ()
     """For each item, its group. If this is empty, `Planner.group` is asked."""
+    listed: Callable[[Ints], ListedChanges] | None = None
+    """Gives what a list shows of the changes at those places, more quickly than `change` can."""
 
 
 def first_match(*cases: tuple[Mask, str]) -> list[str]:
@@ -44,7 +47,7 @@ def first_match(*cases: tuple[Mask, str]) -> list[str]:
 
 
 def is_planned(skip_reasons: Sequence[str]) -> Mask:
-    return np.array([not reason for reason in skip_reasons], np.bool_)
+    return np.frombuffer(bytearray(map(not_, skip_reasons)), np.bool_)
 
 
 def _values_of(item: Item) -> Iterable[object]:
@@ -73,9 +76,10 @@ class Planner:
         self.skipped: list[Skipped] = []
         self.warnings: list[str] = []
         self._changes: list[Callable[[int], Change]] = []
+        self._listings: list[Callable[[Ints], ListedChanges] | None] = []
         self._places: list[Ints] = []
         self._keys = [NO_ROWS]
-        self._group_of = [NO_ROWS]
+        self._group_of: list[int] = []
         self._groups: dict[Group, int] = {}
         self._done = self._total = 0
         self.set_up()
@@ -143,13 +147,12 @@ class Planner:
     def add(self, keys: Ints, page: PlannedPage) -> None:
         """Adds changes to the plan. A subclass calls it for changes to things that are not among the planned rows."""
         planned = is_planned(page.skip_reasons)
-        groups = list(compress(page.groups, planned.tolist()))
-        for group in dict.fromkeys(groups):
-            self._groups.setdefault(group, len(self._groups))
-        self._group_of.append(np.fromiter(map(self._groups.__getitem__, groups), np.int64))
+        for group, run in groupby(compress(page.groups, planned.tolist())):
+            self._group_of += [self._groups.setdefault(group, len(self._groups))] * len(list(run))
         self._places.append(np.flatnonzero(planned))
         self._keys.append(keys[self._places[-1]])
         self._changes.append(page.change)
+        self._listings.append(page.listed)
 
     def plan(self, progress: Progress) -> Plan:
         request = self.request
@@ -158,21 +161,29 @@ class Planner:
             return request.nothing_due()
         self._total = len(rows := self.ordered(rows))
         for of_one_kind in np.split(rows, np.flatnonzero(np.diff(self.snapshot.kind.codes[rows])) + 1):
-            for found in in_batches(self._read(of_one_kind, progress), self.page_rows, _values_of):
-                self._plan_items(found)
+            if len(of_one_kind):
+                self.plan_rows(of_one_kind, progress)
         plan = self.assemble()
         if request.rows is None and not len(plan) and self.nothing_due:
             self.warnings.insert(0, self.nothing_due)
         return self.finish(replace(plan, skipped=self.skipped, warnings=tuple(self.warnings)))
 
+    def plan_rows(self, rows: Ints, progress: Progress) -> None:
+        """Reads and plans items of one kind. A subclass that reads them by column does so here, and calls `add`."""
+        for found in in_batches(self._read(rows, progress), self.page_rows, _values_of):
+            self._plan_items(found)
+
+    def advance(self, count: int, progress: Progress) -> None:
+        progress.report(self._done, self._total)
+        self._done += count
+
     def _read(self, rows: Ints, progress: Progress) -> Iterator[Item]:
         size = PageSize(self.page_rows)
         for page in size.pages(rows):
-            progress.report(self._done, self._total)
-            self._done += len(page)
+            self.advance(len(page), progress)
             found = list(self.items(page))
             size.adjust(chain.from_iterable(map(_values_of, found)))
-            self.skipped += [_GONE] * (len(page) - len(found))
+            self.skipped += [LEFT_THE_STORE] * (len(page) - len(found))
             yield from found
 
     def _plan_items(self, found: Sequence[Item]) -> None:
@@ -189,11 +200,17 @@ class Planner:
 
     def assemble(self) -> Plan:
         """The plan of the changes that have been added so far."""
-        changes, places = self._changes, np.concatenate([NO_ROWS, *self._places])
+        changes, listings, places = self._changes, self._listings, np.concatenate([NO_ROWS, *self._places])
         page_of = np.repeat(np.arange(len(changes), dtype=np.int32), [len(page) for page in self._places])
 
         def make_change(index: int) -> Change:
             return changes[int(page_of[index])](int(places[index]))
 
-        keys, group_of = np.concatenate(self._keys), np.concatenate(self._group_of)
-        return Plan.grouped(self.request.action, self.request.at, make_change, keys, group_of, list(self._groups))
+        def list_changes(indexes: Ints) -> Iterator[ListedChanges]:
+            for run in filter(len, np.split(indexes, np.flatnonzero(np.diff(page_of[indexes])) + 1)):
+                listed = listings[page_of[run[0]]]
+                yield from [listed(places[run])] if listed else in_listed_pages(map(make_change, run.tolist()))
+
+        maker, group_of = ListingMaker(make_change, list_changes), np.array(self._group_of, np.int64)
+        keys = np.concatenate(self._keys)
+        return Plan.grouped(self.request.action, self.request.at, maker, keys, group_of, list(self._groups))

@@ -24,7 +24,7 @@ from ebbscope.models.local_data.marks import COPY_PREFIX, Mark, Marks, mark_edit
 
 from .checks import Checks
 from .explainer import Explainer
-from .interface import Item, Label, Pages, PinEdits, Request, WholeRows
+from .interface import CellPages, Item, Label, Pages, PinEdits, Request, WholeRows
 from .planner import Planner
 
 if TYPE_CHECKING:
@@ -242,6 +242,13 @@ class Store(ABC):
 
         Links that are items themselves are among the dependents only `with_linked_items`.
         """
+
+    def cell_pages(self, snapshot: Snapshot, rows: Ints) -> CellPages:
+        """Speeds up the search for secrets: the cells of those items whose own row is all that `whole_rows` has.
+
+        Other items come with no columns. The order is that of `whole_rows`.
+        """
+        yield rows, {}
 
     @abstractmethod
     def find(self, snapshot: Snapshot, prefix: str, limit: int) -> Ints:

@@ -23,7 +23,7 @@ from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Field, Snapshot, item_keys
 from ebbscope.models.local_data.marks import Marks
 
-from .interface import GONE, Item, Label, Location, Pages, WholeRows
+from .interface import GONE, CellPages, Item, Label, Location, Pages, WholeRows
 from .row_cache import CachedRows, RowCache, Source, Span
 from .store import FirstRows, Problem, Store, summarise
 from .table_pages import KEYS, LOCATORS, Columns, TablePage, joined
@@ -319,23 +319,44 @@ class TableReader(Store):
         self, snapshot: Snapshot, table: Table, rows: Ints, columns: Sequence[str] | None = None
     ) -> dict[int, Row]:
         """Reads items of one table, by their row in the snapshot. One that has left the store is left out."""
-        stored, key = snapshot.stored, self._key(table)
+        stored = snapshot.stored
         found = {row: stored.copies[row - stored.first_copy] for row in rows[rows >= stored.first_copy].tolist()}
-        live, known = rows[rows < stored.first_copy], stored.tables[table]
+        live, cells = self._fetch_columns(snapshot, table, rows[rows < stored.first_copy], columns)
+        records = map(dict, map(zip, repeat(cells), zip(*cells.values(), strict=True)))
+        return found | dict(zip(live.tolist(), records, strict=True))
+
+    def column_pages(
+        self, snapshot: Snapshot, table: Table, rows: Ints, columns: Sequence[str] | None = None
+    ) -> CellPages:
+        """As `fetch`, but by column and a page at a time, for very many rows. None of them may be a copy."""
+        size = PageSize(PAGE_ROWS)
+        for page in size.pages(rows):
+            found, cells = self._fetch_columns(snapshot, table, page, columns)
+            size.adjust(chain.from_iterable(cells.values()))
+            if len(found):
+                yield found, cells
+
+    def _fetch_columns(
+        self, snapshot: Snapshot, table: Table, rows: Ints, columns: Sequence[str] | None
+    ) -> tuple[Ints, dict[str, list[Any]]]:
+        stored, key, known = snapshot.stored, self._key(table), snapshot.stored.tables[table]
         wanted = (name for name in known if not names_a_vector(name)) if columns is None else columns
-        names = ", ".join(map(quoted, sorted({table.id, table.title, *table.also_in_title, *wanted} & known)))
-        locators = stored.locators[live].tolist()
-        row_at = dict(
-            zip(map(bytes.decode, locators) if _has_text_keys(stored) else locators, live.tolist(), strict=True)
-        )
-        records = where_in(self.database, table.name, f"{key} AS _key, {names}", key, list(row_at))
-        places = [row_at[record.pop("_key")] for record in records]
-        keys = item_keys(table.kind, [record[table.id] for record in records])  # a rowid may now hold another item
-        same = keys == snapshot.keys[np.array(places, np.int64)]
-        for row, record, is_same in zip(places, records, same.tolist(), strict=True):
-            if is_same or not isinstance(record[table.id], str):
-                found[row] = record
-        return found
+        names = sorted({table.id, table.title, *table.also_in_title, *wanted} & known)
+        locators = stored.locators[rows].tolist()
+        locators = list(map(bytes.decode, locators)) if _has_text_keys(stored) else locators
+        queries = _queries_in(table.name, ", ".join([key, *map(quoted, names)]), key, locators)
+        by_locator = {record[0]: record for query in queries for record in self.database.rows(*query)}
+        if not by_locator:
+            return NO_ROWS, {}
+        records = list(filter(None, map(by_locator.get, locators)))
+        if len(records) < len(rows):
+            rows = rows[[locator in by_locator for locator in locators]]
+        cells = dict(zip(names, columns_of(records)[1:], strict=True))
+        is_same = item_keys(table.kind, cells[table.id]) == snapshot.keys[rows]  # a rowid may now hold another item
+        if is_same.all():
+            return rows, cells
+        is_same |= [not isinstance(item_id, str) for item_id in cells[table.id]]
+        return rows[is_same], {name: list(compress(values, is_same)) for name, values in cells.items()}
 
     def row_deletion(self, snapshot: Snapshot, row: int, prune: Change) -> RowEdit | None:
         return deletion_of_updated_row(self.database, prune)
@@ -418,12 +439,15 @@ class TableReader(Store):
 
 def where_in(database: Database, table: str, columns: str, column: str, values: Sequence[Value]) -> list[Row]:
     """Selects `columns`, which is SQL, from the rows whose `column` has one of the values."""
-    found = []
+    return [record for query in _queries_in(table, columns, column, values) for record in database.records(*query)]
+
+
+def _queries_in(
+    table: str, columns: str, column: str, values: Sequence[Value]
+) -> Iterator[tuple[str, Sequence[Value]]]:
     for start in range(0, len(values), _VALUES_PER_QUERY):
         page = values[start : start + _VALUES_PER_QUERY]
-        sql = f"SELECT {columns} FROM {quoted(table)} WHERE {quoted(column)} IN ({','.join('?' * len(page))})"
-        found += database.records(sql, page)
-    return found
+        yield f"SELECT {columns} FROM {quoted(table)} WHERE {quoted(column)} IN ({','.join('?' * len(page))})", page
 
 
 def deletion_of_updated_row(database: Database, change: Change) -> RowEdit | None:

@@ -4,19 +4,29 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress, repeat
+from operator import eq
 from typing import Any
 
 import numpy as np
 
-from ebbscope.models.core.arrays import Floats, Ints
+from ebbscope.models.core.arrays import NO_ROWS, Floats, Ints, in_pages
 from ebbscope.models.core.edits import Edit, LinksEdit, Row, RowEdit, Value
-from ebbscope.models.core.instants import DAY, NO_TIME
-from ebbscope.models.core.plan import CHOSEN, Change, Group, Plan
+from ebbscope.models.core.instants import DAY, NEVER, NO_TIME
+from ebbscope.models.core.plan import CHOSEN, Change, Group, ListedChanges, Plan, Skipped
+from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.wording import beside, counted
 from ebbscope.models.formats.common.edit_action import UNCHANGED
-from ebbscope.models.formats.common.interface import Item, Request
-from ebbscope.models.formats.common.planner import PlannedPage, Planner, compressed_if_long, first_match, is_planned
-from ebbscope.models.formats.common.tables import DATABASE, where_in
+from ebbscope.models.formats.common.interface import Item, Request, short_texts
+from ebbscope.models.formats.common.planner import (
+    LEFT_THE_STORE,
+    PlannedPage,
+    Planner,
+    compressed_if_long,
+    first_match,
+    is_planned,
+)
+from ebbscope.models.formats.common.tables import DATABASE, Table, where_in
 
 from .decay import DecayColumns
 from .schema import (
@@ -34,6 +44,8 @@ from .schema import (
 )
 
 _NO_LONGER_DUE = "It has changed and is no longer due."
+_IS_BELOW = f"is below {THRESHOLD}"
+_PAST_THE_LIMIT = f"past the limit of {MINIMUM_AGE // DAY} days."
 _PLURALS = {"knowledge": "knowledge", "concept": "concepts", "atom": "atoms"}
 
 
@@ -63,23 +75,53 @@ class ActionPlanner(Planner):
         return list(self.snapshot.extra.columns[ATOM]) if kind == ATOM.kind else CURVE_COLUMNS
 
     def skip_reason(self, item: Item) -> str:
-        if item.kind in self._with_curve:
-            return ""  # `_CurvePage` decides by the row as it is now
         if item.kind != ATOM.kind:
             return AUDIT_TRAIL if item.kind == DECISION.kind else "Its table has no decay columns."
         has_action = self.request.action in ("prune", "restore")
         return super().skip_reason(item) if has_action else "An atom has no strength to change."
 
-    def plan_page(self, items: Sequence[Item]) -> PlannedPage:
-        codes = self.snapshot.stored.columns["workspace"].codes[[item.row for item in items]].tolist()
-        group_of = {code: self._group(items[0].kind, code) for code in set(codes)}
-        if items[0].kind == ATOM.kind:
-            page = self._atoms(items)
-        else:
-            curves = _CurvePage(self.request, items, self.snapshot.extra)
+    def plan_rows(self, rows: Ints, progress: Progress) -> None:
+        """Items with a curve are read by column. `_CurvePage` decides by each row as it is now."""
+        table = TABLES[self.snapshot.kind[rows[0]]]
+        if table.kind not in self._with_curve:
+            super().plan_rows(rows, progress)
+            return
+        for page in in_pages(rows, self.page_rows):
+            self.advance(len(page), progress)
+            found, cells = self._read_curves(table, page)
+            if not len(found):
+                continue
+            curves = _CurvePage(self.request, table, cells, self.snapshot.extra)
             self._others_due_again += curves.due_afterwards
-            page = PlannedPage(curves.skip_reasons, curves.change)
-        return page._replace(groups=[group_of[code] for code in codes])
+            reasons, listed = curves.skip_reasons, curves.listed if self.request.action == "prune" else None
+            whole_texts = (label.text for label in self.reader.labels(self.snapshot, found[~is_planned(reasons)]))
+            self.skipped += map(Skipped, compress(curves.ids, reasons), whole_texts, filter(None, reasons))
+            groups = self._groups_of(table.kind, found)
+            self.add(self.snapshot.keys[found], PlannedPage(reasons, curves.change, groups, listed))
+
+    def _read_curves(self, table: Table, rows: Ints) -> tuple[Ints, dict[str, list[Any]]]:
+        """The rows that an action can change, and their cells. It adds the others to `skipped`."""
+        parts, cells = [NO_ROWS], defaultdict[str, list[Any]](list)
+        for found, columns in self.reader.column_pages(self.snapshot, table, rows, CURVE_COLUMNS):
+            parts.append(found)
+            for name, values in columns.items():
+                cells[name] += short_texts(values) if name == table.title else values
+        found, ids = np.concatenate(parts), cells[table.id]
+        self.skipped += [LEFT_THE_STORE] * (len(rows) - len(found))
+        if set(map(type, ids)) <= {str}:
+            return found, cells
+        has_id = np.array([isinstance(item_id, str) for item_id in ids])
+        self.skipped += [Skipped(item.id, item.text, item.problem) for item in self.items(found[~has_id])]
+        return found[has_id], {name: list(compress(values, has_id)) for name, values in cells.items()}
+
+    def plan_page(self, items: Sequence[Item]) -> PlannedPage:
+        groups = self._groups_of(ATOM.kind, np.array([item.row for item in items]))
+        return self._atoms(items)._replace(groups=groups)
+
+    def _groups_of(self, kind: str, rows: Ints) -> list[Group]:
+        codes = self.snapshot.stored.columns["workspace"].codes[rows].tolist()
+        group_of = {code: self._group(kind, code) for code in set(codes)}
+        return list(map(group_of.__getitem__, codes))
 
     def _group(self, kind: str, workspace: int) -> Group:
         labels, verb = self.snapshot.stored.columns["workspace"].labels, self.request.action
@@ -151,11 +193,13 @@ def _atom_deletion(schema: Schema, atom_id: str, copy: Any) -> list[Edit]:
     return [links, row] if schema.has_links else [row]
 
 
-def _why_pruned(request: Request, created: int, faded: str = "") -> str:
+def _why_pruned(request: Request, created: int, strength: float | None = None) -> str:
     if request.rows is not None:
         return CHOSEN
     age = "" if created == NO_TIME else f"{(request.at - created) / DAY:.1f} days old, "
-    return f"{faded}{age}past the limit of {MINIMUM_AGE // DAY} days.".capitalize()
+    if strength is None:
+        return f"{age}{_PAST_THE_LIMIT}".capitalize()
+    return f"Strength {beside(strength, THRESHOLD)} {_IS_BELOW}; {age}{_PAST_THE_LIMIT}"
 
 
 def _status(archived_at: Value) -> str:
@@ -170,19 +214,17 @@ def _stepped(importance: Floats, step: float) -> Floats:
 class _CurvePage:
     """What an action writes to a page of knowledge or concepts. It keeps columns, and makes changes on demand."""
 
-    def __init__(self, request: Request, items: Sequence[Item], schema: Schema) -> None:
+    def __init__(self, request: Request, table: Table, cells: dict[str, list[Any]], schema: Schema) -> None:
         self.request = request
-        self.table = TABLES[items[0].kind]
-        self.ids = [item.id for item in items]
-        self.texts = [item.short_text for item in items]
+        self.table = table
+        self.ids, self.texts = cells[table.id], cells[table.title]
         self._schema = schema
         at, action = request.at, request.action
-        rows = [item.data for item in items]
-        self._old: dict[str, list[Any]] = {name: [row[name] for row in rows] for name in CURVE_COLUMNS}
+        self._old = {name: cells[name] for name in CURVE_COLUMNS}
         before = self._decay({})
         self._created, self._strength = before.created, before.strength(at)
         self._new = self._writes(before)
-        after = self._decay(self._new)
+        after = replace(before, old_from=np.full(len(self.ids), NEVER)) if action == "prune" else self._decay(self._new)
         self._strength_after = after.strength(at)
         refusals = {
             "prune": [(before.archived, "It is pruned already.")],
@@ -193,7 +235,7 @@ class _CurvePage:
             refusals.append((np.isnan(self._strength), "One of its numbers cannot be read."))
         if request.rows is None:
             refusals.append((~before.due(at, self._strength), _NO_LONGER_DUE))
-        same = [[a == b for a, b in zip(self._old[name], new, strict=True)] for name, new in self._new.items()]
+        same = [list(map(eq, self._old[name], new)) for name, new in self._new.items()]
         refusals.append((np.all(same, axis=0), UNCHANGED))
         self.skip_reasons = first_match(*refusals)
         self.due_afterwards = int((after.due(at, self._strength_after) & is_planned(self.skip_reasons)).sum())
@@ -221,6 +263,14 @@ class _CurvePage:
         writes["last_recalled_at"] = [now if new else old for old, new in zip(times, recalled, strict=True)]
         return writes
 
+    def listed(self, places: Ints) -> ListedChanges:
+        """Only for a prune, whose changes differ in nothing but their reasons."""
+        ids, texts = ([values[place] for place in places.tolist()] for values in (self.ids, self.texts))
+        created, strengths = self._created[places].tolist(), self._strength[places].tolist()
+        reasons = list(map(_why_pruned, repeat(self.request), created, strengths))
+        first = self.change(int(places[0]))
+        return ListedChanges(ids, texts, reasons, [(first.before, first.after)] * len(ids))
+
     def change(self, place: int) -> Change:
         old = {name: values[place] for name, values in self._old.items()}
         new = {name: values[place] for name, values in self._new.items() if values[place] != old[name]}
@@ -232,8 +282,7 @@ class _CurvePage:
         if new.keys() != {"archived_at"}:
             before["strength"], after["strength"] = strength, float(self._strength_after[place])
         if self.request.action == "prune":
-            faded = f"strength {beside(strength, THRESHOLD)} is below {THRESHOLD}; "
-            reason = _why_pruned(self.request, int(self._created[place]), faded)
+            reason = _why_pruned(self.request, int(self._created[place]), strength)
         elif "recall_count" in new:
             lasting = ", or the next daily job would archive it again" if self.request.action == "restore" else ""
             reason = CHOSEN + f" It counts as a recall{lasting}."

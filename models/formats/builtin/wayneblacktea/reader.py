@@ -14,7 +14,7 @@ from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.instants import NEVER, NO_TIME
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.formats.common.edit_action import EDIT
-from ebbscope.models.formats.common.interface import Item, PinEdits
+from ebbscope.models.formats.common.interface import CellPages, Item, PinEdits
 from ebbscope.models.formats.common.store import Column, Problem
 from ebbscope.models.formats.common.table_pages import Columns, words
 from ebbscope.models.formats.common.tables import Query, Table, TableReader
@@ -114,6 +114,10 @@ class WayneblackteaReader(TableReader):
     def dependents(self, snapshot: Snapshot, items: Sequence[Item]) -> Mapping[str, Sequence[Dependent]]:
         links = snapshot.extra.links(self.database, [item.id for item in items if item.kind == ATOM.kind])
         return {atom_id: [Dependent(link, LINK_ENDS) for link in found] for atom_id, found in links.items()}
+
+    def cell_pages(self, snapshot: Snapshot, rows: Ints) -> CellPages:
+        for table, of_table in self._by_table(snapshot, rows):
+            yield from [(of_table, {})] if table is ATOM else self.column_pages(snapshot, table, of_table)
 
     def plan_pin(self, snapshot: Snapshot, rows: Ints, at: int) -> list[PinEdits]:
         return PinPlanner(self, snapshot, rows, at).pin()
