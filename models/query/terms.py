@@ -50,10 +50,13 @@ def _matching_labels(term: Term, labels: Sequence[str]) -> Mask:
     return np.array([bool(name) and name.startswith(value) if is_prefix else name == value for name in names], bool)
 
 
-def _explain_no_match(term: Term, labels: Sequence[str], is_negated: bool) -> str:
+def _explain_no_match(term: Term, labels: Sequence[str], is_negated: bool, column_title: str = "") -> str:
     """Explains that no item has the value. It is an error if it looks like a typo, or if the term is negated."""
     known = [label for label in labels if label]
-    text = f"No item has the {term.name} {cited(term.value)}"
+    value = cited(term.value)
+    text = "No item has " + (
+        f"{value} in the column {cited(column_title)}" if column_title else f"the {term.name} {value}"
+    )
     if is_negated:
         raise QueryError(f"{text}, so this would leave nothing out.{advice(term.value, known)}", term.span)
     if closest(term.value, known):
@@ -89,7 +92,8 @@ class Terms:
             matches = _matching_labels(term, column.labels)
             rows, status = matches[column.codes], as_name(term.value) if term.name == "status" else ""
             rows = rows | self._snapshot.pruned if status == "pruned" else rows
-            note = "" if matches.any() or status == "pruned" else _explain_no_match(term, column.labels, is_negated)
+            is_known, title = matches.any() or status == "pruned", name.about if name.field else ""
+            note = "" if is_known else _explain_no_match(term, column.labels, is_negated, title)
             if name.field == NEXT_PROMPT:
                 return Meaning(lambda state: matches[self._snapshot.budget(state).marks.codes], note=note)
             return Meaning(_fixed(rows), bool(status and (rows & self._snapshot.pruned).any()), note)

@@ -39,6 +39,12 @@ def test_a_value_that_no_item_has_is_a_warning(team, capsys):
     assert (result.json["items"], "No item has the kind “rule”" in result.err) == ([], True)
 
 
+def test_a_value_that_a_formats_own_column_lacks_is_named_with_that_column(tmp_path, capsys):
+    (tmp_path / "AGENTS.md").write_text("- Use pnpm\n")
+    result = run(capsys, "list", tmp_path / "AGENTS.md", "--query", "codex:cut")
+    assert "No item has “cut” in the column “Codex”." in result.err
+
+
 def test_a_view_is_saved_used_replaced_and_removed_for_one_store(team, tmp_path, capsys):
     assert run(capsys, "views", team.path, "--save", "Stale  thé", "--query", "age>90d").status == 0
     changes = run(capsys, "prune", team.path, "--query", 'view:"stale the"', "--json").json["changes"]
