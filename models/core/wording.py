@@ -62,6 +62,12 @@ def listed(parts: Sequence[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def paragraphs_in_line(text: str, limit: int = 300) -> str:
+    """Like `one_line`, with a dot between the paragraphs, so that an item's title does not run into its body."""
+    paragraphs = re.split(r"\n\s*\n", masked(text, limit * 4).strip())
+    return one_line(" · ".join(paragraphs), limit)
+
+
 def first_few(words: Iterable[str], limit: int, ending: str = "") -> str:
     """Joins the first words, as in "a, b, …". `ending` is added only if no word is left out."""
     shown = list(islice(words, limit + 1))

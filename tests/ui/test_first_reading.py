@@ -11,6 +11,7 @@ from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.wording import date, utc_date_and_time
 from ebbscope.models.forecast.due_by_week import forecast
 from ebbscope.ui.dialogs.conversation import ConversationDialog
+from ebbscope.ui.dialogs.step import StepDialog
 from support.claude_code import ClaudeHome
 from support.processes import run
 
@@ -37,6 +38,17 @@ def claude(tmp_path):
     session.line("assistant", [{"type": "tool_use", "id": "t1", "name": "Write", "input": given}], 5, gitBranch="fares")
     session.line("user", [{"type": "tool_result", "tool_use_id": "t1", "content": "File created"}], 5)
     return home
+
+
+def test_a_topics_index_line_is_kept_apart_from_its_body_in_the_preview_and_in_history(user, claude):
+    line = "Deploys — Not on Fridays · Never deploy on a Friday. · **Why:** Nobody is on call."
+    user.open(claude.path).select("Deploys — Not on Fridays")
+    user.use("prune")
+    assert user.page.preview.model.index(1, 0).data() == line
+    user.apply()
+    user.page.sidebar.history.itemClicked.emit(user.page.sidebar.history.item(1))
+    user.settle()
+    assert user.window.findChild(StepDialog).table.model().index(0, 0).data() == line
 
 
 def conversation(user, claude):

@@ -14,7 +14,7 @@ from ebbscope.app.window.background.notices import Notice
 from ebbscope.models.core.arrays import NO_ROWS, Ints
 from ebbscope.models.core.plan import Effect, Plan, describe_counts
 from ebbscope.models.core.prompt_effects import NO_EFFECTS, described_effects, effects_summary
-from ebbscope.models.core.wording import counted, one_line, with_rest_counted
+from ebbscope.models.core.wording import counted, one_line, paragraphs_in_line, with_rest_counted
 from ebbscope.ui.widgets.builders import Dialog, button, column, escaped, label, row, text_browser, window_title
 from ebbscope.ui.widgets.notice_bar import NoticeBar
 from ebbscope.ui.widgets.row_table import RowTable
@@ -236,7 +236,10 @@ class PreviewDialog(Dialog):
 
     def _list_skipped(self) -> None:
         skipped = self.model.plan.skipped if self.model else ()
-        lines = [f"{one_line(item.text or item.id, 100)}\n    {item.reason}" for item in skipped[:_MAX_SKIPPED_SHOWN]]
+        lines = [
+            f"{paragraphs_in_line(item.text or item.id, 100)}\n    {item.reason}"
+            for item in skipped[:_MAX_SKIPPED_SHOWN]
+        ]
         note = f"Only the first {_MAX_SKIPPED_SHOWN:,} are listed." if len(skipped) > _MAX_SKIPPED_SHOWN else ""
         TextDialog(self, self._theme, "Items that this action skips", lines, note).open()
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFont
 
 from ebbscope.models.core.arrays import Ints, Mask
 from ebbscope.models.core.plan import Plan, describe
-from ebbscope.models.core.wording import one_line
+from ebbscope.models.core.wording import one_line, paragraphs_in_line
 from ebbscope.ui.widgets.builders import tooltip
 from ebbscope.ui.widgets.row_model import BACKGROUND, DISPLAY, FONT, FOREGROUND, ICON, TOOLTIP, Index, RowModel
 from ebbscope.ui.widgets.theme import Theme
@@ -47,7 +47,7 @@ class PreviewModel(RowModel):
         change = self.plan[index]
         flags = self._flags_of(index)
         return (
-            one_line(change.text or change.id),
+            paragraphs_in_line(change.text or change.id),
             describe(change.before, self._separator),
             describe(change.after, self._separator),
             one_line(f"{change.reason} Note that this is an item {flags}." if flags else change.reason, 600),

@@ -1,5 +1,6 @@
 """One step of the history: what it did to each item, and the undo or redo of all of them or of some."""
 
+import shlex
 from typing import Any
 
 from PySide6.QtCore import QObject
@@ -8,7 +9,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QWidge
 
 from ebbscope.app.services.step_items import StepItem, StepListing
 from ebbscope.app.window.actions.action_runner import ActionRunner
-from ebbscope.models.core.wording import counted, date_and_time, one_line
+from ebbscope.models.core.wording import counted, date_and_time, one_line, paragraphs_in_line
 from ebbscope.ui.widgets.builders import Dialog, button, column, label, row, selected_rows, style_table, tooltip
 from ebbscope.ui.widgets.row_model import DISPLAY, FOREGROUND, TOOLTIP, Index, RowModel
 from ebbscope.ui.widgets.theme import Theme
@@ -29,7 +30,7 @@ class _ItemModel(RowModel):
         item = self._items[index.row()]
         if role in (DISPLAY, TOOLTIP):
             cells = item.text or item.id, item.what_happened, "applied" if item.in_effect else "undone"
-            text = one_line(cells[index.column()], _MAX_SHOWN_LENGTH)
+            text = paragraphs_in_line(cells[index.column()], _MAX_SHOWN_LENGTH)
             return text if role == DISPLAY else tooltip(text)
         return QColor(self._theme.colors.muted) if role == FOREGROUND and not item.in_effect else None
 
@@ -57,7 +58,8 @@ class StepDialog(Dialog):
         if self._can_be_split:
             notes.append("Select items to undo or redo only those.")
         if step.size > len(items):
-            notes.append(f"The first {len(items):,} are listed. `ebbscope history STORE --step {step.number}` has all.")
+            command = f"ebbscope history {one_line(shlex.quote(step.owner or 'STORE'))} --step {step.number}"
+            notes.append(f"The first {len(items):,} are listed. `{command}` has all.")
         self.whole_line = label(wrap=True)
         self.undo, self.redo, close = button("Undo"), button("Redo"), button("Close")
         close.setDefault(True)

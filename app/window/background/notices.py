@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from ebbscope.models.core.coded_text import Code, code_of
 from ebbscope.models.core.secrets import NOT_ERASED
-from ebbscope.models.core.wording import one_line, with_rest_counted
+from ebbscope.models.core.wording import paragraphs_in_line, with_rest_counted
 
 if TYPE_CHECKING:
     from ebbscope.models.changes.outcome import Outcome
@@ -34,7 +34,7 @@ def notice_of(outcome: "Outcome", plan: "Plan | None") -> Notice:
 
     report = plan.report() if plan else None
     refused = outcome.skipped if outcome.direction != "apply" else ()
-    details = [f"{one_line(item.text or item.id, 80)}: {item.reason}" for item in refused[:MAX_DETAILS]]
+    details = [f"{paragraphs_in_line(item.text or item.id, 80)}: {item.reason}" for item in refused[:MAX_DETAILS]]
     details = with_rest_counted(details, len(refused))
     if refused and outcome.direction == "undo":
         details += ["", "To try these again, open this step under History. You can also undo an earlier step there."]
