@@ -1,20 +1,22 @@
 """Reads the text of a store in one pass, to find many words in it or to sort the items by it."""
 
-import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ebbscope.models.core.arrays import Categories, Ints, Mask
-from ebbscope.models.core.folded_text import folded, searchable
+from ebbscope.models.core.folded_text import folded
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.formats.common.store import Store
 
+from .text_page import Pattern, TextPage
+
 _SORTED_BYTES = 32
-_BETWEEN_ITEMS = b"\xff"  # never part of UTF-8
 _MAX_CACHED_WORDS = 32
+FoundSoFar = Callable[[Mapping[str, Mask], Mask], None]
+"""Is told after each page which rows hold each word so far, and which rows have been searched."""
 
 
 def alphabetical_ranks(pages: Iterable[tuple[Ints, Sequence[str]]], count: int, progress: Progress) -> Ints:
@@ -28,30 +30,6 @@ def alphabetical_ranks(pages: Iterable[tuple[Ints, Sequence[str]]], count: int, 
     return ranks
 
 
-def _encoded(text: str) -> bytes:
-    return searchable(text).encode(errors="surrogatepass")
-
-
-class _TextPage(NamedTuple):
-    rows: Ints
-    text: bytes
-
-
-class _Pattern:
-    """A word or phrase to look for. Any white space may separate the words of a phrase."""
-
-    def __init__(self, text: str) -> None:
-        words = _encoded(text).split() or [_encoded(text)]
-        self.longest = max(words, key=len)
-        self._phrase = re.compile(rb"\s+".join(map(re.escape, words))) if len(words) > 1 else None
-
-    def matches(self, texts: list[bytes]) -> Mask:
-        word, phrase = self.longest, self._phrase
-        if phrase is None:
-            return np.array([text.find(word) >= 0 for text in texts], np.bool_)
-        return np.array([phrase.search(text) is not None for text in texts], np.bool_)
-
-
 class TextSearch:
     """Searches the text of one snapshot. It caches up to `max_bytes`, so that the next word needs no reading."""
 
@@ -63,21 +41,21 @@ class TextSearch:
         self.release()
 
     def release(self) -> None:
-        self._cached: list[_TextPage] = []
+        self._cached: list[TextPage] = []
         self._unread = self._read()
 
-    def _read(self) -> Iterator[_TextPage]:
+    def _read(self) -> Iterator[TextPage]:
         for rows, texts in self._store.texts(self._snapshot):
             if len(rows):
-                yield _TextPage(rows, _BETWEEN_ITEMS.join(map(_encoded, texts)))
+                yield TextPage.of(rows, texts)
 
-    def _pages(self) -> Iterator[_TextPage]:
+    def _pages(self) -> Iterator[TextPage]:
         """Yields the store's text in pages. A pass that was cancelled, as by a key press, resumes where it stopped."""
         yield from self._cached
-        size, unread = sum(len(page.text) for page in self._cached), self._unread
+        size, unread = sum(page.size for page in self._cached), self._unread
         try:
             for page in unread:
-                size += len(page.text)
+                size += page.size
                 if size <= self._max_bytes:
                     self._cached.append(page)
                 else:
@@ -88,18 +66,19 @@ class TextSearch:
             self.release()
             raise
 
-    def find(self, wanted: Collection[str], progress: Progress) -> dict[str, Mask]:
-        patterns = {text: _Pattern(text) for text in wanted if text not in self._found}
-        found = {text: np.zeros(len(self._snapshot), np.bool_) for text in patterns}
-        done = 0
+    def find(self, wanted: Collection[str], progress: Progress, so_far: FoundSoFar | None = None) -> dict[str, Mask]:
+        count, done = len(self._snapshot), 0
+        patterns = {text: Pattern(text) for text in wanted if text not in self._found}
+        found = {text: np.zeros(count, np.bool_) if text in patterns else self._found[text] for text in wanted}
+        searched = np.zeros(count, np.bool_)
         for page in self._pages() if patterns else ():
-            progress.report(done, len(self._snapshot))
-            present = [text for text, pattern in patterns.items() if pattern.longest in page.text]
-            texts = page.text.split(_BETWEEN_ITEMS) if present else []
-            for text in present:
-                found[text][page.rows[patterns[text].matches(texts)]] = True
+            progress.report(done, count)
+            for text, pattern in patterns.items():
+                found[text][page.rows_with(pattern)] = True
             done += len(page.rows)
-        found |= {text: self._found[text] for text in wanted if text in self._found}
+            if so_far:
+                searched[page.rows] = True
+                so_far(found, searched)
         self._found = dict(list((self._found | found).items())[-_MAX_CACHED_WORDS:])
         return found
 

@@ -27,6 +27,7 @@ from .interface import GONE, CellPages, Item, Label, Location, Pages, WholeRows
 from .row_cache import CachedRows, RowCache, Source, Span
 from .store import FirstRows, Problem, Store, summarise
 from .table_pages import KEYS, LOCATORS, Columns, TablePage, joined
+from .table_scan import TableScan
 
 DATABASE = "database"
 """The `target` of edits to the store's database."""
@@ -361,28 +362,20 @@ class TableReader(Store):
     def row_deletion(self, snapshot: Snapshot, row: int, prune: Change) -> RowEdit | None:
         return deletion_of_updated_row(self.database, prune)
 
-    def scan(self, snapshot: Snapshot, table: Table, sql: str, of_copy: Callable[[Row], Any]) -> Pages:
+    def scan(
+        self, snapshot: Snapshot, table: Table, sql: str, of_copy: Callable[[Row], Any], lines: Sequence[str] = ()
+    ) -> Pages:
         """Yields the value of an SQL expression for each item of a table. `of_copy` computes it for a saved copy.
 
-        Several expressions, with commas between them, give a tuple for each item.
+        Several expressions, with commas between them, give a tuple for each item. For `lines`, see `TableScan.pages`.
         """
         stored, key = snapshot.stored, self._key(table)
         of_kind = snapshot.kind.codes == self.tables.index(table)
-        expected = int(of_kind.argmax()) if len(snapshot) else 0
-        selected, size = f"{quoted(table.id)}, {sql}", PageSize(PAGE_ROWS)
-        for page in self.database.pages(table.name, selected, table.where, key, size) if table.name else ():
-            locators, ids, *columns = columns_of(page)
-            size.adjust(chain(*columns))
-            keys = row_keys(table, ids, locators)
-            values: list[Any] = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
-            # Rows come in the order of the snapshot, unless the store has changed since.
-            if np.array_equal(keys, snapshot.keys[expected : expected + len(keys)]):
-                rows = np.arange(expected, expected + len(keys))
-            else:
-                rows = snapshot.rows_of(keys)
-                rows, values = rows[rows >= 0], list(compress(values, (rows >= 0).tolist()))
-            expected = int(rows[-1]) + 1 if len(rows) else expected
-            yield rows, values
+        if table.name:
+            first = int(of_kind.argmax()) if len(snapshot) else 0
+            rows = range(first, first + np.count_nonzero(of_kind[: stored.first_copy]))
+            source, keys_of = Source(table.name, key, sql, "", table.where), partial(row_keys, table)
+            yield from TableScan(self.database, self.on_server, source, table.id, snapshot, rows, keys_of).pages(lines)
         if len(places := np.flatnonzero(of_kind[stored.first_copy :])):
             yield places + stored.first_copy, [of_copy(stored.copies[place]) for place in places.tolist()]
 
@@ -391,8 +384,8 @@ class TableReader(Store):
         line_break = " || chr(10) || " if self.on_server else " || char(10) || "
         for table, known in snapshot.stored.tables.items():
             if names := [name for name in wanted(table) if name in known]:
-                sql = line_break.join(f"coalesce(CAST({quoted(name)} AS TEXT), '')" for name in names)
-                yield from self.scan(snapshot, table, sql, partial(_lines_of, names))
+                lines = [f"coalesce(CAST({quoted(name)} AS TEXT), '')" for name in names]
+                yield from self.scan(snapshot, table, line_break.join(lines), partial(_lines_of, names), lines)
 
     def texts(self, snapshot: Snapshot) -> Pages:
         return self._joined_texts(snapshot, lambda table: (table.title, *table.body, table.tags, *table.also_searched))

@@ -10,7 +10,7 @@ from ebbscope.app.window.table.view_result import ViewOptions, ViewResultBuilder
 from ebbscope.app.window.table.views import saved_key
 from ebbscope.models.core.errors import Cancelled, EbbscopeError
 from ebbscope.models.core.progress import Progress
-from ebbscope.models.formats.common import tables
+from ebbscope.models.formats.common import table_scan
 from support.driver import Driver
 from support.times import DAY
 from support.wayneblacktea import Wayneblacktea
@@ -19,7 +19,7 @@ from support.wayneblacktea import Wayneblacktea
 @pytest.fixture
 def app(tmp_path, monkeypatch):
     """Its `passes` counts the readings of the text, which come in pages of two."""
-    monkeypatch.setattr(tables, "PAGE_ROWS", 2)
+    monkeypatch.setattr(table_scan, "PAGE_ROWS", 2)
     store = Wayneblacktea(tmp_path / "team.db")
     for age, title in enumerate(["tea", "green tea", "coffee", "black tea", "milk", "tea cake"]):
         store.knowledge(title, age=10 * age)
