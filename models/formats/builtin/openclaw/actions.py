@@ -37,16 +37,16 @@ class _WorkspacePlanner(Planner):
                 "the agent's next write. This step neither causes nor prevents that."
             )
 
-    def marking_as_promoted(self, entry: LogEntry | None) -> list[Edit]:
+    def promotion_edits(self, entry: LogEntry | None) -> list[Edit]:
         if entry is None or entry.promoted_at:
             return []
         return self.workspace.stored_log.promotion(entry.key, iso(self.request.at, "milliseconds"))
 
-    def taking_out(self, memory: Memory) -> list[Edit]:
+    def removal_edits(self, memory: Memory) -> list[Edit]:
         """Removes an entry with its marker. Without `promotedAt`, the next sweep would add a promoted copy again."""
         self.warn_if_stale(memory.name)
         lines = removal(memory.file_entry.file, memory.first_line, memory.entry.stop)
-        return [lines, *self.marking_as_promoted(self.workspace.log.get(memory.marker_key))]
+        return [lines, *self.promotion_edits(self.workspace.log.get(memory.marker_key))]
 
 
 class Prune(_WorkspacePlanner, DeleteRecords):
@@ -54,7 +54,7 @@ class Prune(_WorkspacePlanner, DeleteRecords):
 
     def removal(self, record: Record) -> Sequence[Edit]:
         memory: Memory = record.data
-        workspace, edits = self.workspace, self.taking_out(memory)
+        workspace, edits = self.workspace, self.removal_edits(memory)
         for entry in memory.log:
             if len(workspace.members[entry]) == 1:
                 edits += workspace.stored_log.removal(entry.key)
@@ -75,12 +75,12 @@ class Demote(_WorkspacePlanner):
         if not memory.marker_key:
             raise Skip("It is not a promoted copy of a note. To get rid of it, prune it.")
         notes = (file.text for name, file in self.workspace.files.items() if name != MEMORY_FILE)
-        entry = self.workspace.log.get(memory.marker_key)
-        if not (self.workspace.members[entry] if entry else any(collapsed(memory.text) in collapsed(t) for t in notes)):
+        entry, text = self.workspace.log.get(memory.marker_key), collapsed(memory.text)
+        if not (self.workspace.members[entry] if entry else any(text in collapsed(note) for note in notes)):
             self.warn_once(
                 f"Ebbscope finds no note that still holds “{one_line(memory.text, 60)}”, so only undo brings it back."
             )
-        return item.change(CHOSEN, {"status": "promoted"}, {"status": "demoted"}, self.taking_out(memory))
+        return item.change(CHOSEN, {"status": "promoted"}, {"status": "demoted"}, self.removal_edits(memory))
 
 
 class Promote(_WorkspacePlanner):
@@ -137,7 +137,7 @@ class Promote(_WorkspacePlanner):
             reason += f" As in OpenClaw, the copy ends after {self.workspace.dreaming.max_snippet_chars:,} characters."
         end = len(self._records.lines.lines)
         lines = self._records.edit(end, end, f"{self._start}{copy.markdown}".encode(errors="replace"))
-        edits = [lines, *self.marking_as_promoted(entry)]
+        edits = [lines, *self.promotion_edits(entry)]
         return item.change(reason, {"status": item.data.status}, {"status": "promoted"}, edits)
 
     def finish(self, plan: Plan) -> Plan:

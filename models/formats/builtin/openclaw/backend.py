@@ -7,9 +7,10 @@ meanwhile. Each write moves the hash along instead, so an undo and a redo do tha
 import json
 import os
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from ebbscope.models.backends.agent_locks import pid_file_lock, row_lock
 from ebbscope.models.backends.files import FolderBackend, FolderTransaction
@@ -24,8 +25,19 @@ from ebbscope.models.local_data.own_file import OwnFile
 
 from .constants import DATABASE
 from .json_log import LogFile
-from .settings import Settings, part
-from .state import LOCKS, TABLE, TRUST, VALUE, Keys, content_hash, keys_of, row_key, sha256, workspace_key
+from .settings import Settings, object_at
+from .state import (
+    LOCKS,
+    TABLE,
+    TRUST,
+    VALUE,
+    KeyPrefixes,
+    content_hash,
+    key_prefixes_of,
+    row_key,
+    sha256,
+    workspace_key,
+)
 
 _WRITES_FILE = "unconfirmed-writes.json"
 
@@ -34,6 +46,10 @@ def _lock_values() -> Row:
     now = instants.now() // instants.MILLISECOND
     value = json.dumps({"owner": f"{os.getpid()}:{uuid.uuid4()}", "acquiredAt": now})
     return {VALUE: value, "created_at": now, "expires_at": None}
+
+
+def _parse_writes(saved: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+    return [(str(name), str(old_hash), str(new_hash)) for name, old_hash, new_hash in saved["writes"]]
 
 
 class WorkspaceBackend(FolderBackend):
@@ -50,10 +66,10 @@ class WorkspaceBackend(FolderBackend):
         state = self._state
         return state if state and os.path.lexists(state.path) and TABLE in state.tables() else None
 
-    def keys(self, state: SqliteBackend, settings: Settings) -> Keys:
+    def keys(self, state: SqliteBackend, settings: Settings) -> KeyPrefixes:
         own = settings.agents_of(self.root)
         others = [agent.workspace for agent in settings.agents() if agent.id not in {each.id for each in own}]
-        return keys_of(state, own[0].workspace, others)
+        return key_prefixes_of(state, own[0].workspace, others)
 
     @contextmanager
     def transaction(self) -> Iterator["WorkspaceTransaction"]:
@@ -96,7 +112,7 @@ class WorkspaceTransaction(FolderTransaction):
         super().__init__(folder)
         self._workspace = real(folder.root)
         self._rows, self._trust_key, self._writes_file = rows, trust_key, writes_file
-        self._writes = writes_file.read(lambda saved: [(str(a), str(b), str(c)) for a, b, c in saved["writes"]]) or []
+        self._writes = writes_file.read(_parse_writes) or []
         """Each file that is written, with its hash before and after. They are saved first, and deleted once the
         database has followed, so that the undo after a crash can catch up."""
 
@@ -135,7 +151,7 @@ class WorkspaceTransaction(FolderTransaction):
             return
         try:
             for name in {name for name, _, _ in self._writes}:
-                self._follow(self._rows, name)
+                self._update_trust_hash(self._rows, name)
             self._rows.commit()
             self._writes_file.path.unlink(missing_ok=True)
         except OSError as error:
@@ -144,12 +160,12 @@ class WorkspaceTransaction(FolderTransaction):
     def _trust_row(self, name: str) -> Row:
         return row_key(TRUST, f"{self._trust_key}:{sha256(name)}")
 
-    def _follow(self, rows: SqlTransaction, name: str) -> None:
+    def _update_trust_hash(self, rows: SqlTransaction, name: str) -> None:
         """Updates a file's hash only if Ebbscope's own writes lead from that hash to the file's content."""
         path, key = self._workspace / name, self._trust_row(name)
         present = content_hash(path.read_bytes() if path.exists() else None)
         for row in rows.rows_with(TABLE, key):
-            noted = str(part(json_object(row[VALUE])).get("fileHash"))
+            noted = str(object_at(json_object(row[VALUE])).get("fileHash"))
             reached = {noted}
             for written, old, new in self._writes:
                 if written == name and old in reached:

@@ -66,9 +66,8 @@ class NoteCurve(Curve):
 
     def _due(self, at: int) -> Mask:
         due = np.zeros(len(self.fades_from), np.bool_)
-        due[[row for entry, rows in self.rows_of_entries.items() if entry.is_due(at, self.gates) for row in rows]] = (
-            True
-        )
+        for entry, rows in self.rows_of_entries.items():
+            due[rows] |= entry.is_due(at, self.gates)
         return due
 
     def due(self, snapshot: Snapshot, at: int, strength: Floats) -> Mapping[str, Mask]:

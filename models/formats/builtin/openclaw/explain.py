@@ -20,7 +20,7 @@ from .constants import HALF_LIFE_DAYS, MEMORY_FILE, MIN_SEARCH_SCORE
 from .items import Memory, date_of
 from .promotion import Sweep
 from .recall_log import LogEntry, best_of, log_path
-from .settings import part
+from .settings import object_at
 from .turns import source_of_write
 from .workspace import Workspace
 
@@ -177,7 +177,7 @@ class MemoryExplainer(EntryExplainer):
         for event in self.workspace.stored_log.events():
             if event.get("type") != "memory.recall.recorded" or not isinstance(event.get("results"), list):
                 continue
-            for result in map(part, event["results"]):
+            for result in map(object_at, event["results"]):
                 first, last, score = (recall_log.number(result.get(key)) for key in ("startLine", "endLine", "score"))
                 if (log_path(result.get("path")), first, last) in places:
                     yield _of_search(event, score if score >= 0 else 0.0)

@@ -14,7 +14,7 @@ from ebbscope.models.formats.common.store import Problem
 from ebbscope.models.formats.common.text_files.disk import Disk
 
 from .constants import DREAMS_FOLDER
-from .settings import part
+from .settings import object_at
 from .state import VALUE, StoredLog, with_promotion
 
 _RECALLS = f"{DREAMS_FOLDER}/short-term-recall.json"
@@ -39,7 +39,7 @@ class LogFile:
         text = (content or b"").decode(errors="surrogateescape")
         parsed = json_object(text.removeprefix("\ufeff")) or {}
         self.is_valid = isinstance(parsed.get("entries"), dict)
-        self.values = part(parsed, "entries")
+        self.values = object_at(parsed, "entries")
         if not self.is_valid:
             return
         whole = dict(json_members(text))["entries"]

@@ -1,4 +1,7 @@
-"""What a promotion adds to MEMORY.md, and what the nightly sweep will do with the entries that are due."""
+"""What a promotion adds to MEMORY.md, and what the sweep will do with the entries that are due.
+
+The sweep is the job in which OpenClaw promotes each night. Its settings call that dreaming.
+"""
 
 import re
 from collections.abc import Sequence
@@ -63,9 +66,8 @@ class Copy(NamedTuple):
 def copy_of_item(memory: Memory) -> Copy:
     """For an item that the log says nothing about."""
     source = f"{memory.name}:{memory.entry.start + 1}-{memory.entry.stop}"
-    return Copy(
-        memory.claim_key, collapsed(memory.text), f"[score=0.000 signals=0 recalls=0 avg=0.000 source={source}]"
-    )
+    figures = f"[score=0.000 signals=0 recalls=0 avg=0.000 source={source}]"
+    return Copy(memory.claim_key, collapsed(memory.text), figures)
 
 
 def copy_of_entry(workspace: Workspace, entry: LogEntry, at: int) -> Copy:
@@ -125,11 +127,8 @@ class Sweep:
             return "The note is untrusted."
         if not entry.origin:
             return "The log does not say where the text came from."
-        return (
-            "The text is no longer in the note."
-            if entry.path in workspace.files and not workspace.members[entry]
-            else ""
-        )
+        is_gone = entry.path in workspace.files and not workspace.members[entry]
+        return "The text is no longer in the note." if is_gone else ""
 
     def _makes_room(self, entries: Sequence[LogEntry]) -> bool:
         workspace, text = self._workspace, self._workspace.memory_text

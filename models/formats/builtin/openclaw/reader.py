@@ -28,12 +28,13 @@ from .checks import WorkspaceChecks
 from .constants import CURATED_FILES, DATABASE, GENERATED_FOLDERS, NOTES_FOLDER, PROMOTED_HEADING
 from .curve import IS_DUE, SCORE, NoteCurve
 from .explain import MemoryExplainer
-from .items import Matcher, Memory, fades_from, own_entries
+from .items import Memory, fades_from, own_entries
 from .json_log import JsonLog
 from .pins import PinMoves
 from .prompt import prompt_of
 from .recall_log import log_entries
 from .settings import Settings, state_folder_of
+from .snippets import SnippetMatcher
 from .state import DatabaseLog, StoredLog, Trust, digest_of_rows, read_trust
 from .workspace import Workspace
 
@@ -118,7 +119,7 @@ class OpenClawReader(TextFileReader):
         for entry in log.values():
             name = entry.path if "/" in entry.path else f"{NOTES_FOLDER}/{entry.path}"
             if memories.get(name) and name not in matchers:
-                matchers[name] = Matcher(memories[name])
+                matchers[name] = SnippetMatcher(memories[name])
             members[entry] = matchers[name].members(entry) if name in matchers else []
             for memory in members[entry]:
                 memory.log.append(entry)
@@ -128,9 +129,8 @@ class OpenClawReader(TextFileReader):
         yield from (_record(workspace, memory) for of_file in memories.values() for memory in of_file)
         untrusted = list(filter(workspace.is_untrusted, CURATED_FILES))
         for agent in agents:
-            yield prompt_of(
-                agent, f"OpenClaw ({agent.id})" if len(agents) > 1 else "OpenClaw", disk, memories, untrusted
-            )
+            name = f"OpenClaw ({agent.id})" if len(agents) > 1 else "OpenClaw"
+            yield prompt_of(agent, name, disk, memories, untrusted)
 
     def complete(self, snapshot: Snapshot) -> Snapshot:
         workspace: Workspace = snapshot.extra

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ebbscope.models.core.instants import DAY, NO_TIME, from_iso
 
 from .constants import DATED_NOTE, Gates
-from .settings import part
+from .settings import object_at
 
 _PHASE_HALF_LIFE_DAYS = 14
 _SESSION_EXCERPT = re.compile(r"(?:^|/)memory/\.dreams/session-corpus/\d{4}-\d\d-\d\d\.(?:md|txt)$")
@@ -52,7 +52,7 @@ def log_path(value: Any) -> str:
     return value.replace("\\", "/").removeprefix("./") if isinstance(value, str) else ""
 
 
-def _held(value: float) -> float:
+def _within_0_and_1(value: float) -> float:
     return min(max(value, 0.0), 1.0)
 
 
@@ -99,7 +99,7 @@ class LogEntry:
     @cached_property
     def average(self) -> float:
         total = number(self.values.get("totalScore"))
-        return _held(total / max(self.signals, 1)) if total > 0 else 0.0
+        return _within_0_and_1(total / max(self.signals, 1)) if total > 0 else 0.0
 
     @cached_property
     def last_recalled(self) -> int:
@@ -142,27 +142,35 @@ class LogEntry:
         days = [day for day in map(from_iso, self.days) if day != NO_TIME]
         if len(days) < 2:
             return 0.2 if self.days else 0.0
-        return 0.55 * _held(math.log(len(days), 5)) + 0.45 * _held((max(days) - min(days)) / (7 * DAY))
+        return 0.55 * _within_0_and_1(math.log(len(days), 5)) + 0.45 * _within_0_and_1(
+            (max(days) - min(days)) / (7 * DAY)
+        )
 
     def _phase_value(self, hits_key: str, time_key: str, at: int) -> float:
         if not self.phase or (last := from_iso(self.phase.get(time_key))) == NO_TIME:
             return 0.0
-        return _held(math.log(1 + _count(self.phase.get(hits_key)), 7)) * _faded(last, at, _PHASE_HALF_LIFE_DAYS)
+        return _within_0_and_1(math.log(1 + _count(self.phase.get(hits_key)), 7)) * _faded(
+            last, at, _PHASE_HALF_LIFE_DAYS
+        )
 
     def terms(self, at: int, gates: Gates) -> list[Term]:
         return [
             Term("Relevance", 0.30, self.average),
-            Term("Frequency", 0.24, _held(math.log(1 + self.signals, 11))),
-            Term("Different queries", 0.15, _held(self.queries / 5)),
+            Term("Frequency", 0.24, _within_0_and_1(math.log(1 + self.signals, 11))),
+            Term("Different queries", 0.15, _within_0_and_1(self.queries / 5)),
             Term("Recency", 0.15, 0.5 ** (self.age_in_days(at) / gates.recency_half_life)),
-            Term("Spread over days", 0.10, max(self._spread, _held(_count(self.values.get("groundedCount")) / 3))),
-            Term("Concept tags", 0.06, _held(len(self.tags) / 6)),
+            Term(
+                "Spread over days",
+                0.10,
+                max(self._spread, _within_0_and_1(_count(self.values.get("groundedCount")) / 3)),
+            ),
+            Term("Concept tags", 0.06, _within_0_and_1(len(self.tags) / 6)),
             Term("Light sleep", 0.06, self._phase_value("lightHits", "lastLightAt", at)),
             Term("REM sleep", 0.09, self._phase_value("remHits", "lastRemAt", at)),
         ]
 
     def score(self, at: int, gates: Gates) -> float:
-        return _held(sum(term.weight * term.value for term in self.terms(at, gates)))
+        return _within_0_and_1(sum(term.weight * term.value for term in self.terms(at, gates)))
 
     def passes(self, at: int, gates: Gates) -> dict[str, bool]:
         """Whether it meets each condition for promotion."""
@@ -189,11 +197,11 @@ def log_entries(recalls: Mapping[str, Any], phases: Mapping[str, Any]) -> list[L
     """Without those that OpenClaw skips: the malformed, chat turns and its own output."""
     entries = []
     for key, stored in recalls.items():
-        values = part(stored)
+        values = object_at(stored)
         path, lines = log_path(values.get("path")), [number(values.get(name, "?")) for name in ("startLine", "endLine")]
         snippet = collapsed(text) if isinstance(text := values.get("snippet"), str) else ""
         is_valid = path and values.get("source") == "memory" and all(line.is_integer() for line in lines)
         is_chat = _CHAT_TURN.match(snippet) and not _SESSION_EXCERPT.search(path)
         if is_valid and not is_chat and not _OWN_OUTPUT.search(snippet):
-            entries.append(LogEntry(key, path, int(lines[0]), int(lines[1]), snippet, values, part(phases, key)))
+            entries.append(LogEntry(key, path, int(lines[0]), int(lines[1]), snippet, values, object_at(phases, key)))
     return entries

@@ -66,7 +66,7 @@ def settings_file(state: Path) -> Path:
     return next(filter(is_file, paths), paths[0])
 
 
-def part(value: Any, *keys: str) -> Mapping[str, Any]:
+def object_at(value: Any, *keys: str) -> Mapping[str, Any]:
     """The object under those keys, or an empty one."""
     return found if isinstance(found := value_at(value, *keys), dict) else {}
 
@@ -75,7 +75,7 @@ def _text(value: Any) -> str:
     return value.strip().replace("\0", "") if isinstance(value, str) else ""
 
 
-def _whole(value: Any, default: float, least: int = 0) -> int:
+def _whole_number(value: Any, default: float, least: int = 0) -> int:
     is_whole = re.fullmatch(r"\+?\d{1,15}(?:\.0)?", str(value).strip(), re.ASCII)
     return int(float(value) if is_whole and float(value) >= least else default)
 
@@ -132,19 +132,19 @@ class Settings:
         text = settings_text(self.file).strip() if self.file else ""
         parsed = _parsed(text or "{}")
         self.is_broken = not isinstance(parsed, dict)
-        self._values = part(parsed)
+        self._values = object_at(parsed)
 
     def agents(self) -> list[Agent]:
         """The default agent comes first."""
         if self.state is None:
             return []
-        all_agents, defaults = part(self._values, "agents"), part(self._values, "agents", "defaults")
-        listed = map(part, all_agents["list"]) if isinstance(all_agents.get("list"), list) else ()
-        entries = part(all_agents, "entries") or {_text(own.get("id")): own for own in listed} or {"main": {}}
+        all_agents, defaults = object_at(self._values, "agents"), object_at(self._values, "agents", "defaults")
+        listed = map(object_at, all_agents["list"]) if isinstance(all_agents.get("list"), list) else ()
+        entries = object_at(all_agents, "entries") or {_text(own.get("id")): own for own in listed} or {"main": {}}
         shared, agents = _text(defaults.get("workspace")), []
-        for name, entry in sorted(entries.items(), key=lambda entry: part(entry[1]).get("default") is not True):
+        for name, entry in sorted(entries.items(), key=lambda entry: object_at(entry[1]).get("default") is not True):
             agent_id = re.sub(r"[^a-z0-9_-]+", "-", name.lower()).strip("-") or "main"
-            own = {key: value for key, value in part(entry).items() if value is not None}
+            own = {key: value for key, value in object_at(entry).items() if value is not None}
             if named := _text(own.get("workspace")):
                 workspace = _path(named)
             elif len(entries) == 1 or own.get("default") is True:
@@ -162,25 +162,25 @@ class Settings:
         if not found and self.state and workspace.is_relative_to(real(self.state.parent)):
             # The settings of a home that was moved or copied still name the old place.
             found = [agent._replace(workspace=workspace) for agent in agents if agent.workspace.name == workspace.name]
-        return found or [Agent("", workspace, part(self._values, "agents", "defaults"))]
+        return found or [Agent("", workspace, object_at(self._values, "agents", "defaults"))]
 
     def dreaming(self) -> Dreaming:
-        plugin = part(self._values, "plugins", "entries", "memory-core")
-        dreaming, usual = part(plugin, "config", "dreaming"), Gates()
-        deep = part(dreaming, "phases", "deep")
+        plugin = object_at(self._values, "plugins", "entries", "memory-core")
+        dreaming, usual = object_at(plugin, "config", "dreaming"), Gates()
+        deep = object_at(dreaming, "phases", "deep")
         return Dreaming(
             all(_is_on(each.get("enabled")) for each in (plugin, dreaming, deep)),
             Gates(
                 _share(deep.get("minScore"), usual.min_score),
-                _whole(deep.get("minRecallCount"), usual.min_signals),
-                _whole(deep.get("minUniqueQueries"), usual.min_queries),
-                _whole(deep.get("maxAgeDays"), usual.max_age_days, least=1),
-                _whole(deep.get("recencyHalfLifeDays"), usual.recency_half_life, least=1),
+                _whole_number(deep.get("minRecallCount"), usual.min_signals),
+                _whole_number(deep.get("minUniqueQueries"), usual.min_queries),
+                _whole_number(deep.get("maxAgeDays"), usual.max_age_days, least=1),
+                _whole_number(deep.get("recencyHalfLifeDays"), usual.recency_half_life, least=1),
             ),
-            _whole(deep.get("limit"), 10),
-            4 * _whole(deep.get("maxPromotedSnippetTokens"), 160, least=1),
+            _whole_number(deep.get("limit"), 10),
+            4 * _whole_number(deep.get("maxPromotedSnippetTokens"), 160, least=1),
             _share(deep.get("maxPriorEntryLossFraction"), 0.25),
-            _text(dreaming.get("timezone")) or _text(part(self._values, "agents", "defaults").get("userTimezone")),
+            _text(dreaming.get("timezone")) or _text(object_at(self._values, "agents", "defaults").get("userTimezone")),
         )
 
 

@@ -18,7 +18,7 @@ from ebbscope.models.core.json_cells import json_object, with_change
 from ebbscope.models.formats.common.records import FILES
 
 from .recall_log import number
-from .settings import is_same_place, part
+from .settings import is_same_place, object_at
 
 TABLE = "plugin_state_entries"
 VALUE = "value_json"
@@ -62,7 +62,7 @@ def digest_of_rows(database: SqliteBackend) -> int:
     return hash(tuple(tuple(database.rows(sql, namespace)) for namespace in (RECALLS, PHASES, TRUST)))
 
 
-class Keys(NamedTuple):
+class KeyPrefixes(NamedTuple):
     """What the keys of a workspace's rows start with."""
 
     log: str
@@ -71,25 +71,24 @@ class Keys(NamedTuple):
     """The workspace's earlier path, if the rows are those from before a move."""
 
 
-def keys_of(database: SqliteBackend, workspace: Path, other_workspaces: Collection[Path]) -> Keys:
+def key_prefixes_of(database: SqliteBackend, workspace: Path, other_workspaces: Collection[Path]) -> KeyPrefixes:
     """`workspace` is its path as the settings have it. The rows of `other_workspaces` are never taken for its own."""
-    own = Keys(workspace_key(workspace), workspace_key(os.path.realpath(workspace)))
+    own = KeyPrefixes(workspace_key(workspace), workspace_key(os.path.realpath(workspace)))
     folders = {}
     for namespace in (RECALLS, _UPDATES):
         sql = f"SELECT substr(entry_key, 1, 64), min({VALUE}) {_IN_NAMESPACE} GROUP BY 1"
         for key, value in database.rows(sql, namespace):
-            folders[key] = str(part(json_object(value)).get("workspaceDir", "")).replace("\0", "")
+            folders[key] = str(object_at(json_object(value)).get("workspaceDir", "")).replace("\0", "")
     if own.log in folders:
         return own
-    if linked := [
-        key for key, folder in folders.items() if Path(folder).is_absolute() and is_same_place(folder, workspace)
-    ]:
+    places = {key: folder for key, folder in folders.items() if Path(folder).is_absolute()}
+    if linked := [key for key, folder in places.items() if is_same_place(folder, workspace)]:
         return own._replace(log=linked[0])
     taken = set(map(workspace_key, other_workspaces))
     moved = [key for key, folder in folders.items() if re.split(r"[/\\]", folder)[-1] == workspace.name]
     if len(moved) != 1 or moved[0] in taken:
         return own
-    return Keys(moved[0], own.trust if _rows(database, TRUST, own.trust) else moved[0], folders[moved[0]])
+    return KeyPrefixes(moved[0], own.trust if _rows(database, TRUST, own.trust) else moved[0], folders[moved[0]])
 
 
 class Trust(NamedTuple):
@@ -101,11 +100,11 @@ class Trust(NamedTuple):
     session: str
 
 
-def read_trust(database: SqliteBackend, keys: Keys) -> dict[str, Trust]:
+def read_trust(database: SqliteBackend, keys: KeyPrefixes) -> dict[str, Trust]:
     """By the file's path in the workspace."""
     found = {}
     for row in _rows(database, TRUST, keys.trust):
-        value = part(json_object(row[VALUE]))
+        value = object_at(json_object(row[VALUE]))
         if value.get("originClass") in ("agent", "untrusted"):
             at = number(value.get("observedAt"))
             found[str(value.get("relativePath"))] = Trust(
@@ -142,7 +141,7 @@ class StoredLog(ABC):
 class DatabaseLog(StoredLog):
     """The log in the database."""
 
-    def __init__(self, database: SqliteBackend, keys: Keys) -> None:
+    def __init__(self, database: SqliteBackend, keys: KeyPrefixes) -> None:
         self._database, self._keys = database, keys
         self._rows: dict[tuple[Namespace, str], Row] = {}
         why_unseen = (
@@ -154,13 +153,15 @@ class DatabaseLog(StoredLog):
     def _read(self, namespace: Namespace) -> dict[str, Any]:
         values = {}
         for row in _rows(self._database, namespace, self._keys.log):
-            stored = part(json_object(row[VALUE]))
+            stored = object_at(json_object(row[VALUE]))
             if isinstance(key := stored.get("key"), str):
                 values[key], self._rows[namespace, key] = stored.get("value"), row
         return values
 
     def events(self) -> Iterator[Mapping[str, Any]]:
-        return (part(json_object(row[VALUE]), "event") for row in _rows(self._database, _EVENTS, self._keys.log[:24]))
+        return (
+            object_at(json_object(row[VALUE]), "event") for row in _rows(self._database, _EVENTS, self._keys.log[:24])
+        )
 
     def removal(self, key: str) -> list[Edit]:
         # OpenClaw writes all rows anew at each recall, so only their values are compared.
@@ -178,7 +179,7 @@ class DatabaseLog(StoredLog):
 
 def with_promotion(text: str, time: str, *keys: str) -> str:
     """The JSON text with `promotedAt` set in the object under those keys. The rest keeps its bytes."""
-    entry = part(json_object(text), *keys)
+    entry = object_at(json_object(text), *keys)
     old = {name: entry[name] for name in entry.keys() & {"promotedAt"}}
     new: dict[str, Any] = {"promotedAt": time}
     for key in reversed(keys):

@@ -7,9 +7,10 @@ from functools import cached_property
 from ebbscope.models.formats.common.text_files.disk import TextFile
 
 from .constants import MARKER, MAX_CHARS_TO_PROMOTE, MEMORY_FILE
-from .items import Matcher, Memory
+from .items import Memory
 from .recall_log import LogEntry
 from .settings import Agent, Dreaming
+from .snippets import SnippetMatcher
 from .state import StoredLog, Trust, content_hash
 
 
@@ -26,7 +27,7 @@ class Workspace:
     log: Mapping[str, LogEntry]
     members: Mapping[LogEntry, Sequence[Memory]]
     """The items that each log entry is about."""
-    matchers: Mapping[str, Matcher]
+    matchers: Mapping[str, SnippetMatcher]
 
     def is_untrusted(self, name: str) -> bool:
         return name in self.trust and not self.trust[name].is_trusted

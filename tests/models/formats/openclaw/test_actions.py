@@ -67,7 +67,7 @@ def test_trust_outlives_a_crash_between_the_file_and_the_database(claw, note, dr
     if in_undo:
         app.apply(plan)
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(WorkspaceTransaction, "_follow", lambda *_: sys.exit())
+        patch.setattr(WorkspaceTransaction, "_update_trust_hash", lambda *_: sys.exit())
         app.undo() if in_undo else app.apply(plan)
     assert not claw.is_trusted("MEMORY.md")
     drive(claw).undo()
