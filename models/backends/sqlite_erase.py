@@ -23,7 +23,7 @@ _STEPS_BETWEEN_CHECKS = 100_000
 _ONLY_MERGED = "Merging drops only the entries that the agent has deleted from it."
 
 
-class Source(Enum):
+class TextSource(Enum):
     """Where a full-text index can read its text again."""
 
     OWN_COPY = auto()
@@ -35,7 +35,7 @@ class Index(NamedTuple):
     """A full-text index, which may still hold the words of deleted rows."""
 
     name: str
-    source: Source
+    source: TextSource
     why_not_rebuilt: str = ""
 
 
@@ -56,13 +56,13 @@ def full_text_indexes(query: Query) -> list[Index]:
             continue
         content = _CONTENT.search(module[1])
         if content is None or f"{name}_content" in tables:
-            indexes.append(Index(name, Source.OWN_COPY))
+            indexes.append(Index(name, TextSource.OWN_COPY))
         elif content[1] is not None:
-            indexes.append(Index(name, Source.NOWHERE, f"It is contentless: it keeps no text. {_ONLY_MERGED}"))
+            indexes.append(Index(name, TextSource.NOWHERE, f"It is contentless: it keeps no text. {_ONLY_MERGED}"))
         elif f"{name}_docsize" not in tables:
-            indexes.append(Index(name, Source.NOWHERE, f"It does not record which rows it covers. {_ONLY_MERGED}"))
+            indexes.append(Index(name, TextSource.NOWHERE, f"It does not record which rows it covers. {_ONLY_MERGED}"))
         else:
-            indexes.append(Index(name, Source.OTHER_TABLE))
+            indexes.append(Index(name, TextSource.OTHER_TABLE))
     return indexes
 
 
@@ -121,9 +121,9 @@ def _command(connection: sqlite3.Connection, index: Index, command: str) -> None
 
 
 def _clean_index(connection: sqlite3.Connection, index: Index) -> Index:
-    if index.source is Source.OWN_COPY:
+    if index.source is TextSource.OWN_COPY:
         _command(connection, index, "rebuild")
-    elif index.source is Source.OTHER_TABLE and not _rebuild_from_table(connection, index):
+    elif index.source is TextSource.OTHER_TABLE and not _rebuild_from_table(connection, index):
         index = index._replace(why_not_rebuilt=f"The agent gives it other text than its table holds. {_ONLY_MERGED}")
     _command(connection, index, "optimize")
     return index

@@ -68,7 +68,7 @@ class _Removal(NamedTuple):
     edit: RecordEdit
 
 
-def _runs(changes: Iterable[Change]) -> Iterator[list[_Removal]]:
+def _adjacent_removals(changes: Iterable[Change]) -> Iterator[list[_Removal]]:
     """The removed records that stood next to each other, in the order of their file."""
     gaps: defaultdict[Hashable, dict[int, list[_Removal]]] = defaultdict(dict)
     for position, change in enumerate(changes):
@@ -84,11 +84,14 @@ def _runs(changes: Iterable[Change]) -> Iterator[list[_Removal]]:
 
 
 class ReturnPlaces:
-    """A removal does not know the neighbours that its step had removed before it, which may be back by now."""
+    """Finds where a removed record belongs when only some items of its step are undone.
+
+    Its edit does not know the neighbours that the step had removed before it, which may be back by now.
+    """
 
     def __init__(self, changes: Iterable[Change], in_effect: Sequence[int], chosen: Set[int] | None) -> None:
         self._above: dict[tuple[int, int], list[Sequence[int]]] = {}
-        for run in _runs(changes):
+        for run in _adjacent_removals(changes):
             for place, (position, edit) in enumerate(run):
                 # An undo goes backwards, so the later changes that it covers are back before this one.
                 back = [

@@ -16,7 +16,7 @@ from .edits import JsonEdit, Spot
 from .errors import Conflict
 from .json_cells import elements_of, json_object
 
-_MARK = "\ufeff"
+_BYTE_ORDER_MARK = "\ufeff"
 PRESENT = ""
 """The `old` or `new` of an edit of whole lines, where the line is there."""
 
@@ -87,10 +87,12 @@ class JsonLines:
     def __init__(self, content: bytes, key_names: Sequence[str]) -> None:
         self.key_names = tuple(key_names)
         text = content.decode(errors="surrogateescape")
-        parts = re.split(r"(\r?\n)", text.removeprefix(_MARK))
+        parts = re.split(r"(\r?\n)", text.removeprefix(_BYTE_ORDER_MARK))
         lines, gaps = parts[::2], ["", *parts[1::2]]
         names = [self._name(json_object(line) or {}) for line in lines]
-        self._lines = _Series(_MARK if text.startswith(_MARK) else "", lines, gaps, "", names, gaps[-1] or "\n")
+        self._lines = _Series(
+            _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else "", lines, gaps, "", names, gaps[-1] or "\n"
+        )
 
     def _name(self, line: Any) -> str:
         return json.dumps([line.get(name) for name in self.key_names])

@@ -24,11 +24,11 @@ class SampledItem(NamedTuple):
     created: int
     text_checksum: int
     is_deleted: bool = False
-    """Ebbscope has deleted it. It speaks for the store if it is back, and not against the store if it is not."""
+    """Ebbscope has deleted it. It counts as found if it is back, and is left out of the count if it is not."""
 
 
 class Comparison(NamedTuple):
-    """How a sample fared. Items that have been pruned since count for neither side."""
+    """What has become of the sampled items. Items that have been pruned since count for neither side."""
 
     unchanged: list[SampledItem]
     reworded: int

@@ -45,7 +45,7 @@ Answer = Candidate | EbbscopeError
 
 
 class Detected(NamedTuple):
-    """What each format made of a path, in the order in which they were asked."""
+    """The stores or errors that the formats found at a path, in the order in which they were asked."""
 
     path: Path
     answers: tuple[Answer, ...]

@@ -19,7 +19,7 @@ ALL_STORES = "#all-stores"
 
 
 class ProjectStore(NamedTuple):
-    """A store that an agent would use."""
+    """A store that an agent would use when started in the project."""
 
     address: str
     format: Format

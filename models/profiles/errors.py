@@ -31,5 +31,5 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f" The only choice is {listed}." if len(names) == 1 else f" The choices are {listed}." if names else ""
 
 
-def is_number(value: object) -> bool:
+def is_finite_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300

@@ -15,7 +15,7 @@ from ebbscope.models.core.wording import counted
 from ebbscope.models.curves import hybrid
 
 from .calculation import NOW, Branch, Evaluate, Formula, Kind, Symbol, WordTest, truth
-from .errors import ProfileValueError, is_number, suggestion
+from .errors import ProfileValueError, is_finite_number, suggestion
 
 MAX_CHARACTERS = 2000
 MAX_PARTS = 200
@@ -80,7 +80,7 @@ class _Compiler:
 
     def part(self, node: ast.expr) -> Part:
         match node:
-            case ast.Constant(value=int() | float() as value) if isinstance(value, bool) or is_number(value):
+            case ast.Constant(value=int() | float() as value) if isinstance(value, bool) or is_finite_number(value):
                 return "number", lambda _: float(value)
             case ast.Name(id=name):
                 return self._name(name)

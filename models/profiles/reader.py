@@ -118,7 +118,7 @@ class ProfileReader(Store):
         loader, fetcher, started = Loader(source), Fetcher(source), time.monotonic()
         total = fetcher.size()
 
-        def waiting(rows_so_far: Callable[[], TablePage] | None = None) -> None:
+        def offer_first_rows(rows_so_far: Callable[[], TablePage] | None = None) -> None:
             nonlocal first_rows
             progress.check()
             if first_rows and time.monotonic() - started >= FIRST_ROWS_SECONDS:
@@ -130,13 +130,13 @@ class ProfileReader(Store):
                 first_rows = None
 
         if quickly and source.table.rowid:
-            pages = self._cache.pages(source, total, waiting)
+            pages = self._cache.pages(source, total, offer_first_rows)
         else:
             fetched = fetcher.pages([source.id, *source.cells])
             pages = (page_of(source, locators, ids, cells) for locators, (ids, *cells) in fetched)
         for page in pages:
             if loader.count:
-                waiting()
+                offer_first_rows()
             loader.add_page(page)
             progress.report(loader.count, max(total or 2 * loader.count, loader.count))
         loader.add_copies(Copies(source, self))
@@ -193,15 +193,15 @@ class ProfileReader(Store):
     def whole_rows(self, snapshot: Snapshot, rows: Ints, with_linked_items: bool) -> WholeRows:
         return WholeRowReader(snapshot).read(rows)
 
-    def find(self, snapshot: Snapshot, prefix: str, most: int) -> Ints:
+    def find(self, snapshot: Snapshot, prefix: str, limit: int) -> Ints:
         stored = snapshot.stored
         exact = np.flatnonzero(stored.id_keys == stored.keys_of([prefix])) if prefix else ()
         if len(exact) or len(exact := stored.rows_numbered(prefix)):
-            return np.array(exact[:most], np.int64)
+            return np.array(exact[:limit], np.int64)
         pages = (zip(rows.tolist(), ids_of(ids), strict=True) for rows, ids in stored.scan(snapshot, stored.source.id))
         copies = enumerate((listed_id for listed_id, _ in stored.copies), stored.first_copy)
         found = (row for row, item_id in chain(chain.from_iterable(pages), copies) if item_id.startswith(prefix))
-        return np.fromiter(islice(found, most), np.int64)
+        return np.fromiter(islice(found, limit), np.int64)
 
     def plan_pin(self, snapshot: Snapshot, rows: Ints, at: int) -> Sequence[PinEdits]:
         found = pin_edits(self, snapshot, "pin", rows, at)

@@ -21,8 +21,10 @@ from .profile import Profile
 from .source import Source
 
 _START_BYTES = 64
-_GUESSED = "has no actions. To add some, describe the table in the window, or run `ebbscope profile`"
-_ELSEWHERE = "acts only on the files in its `places`. Add this file there, or save a new profile for it"
+_WHY_GUESS_IS_READ_ONLY = "has no actions. To add some, describe the table in the window, or run `ebbscope profile`"
+_WHY_OTHER_FILE_IS_READ_ONLY = (
+    "acts only on the files in its `places`. Add this file there, or save a new profile for it"
+)
 _TRIED_FIRST = ("anki", "langgraph", "mcp-memory-service", "openmemory")
 """Those of Ebbscope 0.1.0. A folder that opened one of their stores then must keep opening it."""
 
@@ -119,7 +121,12 @@ class ProfileRegistry:
         yield from ((profile, False) for profile in others if profile not in elsewhere)
         yield from ((profile, True) for profile in self._bundled)
         for profile in elsewhere:
-            yield replace(profile, actions={}, why_no_actions=_ELSEWHERE) if profile.actions else profile, False
+            yield (
+                replace(profile, actions={}, why_no_actions=_WHY_OTHER_FILE_IS_READ_ONLY)
+                if profile.actions
+                else profile,
+                False,
+            )
 
     def files_at(self, path: Path) -> list[Path]:
         """The file itself, or those files in a folder that a profile names."""
@@ -149,7 +156,9 @@ class ProfileRegistry:
             raise EbbscopeError(" ".join((str(error), *self._warnings))) from error
         guessed = f"No profile fits this file, so Ebbscope guessed. {profile.about}"
         doubts = [CodedText(mapping.caution, Code.UNSURE_GUESS)] if mapping.doubts else []
-        return format_of(replace(profile, about="", why_no_actions=_GUESSED), guessed, *doubts, *self._warnings)
+        return format_of(
+            replace(profile, about="", why_no_actions=_WHY_GUESS_IS_READ_ONLY), guessed, *doubts, *self._warnings
+        )
 
     def about_encryption(self, file: Path) -> EbbscopeError | None:
         """Names the agent that has encrypted a file. Call it only for a file that is no database, since it opens it."""

@@ -15,7 +15,7 @@ from . import doubts, roles, table_sample
 from .mapping import MIN_SCORE, Source, TableMapping
 from .names import is_history_or_queue, table_weight
 from .outdated import outdated
-from .table_sample import Kind, Sample
+from .table_sample import Sample, TableKind
 
 _MAX_TABLES = 40
 _MAX_DOUBTS = 3
@@ -63,7 +63,7 @@ def _only_histories(path: Path, tables: list[str]) -> EbbscopeError:
     )
 
 
-def _only(table: str, names: dict[str, Kind]) -> dict[str, Kind]:
+def _only(table: str, names: dict[str, TableKind]) -> dict[str, TableKind]:
     if named := {name: kind for name, kind in names.items() if name.lower() == table.lower()}:
         return named
     raise EbbscopeError(f"There is no table “{table}” to guess from. The tables are {one_line(', '.join(names), 200)}.")

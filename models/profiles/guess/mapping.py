@@ -22,7 +22,7 @@ NEEDED = ("id", "text")
 TIMES = ("created", "seen")
 
 
-class Curve(NamedTuple):
+class CurveChoice(NamedTuple):
     """A curve that the wizard offers."""
 
     title: str
@@ -32,10 +32,12 @@ class Curve(NamedTuple):
 
 
 CURVES = {
-    "half-life": Curve("Half-life", "halves every {days} days", "half_life"),
-    "power-law": Curve("Power law", "loses a tenth in {days} days, then fades ever more slowly", "stability"),
-    "staircase": Curve("Staircase", "drops by 5% every {days} days", "period"),
-    "ebbinghaus": Curve("Weighted exponential", "fades within weeks, more slowly for an important or often used item"),
+    "half-life": CurveChoice("Half-life", "halves every {days} days", "half_life"),
+    "power-law": CurveChoice("Power law", "loses a tenth in {days} days, then fades ever more slowly", "stability"),
+    "staircase": CurveChoice("Staircase", "drops by 5% every {days} days", "period"),
+    "ebbinghaus": CurveChoice(
+        "Weighted exponential", "fades within weeks, more slowly for an important or often used item"
+    ),
 }
 MAX_DAYS = 3650
 _TIME_UNITS = {

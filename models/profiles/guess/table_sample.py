@@ -30,7 +30,7 @@ _SHADOW = re.compile(
 _HOLDS_ITS_TEXT = re.compile(r"(?!.*\bcontent\s*=).*\busing\s+fts[345]\b", re.IGNORECASE | re.DOTALL)
 _NOT_UTF8 = re.compile("[\ud800-\udfff]")
 
-Kind = Literal["table", "full-text", "view"]
+TableKind = Literal["table", "full-text", "view"]
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Sample:
     """The columns of the primary key."""
     rowid: str
     """A name of the rowid that no column hides. Empty if there is none."""
-    kind: Kind
+    kind: TableKind
     cells: tuple[Cells, ...]
 
     @property
@@ -88,7 +88,7 @@ class Sample:
         return tuple(cells.source.column for cells in self.cells if not cells.source.keys)
 
 
-def table_kinds(database: SqliteBackend) -> dict[str, Kind]:
+def table_kinds(database: SqliteBackend) -> dict[str, TableKind]:
     """The tables and views that may hold a program's own rows."""
     found = database.rows("SELECT name, type, rootpage, sql FROM sqlite_master WHERE type != 'trigger' ORDER BY name")
     virtual = [name for name, kind, page, _ in found if kind == "table" and not page]
@@ -104,7 +104,7 @@ def table_kinds(database: SqliteBackend) -> dict[str, Kind]:
     }
 
 
-def sample(database: SqliteBackend, table: str, kind: Kind) -> Sample:
+def sample(database: SqliteBackend, table: str, kind: TableKind) -> Sample:
     listed = database.rows("SELECT name, type, pk FROM pragma_table_xinfo(?) WHERE hidden != 1", (table,))
     key = tuple(name for name, _, place in sorted(listed, key=lambda column: column[2]) if place)
     columns = [(name, declared) for name, declared, _ in listed if not _NOT_UTF8.search(name)][:_MAX_COLUMNS]

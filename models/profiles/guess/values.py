@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from statistics import fmean
 from typing import Any
 
-from ebbscope.models.profiles.errors import is_number
+from ebbscope.models.profiles.errors import is_finite_number
 
 from .mapping import SEPARATORS
 
@@ -36,7 +36,7 @@ def mostly(tests: Sequence[object]) -> bool:
 def as_number(value: Any) -> float | None:
     if isinstance(value, str):
         return float(value) if _NUMBER.fullmatch(value) else None
-    return float(value) if is_number(value) else None
+    return float(value) if is_finite_number(value) else None
 
 
 def numbers(values: Sequence[Any]) -> list[float]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from ebbscope.models.core.wording import one_line
-from ebbscope.models.profiles.errors import ProfileError, ProfileValueError, is_number, suggestion
+from ebbscope.models.profiles.errors import ProfileError, ProfileValueError, is_finite_number, suggestion
 from ebbscope.models.profiles.profile import FORMS, Column, Sql
 from ebbscope.models.profiles.sql import expanded
 
@@ -84,7 +84,7 @@ class TomlTable:
     def number(self, name: str, default: float | None = math.nan) -> float:
         if default is not None and name not in self.found:
             return default
-        if not is_number(self.required(name)):
+        if not is_finite_number(self.required(name)):
             raise self.error(name, "This must be a finite number, without quotes.")
         return float(self.found[name])
 

@@ -22,10 +22,8 @@ _ABOUT_LOG = "Chroma keeps only its latest requests. Some had no effect, such as
 
 def _evidence(row: Row) -> Evidence:
     metadata, at = json_object(row["metadata"]) or {}, instant_of(row["created_at"])
-    operation, text = (
-        _OPERATIONS.get(row["operation"], "request"),
-        as_text(metadata.get(DOCUMENT, metadata.get("data"))),
-    )
+    operation = _OPERATIONS.get(row["operation"], "request")
+    text = as_text(metadata.get(DOCUMENT, metadata.get("data")))
     record = {"operation": operation, "at": iso_or_none(at), "text": text or None}
     return Evidence(text, record, at, f"{operation.capitalize()}, {date(at)}")
 

@@ -31,7 +31,7 @@ def _record(stored: StoredRecord) -> Record | None:
     name, document = collection.full_name, metadata.pop(DOCUMENT, None)
     if document is None and memories.is_memory(metadata):
         record = memories.memory_record(name, record_id, metadata)
-    elif document is None and memories.is_mem0s_own(collection.name, metadata):
+    elif document is None and memories.is_bookkeeping(collection.name, metadata):
         return None
     else:
         record = memories.plain_record(name, record_id, as_text(document), NO_TIME, metadata)
@@ -45,7 +45,7 @@ def _record(stored: StoredRecord) -> Record | None:
 
 
 def _page(query: RecordQuery, now: int, _: Source, span: Span) -> list[Record]:
-    return [memories.as_of(record, now) for record in map(_record, query.records(span)) if record]
+    return [memories.pruned_if_expired(record, now) for record in map(_record, query.records(span)) if record]
 
 
 class ChromaReader(memories.MemoryReader):
@@ -81,13 +81,13 @@ class ChromaReader(memories.MemoryReader):
     def read(self, now: int, progress: Progress) -> Iterator[Record | Problem]:
         query, pages = RecordQuery(self.database), []
         self._read_page = partial(_page, query, now)
-        source = query.source._replace(depends_on=(query.source.depends_on, now // DAY))  # for `as_of`
+        source = query.source._replace(depends_on=(query.source.depends_on, now // DAY))  # for `pruned_if_expired`
         for page in self._cache.read([source], self._read_page, self._quickly, query.size):
             pages.append(page)
             yield from page.content
         self._cache.pages = pages if self._quickly else []
         if any(record.fields["is_mem0"] for page in pages for record in page.content):
-            yield from memories.if_temporary(self.location)
+            yield from memories.warning_if_temporary(self.location)
 
     def complete(self, snapshot: Snapshot) -> Snapshot:
         return replace(super().complete(snapshot), read_only=READ_ONLY)

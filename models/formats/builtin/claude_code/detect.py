@@ -13,12 +13,12 @@ from ebbscope.models.formats.common.places import is_folder, paths_in, real
 from .memory_folder import (
     INDEX,
     SUBAGENT_FOLDERS,
-    by_place,
-    by_reference,
     chosen_folder,
     is_home,
     is_in_projects,
     locate,
+    located_by_path,
+    located_by_reference,
     memory_of,
 )
 from .projects import has_memories, known_projects
@@ -39,7 +39,7 @@ def _start_of(file: Path) -> bytes:
         return opened.read(_BYTES_SAMPLED)
 
 
-def _has_its_form(folder: Path) -> bool:
+def _looks_like_memory_folder(folder: Path) -> bool:
     """Other programs have a MEMORY.md too, but none with index lines and with such front matter beside it."""
     if not _INDEX_LINE.search(_start_of(folder / INDEX)):
         return False
@@ -53,16 +53,16 @@ def has_index(folder: Path) -> bool:
 
 def may_be_emptied(folder: Path) -> bool:
     """Claude Code also removes a folder of its own that has long been empty."""
-    return has_index(folder) or (is_folder(folder.parent) and by_place(folder) is not None)
+    return has_index(folder) or (is_folder(folder.parent) and located_by_path(folder) is not None)
 
 
 def _is_store(folder: Path) -> bool:
-    if is_in_projects(folder) or by_place(folder):  # The first spares reading a transcript.
+    if is_in_projects(folder) or located_by_path(folder):  # The first spares reading a transcript.
         return True
-    return has_index(folder) and (_has_its_form(folder) or by_reference(folder) is not None)
+    return has_index(folder) and (_looks_like_memory_folder(folder) or located_by_reference(folder) is not None)
 
 
-def _kept_in(folder: Path) -> list[Path]:
+def _memory_places_in(folder: Path) -> list[Path]:
     """The places for memory in a home, or in a project's `.claude`."""
     of_projects = [sessions / "memory" for sessions in paths_in(folder / "projects")]
     of_subagents = [path for name in SUBAGENT_FOLDERS for path in paths_in(folder / name)]
@@ -71,13 +71,13 @@ def _kept_in(folder: Path) -> list[Path]:
 
 def _stores_in(folder: Path) -> list[Path]:
     if folder.name == ".claude" or is_home(folder):
-        places = _kept_in(folder)
+        places = _memory_places_in(folder)
     elif folder.name in ("projects", *SUBAGENT_FOLDERS) and (folder.parent.name == ".claude" or is_home(folder.parent)):
-        places = [place for place in _kept_in(folder.parent) if place.is_relative_to(folder)]
+        places = [place for place in _memory_places_in(folder.parent) if place.is_relative_to(folder)]
     elif is_in_projects(folder / "memory"):
         return [folder / "memory"] if is_folder(folder / "memory") else []
     else:
-        places = [] if is_home(folder / ".claude") else _kept_in(folder / ".claude")
+        places = [] if is_home(folder / ".claude") else _memory_places_in(folder / ".claude")
         if repository_root(folder) in (folder, None):  # A folder inside a project may be another program's store.
             places.insert(0, memory_of(folder))
     return [place for place in places if has_memories(place) and _is_store(real(place))]
@@ -87,7 +87,7 @@ def detect(place: Path) -> Iterator[Match]:
     if not place.is_dir():
         above = islice(place.parents, _MAX_TOPIC_DEPTH) if place.suffix.lower() == ".md" else ()
         # Further up, only the folder's place counts: a project can have a MEMORY.md above all its other documents.
-        found = (each for each in above if (_is_store(each) if each == place.parent else by_place(each)))
+        found = (each for each in above if (_is_store(each) if each == place.parent else located_by_path(each)))
         yield from (Match(folder, Specificity.AROUND) for folder in islice(found, 1))
     elif _is_store(place):
         yield Match(place)

@@ -21,11 +21,9 @@ def editable_values(topic: Topic) -> dict[str, str]:
 
 def _with_text(topic: Topic, text: str) -> RecordEdit:
     body = topic.body
-    return (
-        rewording(topic.file, body, text)
-        if body.text
-        else topic.file.records.edit(body.start, body.stop, text.encode())
-    )
+    if body.text:
+        return rewording(topic.file, body, text)
+    return topic.file.records.edit(body.start, body.stop, text.encode())
 
 
 def _with_summary(topic: Topic, summary: str) -> RecordEdit:

@@ -75,7 +75,7 @@ def _of_project(folder: Path, project: Path, subagent: str = "") -> MemoryFolder
     return MemoryFolder(folder, home, project, sessions_folder(home, main_checkout(project)), subagent)
 
 
-def by_place(folder: Path) -> MemoryFolder | None:
+def located_by_path(folder: Path) -> MemoryFolder | None:
     """For a folder whose path says that it is Claude Code's."""
     above = folder.parent
     if is_in_projects(folder):
@@ -94,7 +94,7 @@ def _working_folder() -> Iterator[Path]:
         yield main_checkout(Path.cwd())
 
 
-def by_reference(folder: Path) -> MemoryFolder | None:
+def located_by_reference(folder: Path) -> MemoryFolder | None:
     """For a folder that a setting or a link leads to."""
     home = claude_home(folder)
     if (chosen := chosen_folder(ClaudeSettings(home))) and chosen.value == folder:
@@ -109,4 +109,4 @@ def by_reference(folder: Path) -> MemoryFolder | None:
 
 
 def locate(folder: Path) -> MemoryFolder:
-    return by_place(folder) or by_reference(folder) or MemoryFolder(folder, claude_home(folder))
+    return located_by_path(folder) or located_by_reference(folder) or MemoryFolder(folder, claude_home(folder))

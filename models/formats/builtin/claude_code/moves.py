@@ -16,7 +16,7 @@ from .contents import Contents
 from .cut import MAX_CHARACTERS, MAX_LINES
 from .memories import Memory, Topic, last_needed_line
 from .memory_folder import INDEX
-from .removal import RULE_FILE, Restore, without_lines
+from .removal import RULE_FILE, Restore, index_removals
 
 _MAX_SUMMARY = 120
 
@@ -33,10 +33,8 @@ def _own_lines(memory: Memory) -> bytes:
 def _new_line(topic: Topic) -> bytes:
     title = " ".join((topic.value("name") or PurePosixPath(topic.id).stem).split())
     summary = topic.value("description") or topic.body.text.partition("\n")[0].lstrip("# ")
-    title, target = (
-        re.sub(r"[\[\]\\]", r"\\\g<0>", title),
-        re.sub(r'[\s()<>#%":]', lambda sign: quote(sign[0]), topic.id),
-    )
+    title = re.sub(r"[\[\]\\]", r"\\\g<0>", title)
+    target = re.sub(r'[\s()<>#%":]', lambda character: quote(character[0]), topic.id)
     line = " — ".join(filter(None, (f"- [{title}]({target})", cut(" ".join(summary.split()), _MAX_SUMMARY))))
     return f"{line}\n".encode(errors="replace")
 
@@ -47,7 +45,7 @@ def _is_code(index: TextFile, entry: Entry) -> bool:
     return any(token.map and token.map[0] == entry.start for token in blocks)
 
 
-def _set_apart(lines: bytes, memory: Memory, index: TextFile, at: int) -> bytes:
+def _with_blank_lines(lines: bytes, memory: Memory, index: TextFile, at: int) -> bytes:
     """Adds the blank lines that keep an entry from joining its new neighbours. Each counts towards the cut."""
     markdown = index.markdown
     marker = memory.entries[0].entry.marker if memory.entries else "- "
@@ -105,10 +103,10 @@ class MoveUp(Planner):
             raise Skip("It is above the cut already.")
         at = self._top_of_topics if isinstance(memory, Topic) else self._top
         lines = _new_line(memory) if isinstance(memory, Topic) and not memory.lines else _own_lines(memory)
-        lines = _set_apart(lines, memory, index, at)
+        lines = _with_blank_lines(lines, memory, index, at)
         if not limits.has_room(at, lines.count(b"\n"), utf16_length(lines.decode(errors="replace"))):
             raise Skip("It is too long to load, even at the top of the index. Shorten it first.")
-        edits = [*without_lines(memory), index.records.edit(at, at, lines)]
+        edits = [*index_removals(memory), index.records.edit(at, at, lines)]
         return item.change(CHOSEN, _place_of(memory), {"line": at + 1}, edits)
 
 
@@ -132,7 +130,7 @@ class Demote(Restore):
         memory: Memory = item.data.data
         index: TextFile = self.snapshot.extra.index
         end = len(index.records.lines.lines)
-        lines = _set_apart(_own_lines(memory), memory, index, end)
-        edits = [*without_lines(memory), index.records.edit(end, end, lines)]
+        lines = _with_blank_lines(_own_lines(memory), memory, index, end)
+        edits = [*index_removals(memory), index.records.edit(end, end, lines)]
         reason = CHOSEN + " At the end, it is the first to be cut."
         return item.change(reason, _place_of(memory), {"line": "at the end"}, edits)

@@ -20,6 +20,7 @@ def has_memories(folder: Path) -> bool:
 
 
 def name_of(path: PurePath | str) -> str:
+    """What Claude Code calls the folder in which it keeps the sessions of a project at that path."""
     return re.sub("[^A-Za-z0-9]", "-", str(path))
 
 

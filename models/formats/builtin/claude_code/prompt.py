@@ -29,11 +29,12 @@ class Route(NamedTuple):
     """How the index gets into the prompt."""
 
     kind: Literal["memory", "import", "off", "none"] = "memory"
-    """As memory, and so up to the cut; whole, by an import; not at all, by a setting; or in no way that is known."""
+    """As "memory" it loads up to the cut, and by an "import" it loads whole. It is "off" if a setting keeps it out, and
+    "none" if nothing is known to lead Claude Code to it."""
     note: str = ""
 
 
-def _imports(disk: Disk, place: MemoryFolder, name: str) -> bool:
+def _imports_index(disk: Disk, place: MemoryFolder, name: str) -> bool:
     file = disk.read(place.local_project / name) if place.local_project else None
     if file is None:
         return False
@@ -44,7 +45,7 @@ def _imports(disk: Disk, place: MemoryFolder, name: str) -> bool:
 
 
 def route_of(disk: Disk, place: MemoryFolder, settings: ClaudeSettings) -> Route:
-    if importing := next((name for name in CLAUDE_FILES if _imports(disk, place, name)), None):
+    if importing := next((name for name in CLAUDE_FILES if _imports_index(disk, place, name)), None):
         return Route("import", f"{importing} imports the index, so it loads whole.")
     variable = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").strip().lower()
     if variable in ("1", "true") and not demo_home(place.path):
@@ -69,9 +70,8 @@ def _entry(memory: Memory, cut: Cut, route: Route, unit: str) -> PromptEntry:
     is_limited = route.kind in ("memory", "none")
     load: Load = "off" if route.kind == "off" else "cut" if is_limited and not cut.loads(stop) else "loaded"
     note = _AT_EDGE if is_limited and cut.is_at_edge(stop) else ""
-    return PromptEntry(
-        memory.id, "topic" if isinstance(memory, Topic) else "note", size, load, entries[0].start + 1, note
-    )
+    kind = "topic" if isinstance(memory, Topic) else "note"
+    return PromptEntry(memory.id, kind, size, load, entries[0].start + 1, note)
 
 
 def _index_file(index: TextFile, cut: Cut, route: Route, memories: Sequence[Memory]) -> PromptFile:

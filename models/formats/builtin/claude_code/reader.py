@@ -134,9 +134,9 @@ class ClaudeCodeReader(TextFileReader):
 
     def search_text(self, record: Record) -> str:
         topic = record.data
-        return (
-            "\n".join((record.text, topic.value("description"), topic.id)) if isinstance(topic, Topic) else record.text
-        )
+        if not isinstance(topic, Topic):
+            return record.text
+        return "\n".join((record.text, topic.value("description"), topic.id))
 
     def content(self, record: Record) -> str:
         """The checks also compare first lines, and a topic states its fact in the first line of its body."""

@@ -24,7 +24,7 @@ _MAX_NAME_WORDS = 5
 _MAX_NAME_LENGTH = 60
 
 
-def without_lines(memory: Memory) -> list[Edit]:
+def index_removals(memory: Memory) -> list[Edit]:
     return [removal(index, entry.start, entry.stop) for _, index, entry in memory.entries]
 
 
@@ -38,10 +38,10 @@ class Prune(DeleteRecords):
     def removal(self, record: Record) -> Sequence[Edit]:
         memory: Memory = record.data
         if not isinstance(memory, Topic):
-            return without_lines(memory)
+            return index_removals(memory)
         if memory.is_link:
             raise Skip(f"Its file is a symbolic link to {memory.file.path}, and Ebbscope does not remove links.")
-        return [*without_lines(memory), memory.file.replacement(None)]
+        return [*index_removals(memory), memory.file.replacement(None)]
 
 
 def _rule_text(memory: Memory) -> bytes:

@@ -79,7 +79,7 @@ def _with_index_lines(use: Use, given: Any, result: Any) -> Use:
     return use._replace(lines_before=_keys(*before), lines_after=_keys(*after))
 
 
-class Transcript:
+class TranscriptScanner:
     """Remembers how far it has read, so that of a session that is running only the new lines are read."""
 
     def __init__(self, path: Path, endings: Sequence[str]) -> None:
@@ -105,12 +105,12 @@ class Transcript:
             self._start_over()
         try:
             if self.path.is_file():  # Opening a pipe would wait for ever.
-                self._read_on(progress)
+                self._read_new_lines(progress)
         except OSError:
             pass  # A transcript that cannot be read gives no evidence, like one that has been deleted.
         self._fingerprint = found
 
-    def _read_on(self, progress: Progress) -> None:
+    def _read_new_lines(self, progress: Progress) -> None:
         with self.path.open("rb", buffering=2**18) as file:
             file.seek(self._offset)
             for line in lines_of(file, MAX_LINE_BYTES):
@@ -119,7 +119,7 @@ class Transcript:
                 if not is_whole and len(line) < MAX_LINE_BYTES and not json_object_or_empty(line):
                     return  # The session is still writing it.
                 if self._may_matter(line):
-                    self._take(json_object_or_empty(line))
+                    self._note_line(json_object_or_empty(line))
                 self._offset = self._offset + len(line) if is_whole else file.tell()
 
     def _may_matter(self, line: bytes) -> bool:
@@ -127,16 +127,16 @@ class Transcript:
             return any(call in line for call in self._waiting)
         return b'"user"' in line or (b'"file_path"' in line and any(name in line for name in self._folder_names))
 
-    def _take(self, line: dict[str, Any]) -> None:
+    def _note_line(self, line: dict[str, Any]) -> None:
         results = _blocks(line, "tool_result")
         for block in results:
-            self._finish(block, line.get("toolUseResult"))
+            self._note_result(block, line.get("toolUseResult"))
         for block in _blocks(line, "tool_use"):
-            self._begin(block, line)
+            self._note_call(block, line)
         if not results:
             self._words = cut(typed_text(line), MAX_QUOTATION) or self._words
 
-    def _begin(self, block: dict[str, Any], line: dict[str, Any]) -> None:
+    def _note_call(self, block: dict[str, Any], line: dict[str, Any]) -> None:
         tool, call = text_at(block, "name"), text_at(block, "id")
         path = "/" + text_at(block, "input", "file_path").replace("\\", "/")
         file = next((path.rpartition(ending)[2] for ending in self._endings if ending in path), "")
@@ -155,7 +155,7 @@ class Transcript:
             )
             self._waiting[call.encode(errors="replace")] = use, block.get("input")
 
-    def _finish(self, block: dict[str, Any], result: Any) -> None:
+    def _note_result(self, block: dict[str, Any], result: Any) -> None:
         waiting = self._waiting.pop(text_at(block, "tool_use_id").encode(errors="replace"), None)
         if waiting is None or block.get("is_error"):
             return

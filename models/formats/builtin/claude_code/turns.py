@@ -12,11 +12,8 @@ from .transcript import typed_text
 
 
 def turns_of(line: dict[str, Any]) -> Iterator[Turn]:
-    kind, at, content = (
-        line.get("type"),
-        rfc3339_instant(text_at(line, "timestamp")),
-        value_at(line, "message", "content"),
-    )
+    kind, content = line.get("type"), value_at(line, "message", "content")
+    at = rfc3339_instant(text_at(line, "timestamp"))
     if kind not in ("user", "assistant"):
         return
     text, is_subagent = text_at(content), line.get("isSidechain")

@@ -12,7 +12,7 @@ from ebbscope.models.formats.common.places import paths_in
 from .memories import Memory, Topic
 from .memory_folder import INDEX, MemoryFolder
 from .projects import name_of, shares_memory, worktrees
-from .transcript import Transcript, Use, line_key
+from .transcript import TranscriptScanner, Use, line_key
 
 _TRANSCRIPTS_POLLED_EACH_SECOND = 200
 
@@ -61,13 +61,13 @@ class Transcripts:
         self._place = place
         folders = [place.path, *([place.sessions / "memory"] if place.sessions and place.is_usual else [])]
         self._endings = ["/".join(("", *folder.parts[1:][-2:], "")) for folder in folders]
-        self._transcripts: dict[Path, Transcript] = {}
+        self._transcripts: dict[Path, TranscriptScanner] = {}
         self._related: set[Path] = set()
         self._unrelated: set[Path] = set()
         self._origin_sessions: Collection[str] = ()
         self._lock = threading.Lock()
         self._next_poll: float | None = None
-        self._news = 0
+        self._change_count = 0
         self._uses: list[Use] = []
         self.usage = Usage()
 
@@ -82,24 +82,24 @@ class Transcripts:
         """It changes when a session has used a memory since the last `read`, but not when a transcript merely grows."""
         if self._next_poll is not None and time.monotonic() >= self._next_poll and self._lock.acquire(blocking=False):
             try:
-                self._news += self._catch_up(Progress())
+                self._change_count += self._catch_up(Progress())
             finally:
                 self._lock.release()
-        return self._news
+        return self._change_count
 
     def _catch_up(self, progress: Progress) -> bool:
         """Returns whether the uses have changed."""
         known = self._transcripts
-        self._transcripts = {path: known.get(path) or Transcript(path, self._endings) for path in self._paths()}
+        self._transcripts = {path: known.get(path) or TranscriptScanner(path, self._endings) for path in self._paths()}
         for done, transcript in enumerate(self._transcripts.values()):
             progress.report(done, len(self._transcripts))
             transcript.catch_up(progress)
         uses = [use for transcript in self._transcripts.values() for use in transcript.uses]
-        if has_news := uses != self._uses:
+        if has_changed := uses != self._uses:
             self._uses, self.usage = uses, Usage(uses)
         looked_at = len(self._transcripts) + len(self._unrelated)
         self._next_poll = time.monotonic() + looked_at // _TRANSCRIPTS_POLLED_EACH_SECOND
-        return has_news
+        return has_changed
 
     def _paths(self) -> list[Path]:
         projects = self._place.home / "projects"

@@ -123,7 +123,7 @@ class Restore(_CodexPlanner, RestoreRecords):
                 self.warn_once(
                     "Codex turned a session off because it used outside content, which may hold instructions."
                 )
-        if memory.clock + self._contents.settings.max_unused_days * DAY < self.request.at:
+        if memory.unused_since + self._contents.settings.max_unused_days * DAY < self.request.at:
             self.warn_once("Codex will delete a restored memory that has gone unused for too long. Promote it too.")
         edits += self._missing_files(saved["edits"])
         if key in trash.copies:
@@ -155,13 +155,13 @@ class Promote(_CodexPlanner):
             raise Skip("Codex never chooses it, because it has no text or its session is gone.")
         if "last_usage" not in memory.row:
             raise Skip("This version of Codex does not record uses.")
-        edits = [self._row_edit(memory, {"last_usage": used})] if memory.clock < used * SECOND else []
+        edits = [self._row_edit(memory, {"last_usage": used})] if memory.unused_since < used * SECOND else []
         if not edits and not notes:
             raise Skip("It has just been used.")
         self.warn_once("This records a use at the present time, although no reply has cited the memory.")
         if isinstance(selection := self.snapshot.curve, Selection) and selection.has_room_from[item.row] > at:
             self.warn_once("Codex ranks by the number of uses, which stays as it is, so there may still be no room.")
-        until = date(max(at, memory.clock) + self._contents.settings.max_unused_days * DAY)
+        until = date(max(at, memory.unused_since) + self._contents.settings.max_unused_days * DAY)
         reason = CHOSEN + f" It qualifies until {until}{', and a note tells Codex to keep it' if notes else ''}."
         before, after = ({"last_used": iso_or_none(time)} for time in (memory.last_use, used * SECOND))
         return item.change(reason, before, after if edits else before, [*edits, *notes])
@@ -178,7 +178,7 @@ def _bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def _divided(text: str, old_details: str) -> tuple[str, str]:
+def _summary_and_details(text: str, old_details: str) -> tuple[str, str]:
     """Divides a row's new text into its two columns, where the second starts as it did."""
     start = text.find(f"\n\n{old_details.strip()}")
     if start < 0:
@@ -216,7 +216,7 @@ class Editor(_CodexPlanner, EditEntry):
     def _edit_row(self, item: Item, text: str) -> Change:
         memory: Memory = item.data.data
         old_summary, old_details = memory.parts
-        summary, details = _divided(text, old_details)
+        summary, details = _summary_and_details(text, old_details)
         new: Row = {"rollout_summary": summary}
         if old_details:
             new["raw_memory"] = details

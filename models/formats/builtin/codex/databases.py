@@ -101,7 +101,7 @@ class Memory(NamedTuple):
         return from_seconds(self.row["source_updated_at"])
 
     @property
-    def clock(self) -> int:
+    def unused_since(self) -> int:
         """The time from which Codex counts the unused days."""
         return self.session_updated if self.last_use == NO_TIME else self.last_use
 

@@ -101,7 +101,7 @@ class MemoryExplainer(Explainer):
             event = "It was last used" if memory.last_use != NO_TIME else "It was never used. Its session ended"
             limit = counted(selection.max_unused_days, "day")
             qualifies = bool(at < selection.expires[row])
-            yield gate(qualifies, f"{event} {relative(memory.clock, at)}, and the limit is {limit}.")
+            yield gate(qualifies, f"{event} {relative(memory.unused_since, at)}, and the limit is {limit}.")
             if qualifies:
                 rank, count = selection.rank(row, at)
                 place = f"With {counted(memory.uses, 'use')}, it ranks {rank:,} of {count:,}"

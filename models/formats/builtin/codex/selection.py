@@ -30,7 +30,7 @@ class Selection(Curve):
         self.has_room_from: Ints = np.full(len(memories), NO_TIME)
         """When enough of those that rank above it have expired."""
         ranks = {
-            row: (memory.uses, memory.clock, memory.session_updated, memory.id)
+            row: (memory.uses, memory.unused_since, memory.session_updated, memory.id)
             for row, memory in enumerate(memories)
             if memory and memory.can_be_chosen
         }

@@ -18,7 +18,7 @@ from .threats import why_blocked
 _BARE_RETURNS = "Its file has lines that end in a carriage return alone. Fix that finding first."
 
 
-def over_cap(memory: MemoryFile, size: int) -> str:
+def over_cap_warning(memory: MemoryFile, size: int) -> str:
     return (
         f"With {size:,} characters, {memory.file.name} is over its cap of {memory.cap:,}. Nothing is lost, but Hermes "
         "adds nothing to it until there is room."
@@ -47,7 +47,7 @@ class Restore(RestoreRecords):
         for memory in self.snapshot.extra.files:
             returning = [change.text for change in plan if change.kind == memory.target.name]
             if returning and (size := size_of([*memory.loaded_texts, *returning])) > memory.cap:
-                warnings.append(over_cap(memory, size))
+                warnings.append(over_cap_warning(memory, size))
         return replace(plan, warnings=tuple(warnings))
 
 

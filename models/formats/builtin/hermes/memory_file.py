@@ -14,7 +14,7 @@ from .layout import NOTES_FILE, USER_FILE
 from .threats import why_blocked
 
 SEPARATOR = "\n§\n"
-_MARK = "\ufeff"
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 class Target(NamedTuple):
@@ -40,7 +40,7 @@ def with_line_feeds(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text)
 
 
-def _parts(text: str) -> list[str]:
+def _entry_texts(text: str) -> list[str]:
     return [part.strip() for part in with_line_feeds(text).split(SEPARATOR) if part.strip()]
 
 
@@ -56,7 +56,7 @@ class MemoryFile:
     @cached_property
     def loaded_texts(self) -> list[str]:
         """The entries as Hermes has them: without repeats, and with any byte order mark as a part of the first."""
-        return list(dict.fromkeys(_parts(self.file.text)))
+        return list(dict.fromkeys(_entry_texts(self.file.text)))
 
     @cached_property
     def size(self) -> int:
@@ -67,12 +67,12 @@ class MemoryFile:
         return self.file.with_separator(SEPARATOR.encode())
 
     @cached_property
-    def _divided(self) -> tuple[list[Entry], dict[str, list[int]]]:
+    def _entries_and_places(self) -> tuple[list[Entry], dict[str, list[int]]]:
         entries, places, line = dict[str, Entry](), dict[str, list[int]](), 0
         for place, record in enumerate(self.records.lines.lines):
             raw = self.records.lines.text_of(record).decode(errors="replace")
             start = line + raw[: len(raw) - len(raw.lstrip())].count("\n")
-            for text in _parts(raw):
+            for text in _entry_texts(raw):
                 entries.setdefault(text, Entry(start, start + raw.strip().count("\n") + 1, text))
                 places.setdefault(text, []).append(place)
             line += record.count(b"\n")
@@ -80,11 +80,11 @@ class MemoryFile:
 
     @property
     def entries(self) -> list[Entry]:
-        return self._divided[0]
+        return self._entries_and_places[0]
 
     def places_of(self, text: str) -> list[int]:
         """The numbers of the records that hold an entry and its repeats."""
-        return self._divided[1][text]
+        return self._entries_and_places[1][text]
 
     @cached_property
     def blocked(self) -> dict[str, str]:
@@ -96,7 +96,7 @@ class MemoryFile:
 
     @property
     def has_byte_order_mark(self) -> bool:
-        return self.file.text.startswith(_MARK)
+        return self.file.text.startswith(_BYTE_ORDER_MARK)
 
     @cached_property
     def is_utf8(self) -> bool:
@@ -105,17 +105,17 @@ class MemoryFile:
     @cached_property
     def has_bare_returns(self) -> bool:
         """Whether a separator's line ends in a carriage return alone, so that a record holds several entries."""
-        return any(len(_parts(record.decode(errors="replace"))) > 1 for record in self.records.lines.lines)
+        return any(len(_entry_texts(record.decode(errors="replace"))) > 1 for record in self.records.lines.lines)
 
     @property
     def has_stray_spacing(self) -> bool:
         """Hermes refuses to replace or remove in a file that it would not write back the same."""
-        return with_line_feeds(self.file.text).strip() != SEPARATOR.join(_parts(self.file.text))
+        return with_line_feeds(self.file.text).strip() != SEPARATOR.join(_entry_texts(self.file.text))
 
     @property
     def repaired(self) -> bytes:
         """The same entries in Hermes's own form, with the file's line ends."""
-        text = SEPARATOR.join(_parts(self.file.text.removeprefix(_MARK)))
+        text = SEPARATOR.join(_entry_texts(self.file.text.removeprefix(_BYTE_ORDER_MARK)))
         return text.replace("\n", "\r\n" if "\r\n" in self.file.text else "\n").encode()
 
     def has_room_for(self, text: str) -> bool:

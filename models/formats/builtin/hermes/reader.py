@@ -63,7 +63,7 @@ class HermesReader(TextFileReader):
         rejected: dict[str, Write] = {}
         try:
             if self.sessions and self.sessions.database.path.exists():
-                made, rejected = _sorted_writes(self.sessions, self.sessions.writes(reading.progress), files)
+                made, rejected = _made_and_rejected(self.sessions, self.sessions.writes(reading.progress), files)
         except Cancelled:
             raise
         except EbbscopeError as error:
@@ -89,7 +89,9 @@ class HermesReader(TextFileReader):
         return found if isinstance(found, dict) else {}
 
     def warnings_after_undo(self, snapshot: Snapshot) -> Sequence[str]:
-        return [actions.over_cap(memory, memory.size) for memory in snapshot.extra.files if memory.size > memory.cap]
+        return [
+            actions.over_cap_warning(memory, memory.size) for memory in snapshot.extra.files if memory.size > memory.cap
+        ]
 
     def files(self) -> Iterable[Path]:
         return [*super().files(), *([self.sessions.database.path] if self.sessions else [])]
@@ -106,7 +108,7 @@ class HermesReader(TextFileReader):
             self.sessions.database.close()
 
 
-def _sorted_writes(
+def _made_and_rejected(
     sessions: Sessions, writes: Sequence[Write], files: Sequence[MemoryFile]
 ) -> tuple[dict[tuple[str, str], list[Write]], dict[str, Write]]:
     """The writes that made each entry, by target and text, and each target's last write if it found no room."""

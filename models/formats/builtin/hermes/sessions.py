@@ -82,9 +82,9 @@ class Sessions:
                         key = write.call, write.target, write.action, write.text, write.old_text
                         self._writes.setdefault(key, []).append(write)
                 self._searched_to = end
-            return sorted(map(self._one_of, self._writes.values()), key=lambda write: write.message)
+            return sorted(map(self._first_that_worked, self._writes.values()), key=lambda write: write.message)
 
-    def _one_of(self, equal: list[Write]) -> Write:
+    def _first_that_worked(self, equal: list[Write]) -> Write:
         """The first that worked, if any did, since a second try can have the id of the call that was rejected."""
         worked = (write for write in equal if self.result_of(write).get("success"))
         return next(worked, equal[0]) if len(equal) > 1 else equal[0]

@@ -1,4 +1,4 @@
-"""The harmless things for which Hermes keeps an entry out of the prompt.
+"""The rules by which Hermes keeps an entry out of the prompt, as far as an ordinary note can meet them by accident.
 
 Hermes also blocks wordings that are typical of attacks, which Ebbscope does not look for. A test checks that Hermes
 blocks all that is named here.

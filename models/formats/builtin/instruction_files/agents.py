@@ -1,4 +1,4 @@
-"""The agents together."""
+"""Asks the loader of every agent which files it loads, and the agents' settings which projects they know."""
 
 import json
 import os
@@ -11,11 +11,11 @@ from ebbscope.models.formats.common.places import is_above_projects
 from ebbscope.models.formats.common.text_files.disk import Disk
 
 from . import claude_code, codex, editors, gemini_cli
-from .loading import Loads, Start, texts_in
+from .loads import AgentStart, Loads, texts_in
 from .locations import AGENTS_FILES_OF_CLAUDE, CURSOR_RULES, Homes, has_own_files
 from .subfolders import SubfolderSearch
 
-LOADERS: Mapping[str, Callable[[Start], Loads]] = {
+LOADERS: Mapping[str, Callable[[AgentStart], Loads]] = {
     claude_code.AGENT: claude_code.loads,
     codex.AGENT: codex.loads,
     gemini_cli.AGENT: gemini_cli.loads,
@@ -24,12 +24,12 @@ LOADERS: Mapping[str, Callable[[Start], Loads]] = {
 }
 
 
-def _configured_names(start: Start) -> list[str]:
+def _configured_names(start: AgentStart) -> list[str]:
     """The names that Codex and Gemini CLI look for, with those that their settings add."""
     return [*codex.CodexSettings(start).names, *gemini_cli.GeminiSettings(start).names]
 
 
-def all_loads(start: Start, search: SubfolderSearch | None) -> list[Loads]:
+def all_loads(start: AgentStart, search: SubfolderSearch | None) -> list[Loads]:
     if search:
         names = (*CLAUDE_FILES, *AGENTS_FILES_OF_CLAUDE, CURSOR_RULES.path, *_configured_names(start))
         start = start._replace(subfolders=search.find(frozenset(name.partition("/")[0] for name in names)))
@@ -38,7 +38,7 @@ def all_loads(start: Start, search: SubfolderSearch | None) -> list[Loads]:
 
 def has_other_files(folder: Path, max_folders: int) -> bool:
     """Whether a folder has instruction files in its nearest subfolders, or under a name that a setting gives."""
-    start = Start(Disk(folder), Homes.near(folder), folder)
+    start = AgentStart(Disk(folder), Homes.near(folder), folder)
     names = _configured_names(start)
     if any(start.disk.is_file(folder / name) for name in names):
         return True
@@ -51,7 +51,7 @@ def has_other_files(folder: Path, max_folders: int) -> bool:
 
 def known_projects(homes: Homes) -> Iterator[Path]:
     """The folders that the agents' own settings list."""
-    start = Start(Disk(homes.user), homes, None)
+    start = AgentStart(Disk(homes.user), homes, None)
     claude_state = (homes.claude if os.environ.get("CLAUDE_CONFIG_DIR") else homes.user) / ".claude.json"
     lists = (
         start.settings(claude_state, json.loads),

@@ -13,7 +13,7 @@ from ebbscope.models.formats.common.text_files.disk import TextFile
 from ebbscope.models.formats.common.text_files.reader import FileEntry
 
 from . import claude_code, gemini_cli
-from .loading import Import
+from .loads import Import
 from .locations import is_markdown
 from .overview import Overview
 from .prompts import KIND
@@ -51,8 +51,8 @@ class InstructionChecks(Checks):
                 for found in overview.entries[loaded.file]:
                     if loaded.hidden_by and found.entry.text not in texts:
                         lost[loaded.hidden_by].append(found)
-            for hider, entries in lost.items():
-                name = overview.start.name_of(hider)
+            for hiding_file, entries in lost.items():
+                name = overview.start.name_of(hiding_file)
                 hidden = first_few(dict.fromkeys(overview.name_of(found.file) for found in entries), _MAX_NAMED)
                 advice = _ADVICE_FOR_CLAUDE if loads.agent == claude_code.AGENT else _ADVICE_FOR_CODEX
                 title = f"{name} hides {hidden} from {loads.agent}"

@@ -13,7 +13,7 @@ from ebbscope.models.formats.common.claude_settings import CLAUDE_FILES, ClaudeS
 from ebbscope.models.formats.common.places import demo_home, real
 from ebbscope.models.formats.common.text_files.disk import TextFile
 
-from .loading import Import, LoadedFile, Loads, Start
+from .loads import AgentStart, Import, LoadedFile, Loads
 from .locations import AGENTS_FILES_OF_CLAUDE, CLAUDE_RULES, RulesFolder, folders_down, is_markdown
 from .subfolders import glob_patterns
 
@@ -22,7 +22,7 @@ MAX_HOPS = 4
 MAX_FILE_BYTES = 4 * 2**20
 _PLUGIN_NAMES = ("cc-plugin-agents-md@builtin", "agents-md@builtin")
 _IMPORT = re.compile(r"(?<![\w@/\\])@((?:\\ |\S)+)")
-_CLOSING_SIGNS = ".,;:!?)]*_\"'"
+_CLOSING_PUNCTUATION = ".,;:!?)]*_\"'"
 
 
 @cache
@@ -47,7 +47,7 @@ def _size_without_comments(file: TextFile) -> int:
 
 
 class _Loader:
-    def __init__(self, start: Start) -> None:
+    def __init__(self, start: AgentStart) -> None:
         self._start = start
         self._disk = start.disk
         settings = ClaudeSettings(start.homes.claude, start.folder, start.disk.text_of)
@@ -78,18 +78,18 @@ class _Loader:
         )
         names = (*CLAUDE_FILES, CLAUDE_RULES.path, *AGENTS_FILES_OF_CLAUDE)
         paths = {each: [each / name for name in names if real((each / name).parent) != home] for each in folders}
-        hider = self._hider([path for found in reversed(paths.values()) for path in found])
+        hiding_file = self._hiding_file([path for found in reversed(paths.values()) for path in found])
         for folder, found in paths.items():
-            self._add_folder(folder, found, hider, "loaded", "")
+            self._add_folder(folder, found, hiding_file, "loaded", "")
         for subfolder in start.subfolders:
             found = start.in_subfolder(subfolder, names)
             note = f"It loads when {AGENT} reads a file in {start.name_of(subfolder)}."
-            self._add_folder(subfolder, found, hider or self._hider(found), "on demand", note)
+            self._add_folder(subfolder, found, hiding_file or self._hiding_file(found), "on demand", note)
         files, imports = list(self._files.values()), list(self._imports)
         note = "It loads each file whole, apart from block comments."
         return Loads(AGENT, note, None, files, imports, self._broken_rules)
 
-    def _hider(self, paths: Sequence[Path]) -> Path | None:
+    def _hiding_file(self, paths: Sequence[Path]) -> Path | None:
         """The first of them that keeps Claude Code from reading AGENTS.md."""
         own = (path for path in paths if path.name in CLAUDE_FILES and not self._is_excluded(path))
         return None if self._mode == "claude-md-and-agents-md" else next(filter(self._disk.is_file, own), None)
@@ -97,7 +97,7 @@ class _Loader:
     def _is_excluded(self, path: Path) -> bool:
         return bool(self._excludes) and any(self._excludes.match_file(each.as_posix()) for each in (path, real(path)))
 
-    def _add_folder(self, folder: Path, paths: Sequence[Path], hider: Path | None, load: Load, note: str) -> None:
+    def _add_folder(self, folder: Path, paths: Sequence[Path], hiding_file: Path | None, load: Load, note: str) -> None:
         for path in sorted(paths, key=lambda path: (path.name == "AGENTS.md", path.name == "CLAUDE.local.md")):
             if path == folder / CLAUDE_RULES.path:
                 for rule in self._start.rules(folder, CLAUDE_RULES):
@@ -106,9 +106,9 @@ class _Loader:
                 self._add(path, load, note)
             elif self._mode == "claude-md":
                 self._add(path, "off", "The setting instructionFiles is claude-md.")
-            elif hider:
+            elif hiding_file:
                 why = f"{AGENT} reads AGENTS.md only where it finds no CLAUDE file."
-                self._add(path, "hidden", f"{self._start.name_of(hider)} hides it: {why}", hidden_by=hider)
+                self._add(path, "hidden", f"{self._start.name_of(hiding_file)} hides it: {why}", hidden_by=hiding_file)
             else:
                 self._add(path, load, note)
 
@@ -155,7 +155,7 @@ class _Loader:
             self._add_imports(file, path, load, origin, hops + 1)
 
     def _target(self, written: str, folder: Path) -> Path | None:
-        for name in dict.fromkeys((written, written.partition("#")[0].rstrip(_CLOSING_SIGNS))):
+        for name in dict.fromkeys((written, written.partition("#")[0].rstrip(_CLOSING_PUNCTUATION))):
             path = self._start.homes.user / name[2:] if name.startswith("~/") else folder / name
             if name and "\0" not in name and self._start.is_local(path) and self._disk.is_file(path):
                 return real(path)
@@ -166,7 +166,7 @@ class _Loader:
             # The manual does not say whether a link or its target counts as the importing file.
             target = self._target(written, path.parent) or self._target(written, file.path.parent)
             if target is None:
-                name = written.rstrip(_CLOSING_SIGNS)
+                name = written.rstrip(_CLOSING_PUNCTUATION)
                 if is_markdown(Path(name)):  # anything else may be a person or a package
                     self._imports[Import(file, line, name, None, "there is no such file")] = None
                 continue
@@ -180,5 +180,5 @@ class _Loader:
             self._add(target, load, note, origin, hops=hops)
 
 
-def loads(start: Start) -> Loads:
+def loads(start: AgentStart) -> Loads:
     return _Loader(start).loads()

@@ -11,7 +11,7 @@ from ebbscope.models.core.prompt_budget import Size
 from ebbscope.models.formats.common.places import real, settings_text
 from ebbscope.models.formats.common.transcripts import value_at
 
-from .loading import LoadedFile, Loads, Start, texts_in
+from .loads import AgentStart, LoadedFile, Loads, texts_in
 from .locations import CODEX_FILES, folders_down
 
 AGENT = "Codex"
@@ -30,7 +30,7 @@ def _main_work_tree(folder: Path) -> Path | None:
 class CodexSettings:
     """The user's config.toml, and over it those of the project's trusted folders."""
 
-    def __init__(self, start: Start) -> None:
+    def __init__(self, start: AgentStart) -> None:
         self._values = start.settings(start.homes.codex / "config.toml", tomllib.loads)
         self.folders: list[Path] = []
         """From the project's root down to the working folder."""
@@ -64,12 +64,12 @@ def _is_blank(content: bytes) -> bool:
     return not content.decode(errors="replace").strip()
 
 
-def _hidden(start: Start, path: Path, by: Path) -> list[LoadedFile]:
+def _hidden(start: AgentStart, path: Path, by: Path) -> list[LoadedFile]:
     note = f"{start.name_of(by)} hides it: {AGENT} reads only one file in each folder."
     return [LoadedFile(file, path, "hidden", note, by)] if (file := start.disk.read(path)) else []
 
 
-def loads(start: Start) -> Loads:
+def loads(start: AgentStart) -> Loads:
     settings, disk = CodexSettings(start), start.disk
     limit, wanted = settings.max_bytes, 0
     files: list[LoadedFile] = []

@@ -16,7 +16,7 @@ _AGENTS_FILE = "AGENTS.md"
 _NEW_RULES_FILE = f"{CLAUDE_RULES.path}/notes.md"
 
 
-def names(overview: Overview, project: Path | None, files: list[TextFile]) -> tuple[str, ...]:
+def choices(overview: Overview, project: Path | None, files: list[TextFile]) -> tuple[str, ...]:
     """The project's AGENTS.md comes first, since most agents read it."""
     if project is None:
         return ()
@@ -25,7 +25,7 @@ def names(overview: Overview, project: Path | None, files: list[TextFile]) -> tu
 
 
 def path_named(overview: Overview, project: Path, name: str) -> Path:
-    """Takes one of `names`, or a path from the project's folder."""
+    """Takes one of `choices`, or a path from the project's folder."""
     known = {overview.name_of(file): file.path for file in overview.entries}
     return known.get(name) or real(project / expanded(name))
 

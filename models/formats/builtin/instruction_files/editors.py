@@ -4,7 +4,7 @@ import re
 
 from ebbscope.models.formats.common.text_files.disk import TextFile
 
-from .loading import Loads, Start
+from .loads import AgentStart, Loads
 from .locations import COPILOT_FILE, COPILOT_RULES, CURSOR_FILE, CURSOR_RULES, folders_down, project_root
 
 CURSOR, COPILOT = "Cursor", "Copilot"
@@ -17,7 +17,7 @@ def _always_applies(rule: TextFile) -> bool:
     return any(map(_ALWAYS_APPLY.fullmatch, rule.markdown.lines[: rule.markdown.body_start]))
 
 
-def cursor_loads(start: Start) -> Loads:
+def cursor_loads(start: AgentStart) -> Loads:
     loads = Loads(CURSOR, _NOTE)
     for folder in folders_down(project_root(start.folder), start.folder) if start.folder else ():
         loads.add_once(start, folder / CURSOR_FILE, "loaded")
@@ -33,7 +33,7 @@ def cursor_loads(start: Start) -> Loads:
     return loads
 
 
-def copilot_loads(start: Start) -> Loads:
+def copilot_loads(start: AgentStart) -> Loads:
     loads = Loads(COPILOT, _NOTE)
     for folder in folders_down(project_root(start.folder), start.folder) if start.folder else ():
         loads.add_once(start, folder / COPILOT_FILE, "loaded")

@@ -14,7 +14,7 @@ from ebbscope.models.formats.common.places import parse_json5, path_from, real
 from ebbscope.models.formats.common.text_files.disk import TextFile
 from ebbscope.models.formats.common.transcripts import value_at
 
-from .loading import Import, LoadedFile, Loads, Start, texts_in
+from .loads import AgentStart, Import, LoadedFile, Loads, texts_in
 from .locations import GEMINI_FILE, folders_down
 
 AGENT = "Gemini CLI"
@@ -30,7 +30,7 @@ _SYSTEM_FOLDERS = {"win32": "C:/ProgramData/gemini-cli", "darwin": "/Library/App
 class GeminiSettings:
     """Its settings files, of which a later one overrides an earlier one, and whether it trusts the folder."""
 
-    def __init__(self, start: Start) -> None:
+    def __init__(self, start: AgentStart) -> None:
         def of_system(variable: str, name: str) -> dict[str, Any]:
             usual = Path(_SYSTEM_FOLDERS.get(sys.platform, "/etc/gemini-cli"), name)
             path = path_from(variable, default=usual)
@@ -57,7 +57,7 @@ class GeminiSettings:
         return next((each for each in above if any(os.path.lexists(each / name) for name in self._markers)), folder)
 
 
-def _is_distrusted(start: Start) -> bool:
+def _is_distrusted(start: AgentStart) -> bool:
     """The longest rule decides. About a folder without a rule, Gemini CLI asks, and Ebbscope assumes a yes."""
     rules = start.settings(start.homes.gemini / "trustedFolders.json", parse_json5)
     for name in sorted(texts_in(list(rules)), key=len, reverse=True):
@@ -77,7 +77,7 @@ def _mentions(text: str) -> Iterator[tuple[int, str]]:
 
 
 class _Loader:
-    def __init__(self, start: Start) -> None:
+    def __init__(self, start: AgentStart) -> None:
         self._start = start
         self._settings = GeminiSettings(start)
         self._loads = Loads(AGENT, "It loads each file whole, with its front matter and its comments.")
@@ -151,5 +151,5 @@ class _Loader:
             self._add_imports(self._loads.files[-1], root, taken if is_flat else taken | {path}, hops + 1)
 
 
-def loads(start: Start) -> Loads:
+def loads(start: AgentStart) -> Loads:
     return _Loader(start).loads()

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from ebbscope.models.formats.common.text_files.disk import TextFile
 from ebbscope.models.formats.common.text_files.reader import FileEntry
 
-from .loading import Import, Loads, Start
+from .loads import AgentStart, Import, Loads
 
 
 class Overview(NamedTuple):
     """The `extra` of a snapshot."""
 
-    start: Start
+    start: AgentStart
     loads: Sequence[Loads]
     entries: Mapping[TextFile, Sequence[FileEntry]]
     imported_code: Collection[TextFile]

@@ -7,12 +7,12 @@ from ebbscope.models.core.prompt_budget import Prompt, PromptEntry, PromptFile, 
 from ebbscope.models.formats.common.text_files.disk import TextFile
 from ebbscope.models.formats.common.text_files.reader import FileEntry
 
-from .loading import LoadedFile, Loads, Start
+from .loads import AgentStart, LoadedFile, Loads
 
 KIND = "instruction"
 
 
-def _prompt_file(start: Start, loaded: LoadedFile, entries: Sequence[FileEntry]) -> PromptFile:
+def _prompt_file(start: AgentStart, loaded: LoadedFile, entries: Sequence[FileEntry]) -> PromptFile:
     content, room = loaded.file.content or b"", loaded.room
     lines = content.split(b"\n")
     offsets = [0, *accumulate(len(line) + 1 for line in lines)]
@@ -38,6 +38,6 @@ def _prompt_file(start: Start, loaded: LoadedFile, entries: Sequence[FileEntry])
     return PromptFile(name, (size_of_file,), tuple(parts), loaded.file.path, load, lost_lines, loaded.note)
 
 
-def prompt_of(start: Start, loads: Loads, entries: Mapping[TextFile, Sequence[FileEntry]]) -> Prompt:
+def prompt_of(start: AgentStart, loads: Loads, entries: Mapping[TextFile, Sequence[FileEntry]]) -> Prompt:
     files = (_prompt_file(start, loaded, entries[loaded.file]) for loaded in loads.files)
     return Prompt(loads.agent, tuple(files), loads.total, loads.note)

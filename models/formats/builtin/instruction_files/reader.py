@@ -26,7 +26,7 @@ from .agents import LOADERS, all_loads
 from .checks import InstructionChecks
 from .detect import opens_as_file
 from .explain import InstructionExplainer
-from .loading import Loads, Start
+from .loads import AgentStart, Loads
 from .locations import Homes, is_markdown, project_root, working_folder
 from .overview import Overview
 from .prompts import KIND, prompt_of
@@ -106,15 +106,18 @@ class InstructionReader(TextFileReader):
             return f"Its file is not this project's, so it cannot be changed from here: {file.path}"
         return ""
 
-    def _loads(self, start: Start) -> list[Loads]:
+    def _loads(self, start: AgentStart) -> list[Loads]:
         found = all_loads(start, self._search)
         if self.working_folder:
             return found
-        alone = (replace(each, files=[f for f in each.files if f.file.path == self.location]) for each in found)
+        alone = (
+            replace(each, files=[loaded for loaded in each.files if loaded.file.path == self.location])
+            for each in found
+        )
         return [loads for loads in alone if loads.files]
 
     def read_files(self, reading: Reading) -> Iterator[Found]:
-        start = Start(reading.disk, self.homes, self.working_folder)
+        start = AgentStart(reading.disk, self.homes, self.working_folder)
         loads = self._loads(start)
         files = list(dict.fromkeys(loaded.file for each in loads for loaded in each.files))
         opened = reading.disk.read(self.location) if self.location != start.folder else None
@@ -128,14 +131,14 @@ class InstructionReader(TextFileReader):
         code = _imported_code(loads)
         entries = {file: reading.entries(file, _as_one_entry(file) if file in code else None) for file in files}
         prompts = [prompt_of(start, each, entries) for each in loads]
-        answers = loads_by_item(prompts)
+        item_loads = loads_by_item(prompts)
         at_start = {loaded.file for each in loads for loaded in each.files if loaded.load in ("loaded", "cut")}
-        by_need = [] if reading.disk.is_planned else sorted(files, key=lambda file: file not in at_start)
-        dates = self._dates.of(by_need[:_MAX_DATED_FILES], reading.disk)
+        by_priority = [] if reading.disk.is_planned else sorted(files, key=lambda file: file not in at_start)
+        dates = self._dates.of(by_priority[:_MAX_DATED_FILES], reading.disk)
         for file, found in entries.items():
             of_file = {"file": start.name_of(file.path), "shared": self.is_shared(file) or not self.working_folder}
             for entry in found:
-                by_agent = answers.get((KIND, entry.id), {})
+                by_agent = item_loads.get((KIND, entry.id), {})
                 fields = {key: by_agent.get(agent, _NOT_READ) for agent, key in _AGENT_KEYS.items()}
                 loaded_by = ", ".join(agent for agent, load in by_agent.items() if load == "loaded")
                 lines = range(entry.entry.start, entry.entry.stop)
@@ -156,7 +159,7 @@ class InstructionReader(TextFileReader):
     def complete(self, snapshot: Snapshot) -> Snapshot:
         overview: Overview = snapshot.extra
         files = [file for file in overview.entries if not self.why_unchangeable(file, overview)] if overview else []
-        names = destinations.names(overview, self.project, files) if overview else ()
+        names = destinations.choices(overview, self.project, files) if overview else ()
         return replace(super().complete(snapshot), read_as=self.part, destinations=names)
 
     def destination(self, snapshot: Snapshot, name: str) -> tuple[TextFile, Sequence[str]]:

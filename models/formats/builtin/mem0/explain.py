@@ -46,11 +46,9 @@ class MemoryExplainer(Explainer):
             return super().outlook()
         if (expiry := expiry_of(self.item.data)) <= self.state.at:
             return "it is still in the store"
-        return (
-            f"it expires at the end of {utc_date(expiry - DAY)}, UTC"
-            if expiry < NEVER
-            else "it does not fade or expire"
-        )
+        if expiry < NEVER:
+            return f"it expires at the end of {utc_date(expiry - DAY)}, UTC"
+        return "it does not fade or expire"
 
     def about(self) -> Iterator[Line]:
         for name, column in self.reader.columns.items():

@@ -58,7 +58,7 @@ class Name:
 
 
 @dataclass(eq=False, slots=True)
-class Built:
+class Constructed:
     """Stands for a tuple, a set or an object, with the opcode that would make it. Its hash is its identity."""
 
     opcode: bytes
@@ -157,32 +157,32 @@ def _combine(opcode: bytes, stack: list[Any], marks: list[int]) -> None:
         case pickle.SETITEMS | pickle.SETITEM:
             values = _take(stack, marks.pop() if opcode == pickle.SETITEMS else len(stack) - 2)
             keys = [sys.intern(key) if type(key) is str else _checked_key(key) for key in values[::2]]
-            target = stack[-1].entries if isinstance(stack[-1], Built) else stack[-1]
+            target = stack[-1].entries if isinstance(stack[-1], Constructed) else stack[-1]
             target.update(zip(keys, values[1::2], strict=True))
         case pickle.EMPTY_LIST:
             stack.append([])
         case pickle.APPENDS | pickle.APPEND:
             values = _take(stack, marks.pop() if opcode == pickle.APPENDS else len(stack) - 1)
-            (stack[-1].appended if isinstance(stack[-1], Built) else stack[-1]).extend(values)
+            (stack[-1].appended if isinstance(stack[-1], Constructed) else stack[-1]).extend(values)
         case pickle.STACK_GLOBAL:
             module, name = _take(stack, len(stack) - 2)
             if not (isinstance(module, str) and isinstance(name, str)):
                 raise Unreadable("damaged")
             stack.append(Name(module, name))
         case pickle.NEWOBJ | pickle.REDUCE:
-            stack.append(Built(opcode, _take(stack, len(stack) - 2)))
+            stack.append(Constructed(opcode, _take(stack, len(stack) - 2)))
         case pickle.BUILD:
             state = stack.pop()
             stack[-1].state = state
         case pickle.EMPTY_SET:
-            stack.append(Built(opcode, []))
+            stack.append(Constructed(opcode, []))
         case pickle.ADDITEMS:
             values = _take(stack, marks.pop())
             stack[-1].parts.extend(values)
         case pickle.TUPLE | pickle.FROZENSET:
-            stack.append(Built(opcode, _take(stack, marks.pop())))
+            stack.append(Constructed(opcode, _take(stack, marks.pop())))
         case _ if ord(opcode) in _TUPLE_SIZES:
-            stack.append(Built(pickle.TUPLE, _take(stack, len(stack) - _TUPLE_SIZES[ord(opcode)])))
+            stack.append(Constructed(pickle.TUPLE, _take(stack, len(stack) - _TUPLE_SIZES[ord(opcode)])))
         case _:
             raise Unreadable("not a pickle as Qdrant writes it")
 
@@ -193,7 +193,7 @@ def _checked_key(key: Any) -> Any:
     return key
 
 
-class Walk:
+class BoundedConverter:
     """Converts what `load` gave. A pickle can use one value again and again, or in itself, so the result is bounded."""
 
     def __init__(self, pickle_size: int) -> None:
@@ -217,7 +217,7 @@ class Walk:
             return value.decode(errors="replace")
         if isinstance(value, Name):
             return self.plain(f"{value.module}.{value.name}", depth)
-        if isinstance(value, Built):
+        if isinstance(value, Constructed):
             rest = filter(None, (value.state, value.appended, value.entries))
             return _as_text(value) or self.plain([*value.parts, *rest], depth)
         return value
@@ -243,11 +243,11 @@ class Walk:
                     yield from (pickle.EMPTY_LIST, *marked(value, pickle.APPENDS))
                 case Name():
                     yield from (*self._opcodes([value.module, value.name], depth), pickle.STACK_GLOBAL)
-                case Built(opcode=pickle.EMPTY_SET):
+                case Constructed(opcode=pickle.EMPTY_SET):
                     yield from (value.opcode, *marked(value.parts, pickle.ADDITEMS))
-                case Built(opcode=pickle.TUPLE | pickle.FROZENSET):
+                case Constructed(opcode=pickle.TUPLE | pickle.FROZENSET):
                     yield from (pickle.MARK, *self._opcodes(value.parts, depth + 1), value.opcode)
-                case Built():
+                case Constructed():
                     yield from (*self._opcodes(value.parts, depth + 1), value.opcode)
                     yield from (*marked(value.appended, pickle.APPENDS), *set_items(value.entries))
                     if value.state is not None:
@@ -256,15 +256,15 @@ class Walk:
                     yield pickle.dumps(value, 3)[2:-1]
 
 
-def _as_text(value: Built) -> str:
+def _as_text(value: Constructed) -> str:
     """An id, a date or a time, as `str` would spell it. Empty for any other object."""
     with suppress(ValueError, OverflowError):
         match value.parts, value.state:
             case [Name("uuid", "UUID"), _], {"int": int(number)}:
                 return str(UUID(int=number))
-            case [Name("datetime", "date"), Built(parts=[bytes(packed)])], None if len(packed) == 4:
+            case [Name("datetime", "date"), Constructed(parts=[bytes(packed)])], None if len(packed) == 4:
                 return str(date(*struct.unpack(">HBB", packed)))
-            case [Name("datetime", "datetime"), Built(parts=[bytes(packed), *zone])], None if len(packed) == 10:
+            case [Name("datetime", "datetime"), Constructed(parts=[bytes(packed), *zone])], None if len(packed) == 10:
                 year, month, day, hour, minute, second = struct.unpack_from(">H5B", packed)
                 clock = time(hour, minute, second, int.from_bytes(packed[7:]))
                 return f"{date(year, month & 0x7F, day)} {clock}{_offset(zone)}"
@@ -273,7 +273,14 @@ def _as_text(value: Built) -> str:
 
 def _offset(zone: list[Any]) -> str:
     match zone:
-        case [Built(parts=[Name("datetime", "timezone"), Built(parts=[Built(parts=[_, Built() as span]), *_])])]:
+        case [
+            Constructed(
+                parts=[
+                    Name("datetime", "timezone"),
+                    Constructed(parts=[Constructed(parts=[_, Constructed() as span]), *_]),
+                ]
+            )
+        ]:
             match span.parts:
                 case [int(days), int(seconds), _]:
                     hours, minutes = divmod(abs(days * 86_400 + seconds) // 60, 60)

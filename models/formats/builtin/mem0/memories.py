@@ -33,7 +33,7 @@ def is_memory(payload: Mapping[str, Any]) -> bool:
     return isinstance(payload.get("data"), str) and "hash" in payload
 
 
-def is_mem0s_own(collection: str, payload: Mapping[str, Any]) -> bool:
+def is_bookkeeping(collection: str, payload: Mapping[str, Any]) -> bool:
     """Whether a record that is no memory is a name that mem0 found in memories, or its id for telemetry."""
     is_entity = "data" in payload and (collection.endswith("_entities") or "entity_type" in payload)
     return is_entity or collection == "mem0migrations"
@@ -70,11 +70,11 @@ def memory_record(collection: str, memory_id: str, payload: Mapping[str, Any]) -
     return record._replace(fields={**record.fields, "is_mem0": True})
 
 
-def as_of(record: Record, now: int) -> Record:
+def pruned_if_expired(record: Record, now: int) -> Record:
     return record._replace(status="pruned") if expiry_of(record) <= now else record
 
 
-def if_temporary(store: Path) -> Iterator[Problem]:
+def warning_if_temporary(store: Path) -> Iterator[Problem]:
     if store.is_relative_to(layout.TEMPORARY_FOLDER.resolve()):
         yield Problem(
             f"The store lies in {layout.TEMPORARY_FOLDER}, which the system may empty at any restart. To keep the "

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from .inert_pickle import Built, Unreadable, Walk, load
+from .inert_pickle import BoundedConverter, Constructed, Unreadable, load
 
 MAX_POINT_BYTES = 16 * 2**20
 _PROTOCOL_3 = b"\x80\x03"
@@ -21,7 +21,7 @@ class Point(NamedTuple):
 
 def _fields_of(loaded: Any) -> dict[Any, Any]:
     match loaded:
-        case Built(state={"__dict__": dict(fields)}) if "id" in fields:
+        case Constructed(state={"__dict__": dict(fields)}) if "id" in fields:
             return fields
     raise Unreadable("not a Qdrant point")
 
@@ -29,8 +29,8 @@ def _fields_of(loaded: Any) -> dict[Any, Any]:
 def decode(cell: object) -> Point:
     if not isinstance(cell, bytes):
         raise Unreadable("not a pickle, or too large")
-    fields, walk = _fields_of(load(cell)), Walk(len(cell))
-    point_id, payload = walk.plain(fields["id"]), walk.plain(fields.get("payload") or {})
+    fields, converter = _fields_of(load(cell)), BoundedConverter(len(cell))
+    point_id, payload = converter.plain(fields["id"]), converter.plain(fields.get("payload") or {})
     if not isinstance(point_id, str | int) or not isinstance(payload, dict):
         raise Unreadable("not a Qdrant point")
     with suppress(ValueError):  # Qdrant takes all spellings of a UUID for one id.
@@ -57,7 +57,7 @@ def with_changes(cell: bytes, changes: dict[str, Any]) -> bytes:
         if isinstance(fields.get("vector"), dict):
             fields["vector"].pop(_KEYWORD_VECTOR, None)
     fields["payload"] |= changes
-    new = Walk(len(cell) + len(ascii(changes))).dump(loaded)
+    new = BoundedConverter(len(cell) + len(ascii(changes))).dump(loaded)
     if repr(decode(new)) != repr(old._replace(payload=old.payload | changes)):  # One bad row stops mem0 from starting.
         raise Unreadable("not the same once it is written again")
     return new

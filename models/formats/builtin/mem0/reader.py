@@ -22,7 +22,7 @@ from .actions import Prune, Restore, Reword, RewritePlanner
 from .explain import MemoryChecks, MemoryExplainer
 from .inert_pickle import Unreadable
 from .layout import META_FILE
-from .memories import MemoryReader, as_of, if_temporary, is_mem0s_own, is_memory, memory_record
+from .memories import MemoryReader, is_bookkeeping, is_memory, memory_record, pruned_if_expired, warning_if_temporary
 from .point import decode
 from .qdrant import POINTS, Collection, QdrantFolder
 
@@ -58,7 +58,7 @@ def _decode(name: str, row: StoredRow, cell: object) -> _Decoded:
     point_id, payload = decode(cell)
     if is_memory(payload):
         return _Decoded(point_id, memory_record(name, point_id, payload)._replace(data=(row,)), False)
-    return _Decoded(point_id, None, not is_mem0s_own(name, payload))
+    return _Decoded(point_id, None, not is_bookkeeping(name, payload))
 
 
 def _read_collection(name: str, collection: Collection, earlier: _Contents | None, progress: Progress) -> _Contents:
@@ -128,7 +128,7 @@ class Mem0Reader(MemoryReader):
     def load(self, now: int, progress: Progress, first_rows: FirstRows, quickly: bool) -> Snapshot:
         """`read` yields nothing until it has seen every id, so the first rows of a large store are read apart."""
         if first_rows and (memories := self._first_memories()):
-            first_rows(self._snapshot([as_of(memory, now) for memory in memories], (), is_complete=False))
+            first_rows(self._snapshot([pruned_if_expired(memory, now) for memory in memories], (), is_complete=False))
         return super().load(now, progress, None, quickly)
 
     def _first_memories(self) -> list[Record]:
@@ -160,8 +160,8 @@ class Mem0Reader(MemoryReader):
             raise EbbscopeError(" ".join(errors.values()))
         yield from map(Problem, errors.values())
         yield from (problem for collection in contents.values() for problem in collection.problems)
-        yield from if_temporary(self.location)
-        yield from (as_of(memory, now) for memory in self._with_unique_ids(memories))
+        yield from warning_if_temporary(self.location)
+        yield from (pruned_if_expired(memory, now) for memory in self._with_unique_ids(memories))
 
     def _with_unique_ids(self, memories: Sequence[Record]) -> Iterator[Record]:
         """A memory that was copied to another collection is named with its collection, also once a copy is pruned."""

@@ -11,7 +11,7 @@ from uuid import UUID
 
 import pytest
 
-from ebbscope.models.formats.builtin.mem0.inert_pickle import Unreadable, Walk, load
+from ebbscope.models.formats.builtin.mem0.inert_pickle import BoundedConverter, Unreadable, load
 from ebbscope.models.formats.builtin.mem0.point import decode, with_changes
 from support.vector_stores import payload, pickled_point
 
@@ -34,9 +34,9 @@ OBJECTS = {
 @pytest.mark.parametrize("protocol", [3, 4, 5])
 def test_every_value_is_read_and_written_back(protocol):
     data = pickle.dumps(PLAIN, protocol)
-    assert Walk(len(data)).plain(load(data)) == PLAIN
+    assert BoundedConverter(len(data)).plain(load(data)) == PLAIN
     data = pickle.dumps(PLAIN | OBJECTS, protocol)
-    written = Walk(len(data)).dump(load(data))
+    written = BoundedConverter(len(data)).dump(load(data))
     assert pickle.loads(written) == PLAIN | OBJECTS
 
 

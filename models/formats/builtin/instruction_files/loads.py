@@ -12,8 +12,8 @@ from ebbscope.models.formats.common.text_files.disk import Disk, TextFile
 from .locations import Homes, RulesFolder
 
 
-class Start(NamedTuple):
-    """Where the agents are started."""
+class AgentStart(NamedTuple):
+    """The working folder in which the agents are started, with the means to read the files around it."""
 
     disk: Disk
     homes: Homes
@@ -94,7 +94,7 @@ class Loads:
     broken_rules: list[TextFile] = field(default_factory=list)
     """The rules that always load only because their front matter is broken."""
 
-    def add_once(self, start: Start, path: Path, load: Load, note: str = "", is_imported: bool = False) -> None:
+    def add_once(self, start: AgentStart, path: Path, load: Load, note: str = "", is_imported: bool = False) -> None:
         """Lists a file, if it exists and is not listed yet."""
         if (file := start.disk.read(path)) and all(listed.file is not file for listed in self.files):
             self.files.append(LoadedFile(file, path, load, note, is_imported=is_imported))
