@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QSizePolicy
 
 from ebbscope.models.core import instants
@@ -108,10 +108,13 @@ class StoreFilter(QLineEdit):
     """Narrows a list. The arrow keys move in that list, and Enter opens its current row."""
 
     def __init__(self, stores: StoreList) -> None:
-        super().__init__(placeholderText="Filter by project, agent or path", clearButtonEnabled=True)
+        super().__init__(placeholderText="Filter by project, agent or path")
         self._stores = stores
         self.setAccessibleName("Filter the stores on this computer")
         self.returnPressed.connect(lambda: stores.choose(stores.currentItem()))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.setClearButtonEnabled(True)  # its icon is slow to find, and a start with a store never shows it
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):

@@ -122,11 +122,13 @@ class StorePage(QWidget):
 
     def _build_the_rest(self, commands: Mapping[str, QAction]) -> Iterator[None]:
         tab, theme = self.tab, self._theme
+        tab.plot_worker.hold(True)
         for _ in range(_MAX_STEPS_FOR_ROWS):  # building would slow the worker that reads the rows
             had_rows = tab.view.result and tab.view.result.snapshot.complete and tab.labels.is_idle
             yield  # a paint asks for their text, or shows it
             if (had_rows and tab.labels.is_idle) or tab.live.error_text:
                 break
+        tab.plot_worker.hold(False)
         if tab.session.format.strength_name:
             # These bring pyqtgraph, which the table should not wait for.
             from ebbscope.ui.plots.curve_pane import CurvePane, curve_plot

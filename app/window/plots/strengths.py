@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ebbscope.app.window.table.view_result import SCRUB_SAMPLE, ViewResult
-from ebbscope.models.core.arrays import Floats, Ints, evenly_sampled
+from ebbscope.models.core.arrays import Floats, Ints, cache_slices, evenly_sampled
 from ebbscope.models.formats.common.interface import Threshold
 
 from .curves import MAX_DRAWN_STRENGTH
@@ -79,12 +79,24 @@ def _edges(top: float, thresholds: Sequence[Threshold]) -> tuple[float, Floats]:
     return step, np.array(sorted(even | {line.value for line in thresholds if 0 < line.value < top}))
 
 
-def _bars_of(values: Floats, edges: Floats) -> Ints:
-    return np.searchsorted(edges[1:-1], values, side="right")
+def _bars_of(values: Floats, edges: Floats) -> NDArray[np.int8]:
+    """Counts the edges that each value has reached. With so few edges, that is quicker than a search among them."""
+    bars = np.empty(len(values), np.int8)
+    for rows in cache_slices(len(values)):
+        (values[rows] >= edges[1:-1, None]).view(np.int8).sum(axis=0, out=bars[rows], dtype=np.int8)
+    return bars
+
+
+def _count_bars(bars: NDArray[np.int8], edges: Floats) -> Ints:
+    """In slices, since `bincount` copies what it is given into numbers that are eight times as large."""
+    counts = np.zeros(len(edges) - 1, np.int64)
+    for rows in cache_slices(len(bars)):
+        counts += np.bincount(bars[rows], minlength=len(counts))
+    return counts
 
 
 def _scaled_counts(values: Floats, edges: Floats, scale: float) -> Ints:
-    counts = np.bincount(_bars_of(values[np.isfinite(values)], edges), minlength=len(edges) - 1)
+    counts = _count_bars(_bars_of(values[np.isfinite(values)], edges), edges)
     scaled: Ints = np.rint(counts * scale).astype(np.int64)
     return scaled
 
@@ -121,5 +133,5 @@ def compute_strengths(
         is_due |= mask.take(rows)
     bar_of_row = np.full(len(result.snapshot), -1, np.int8)
     bar_of_row[rows] = bars
-    counts, due = (np.bincount(some, minlength=len(edges) - 1) for some in (bars, bars[is_due]))
+    counts, due = _count_bars(bars, edges), _count_bars(bars[is_due], edges)
     return Strengths(result, at, step, edges, counts, due, today, nearness, bar_of_row)

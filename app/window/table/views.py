@@ -75,6 +75,8 @@ class Facets:
 
 
 def _most_common(column: Categories) -> list[int]:
+    if len(column.labels) < 2:
+        return []
     totals = np.bincount(column.codes, minlength=len(column.labels))
     codes = [code for code in np.argsort(-totals, kind="stable")[:MAX_FACETS].tolist() if totals[code]]
     return sorted(codes) if len(codes) > 1 else []

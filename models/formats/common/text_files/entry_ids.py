@@ -13,8 +13,6 @@ from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from itertools import count, groupby
 from typing import Any, NamedTuple
 
-from rapidfuzz.distance import Levenshtein
-
 from ebbscope.models.backends.base import fingerprint
 from ebbscope.models.core.edits import RowEdit
 from ebbscope.models.formats.common.item_marks import PIN_MARK, marked_items
@@ -178,6 +176,8 @@ class _Matching:
     """Hands the ids of a file's earlier entries to its present ones, starting with those that are in place."""
 
     def __init__(self, old: Sequence[_Known], new: Sequence[_Known], pinned: Collection[str]) -> None:
+        from rapidfuzz.distance import Levenshtein  # slow to import, and every start imports this module
+
         self._old, self._new = old, new
         self.ids = [""] * len(new)
         self._places: dict[str, int] = {}
