@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ebbscope.models.backends.files import lines_of
-from ebbscope.models.core.progress import Progress
 
 MAX_LINE_BYTES = 16 * 2**20
 
@@ -26,9 +25,7 @@ def json_spellings(words: Iterable[str]) -> set[bytes]:
     return {spelling.encode(errors="replace") for spelling in spelled}
 
 
-def read_transcript(
-    path: Path, words: Iterable[str] = (), max_lines: int | None = None, progress: Progress | None = None
-) -> Iterator[TranscriptLine]:
+def read_transcript(path: Path, words: Iterable[str] = (), max_lines: int | None = None) -> Iterator[TranscriptLine]:
     """The JSON objects among the first `max_lines` lines. With `words`, only lines that hold one of them are parsed.
 
     A bad, torn or overlong line is skipped. A file that is missing or cannot be read has no lines.
@@ -39,8 +36,6 @@ def read_transcript(
             return
         with path.open("rb", buffering=2**18) as file:
             for number, line in enumerate(islice(lines_of(file, MAX_LINE_BYTES), max_lines), 1):
-                if progress:
-                    progress.check()
                 if (not wanted or any(word in line for word in wanted)) and (value := json_object_or_empty(line)):
                     yield TranscriptLine(number, value)
     except OSError:
