@@ -18,12 +18,14 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from ebbscope.models.core import instants
 from ebbscope.models.formats.builtin.wayneblacktea.timestamps import stamp
 from support.claude_code import topic_file
-from support.custom_database import HEAD, ITEM, Notes
+from support.custom_database import HEAD, ITEM, NOTES, Notes
 from support.mcp_memory import entity, write_graph
 from support.memcode import Memcode
 from support.memento import Memento
-from support.on_postgres import ServerWayneblacktea
+from support.on_postgres import Facts, ServerWayneblacktea
+from support.openclaw import OpenClaw
 from support.postgres import Postgres, find_binaries
+from support.samples import SAMPLES
 from support.shodh import Encoder, Shodh, id_of
 from support.vector_stores import Chroma, Qdrant, payload, pickled_point
 from support.wayneblacktea import Wayneblacktea
@@ -161,25 +163,44 @@ def long_atoms(path, size):
 
 
 @contextmanager
-def wayneblacktea_on_postgres(size):
-    """Gives the URL of the same items on a throwaway server, which ends with the block. None without PostgreSQL."""
+def _on_postgres(fill, size):
+    """Gives the URL of a database on a throwaway server, which ends with the block. None without PostgreSQL."""
     if not (binaries := find_binaries()):
         yield None
         return
-    import psycopg
-
     server = Postgres(binaries)
     try:
-        store = ServerWayneblacktea(server.new_database())
-        copying = f"COPY knowledge_items ({_NOTE_COLUMNS}) FROM STDIN"
-        with psycopg.connect(store.path) as connection, connection.cursor().copy(copying) as copy:
-            for row in notes(size):
-                copy.write_row(row)
-        store.sql(_WAYNEBLACKTEA_INDEXES)
-        store.sql("VACUUM ANALYZE")
-        yield store.path
+        url = server.new_database()
+        fill(url, size)
+        Postgres.sql(url, "VACUUM ANALYZE")
+        yield url
     finally:
         server.remove()
+
+
+def _copy_rows(url, table, rows):
+    import psycopg
+
+    with psycopg.connect(url) as connection, connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row(row)
+
+
+def _fill_wayneblacktea(url, size):
+    store = ServerWayneblacktea(url)
+    _copy_rows(url, f"knowledge_items ({_NOTE_COLUMNS})", notes(size))
+    store.sql(_WAYNEBLACKTEA_INDEXES)
+
+
+def _fill_facts(url, size):
+    """A hundred facts to a project."""
+    Facts(url)
+    rows = ((f"project-{number // 100}", note[2], note[3], note[1], note[1]) for number, note in enumerate(notes(size)))
+    _copy_rows(url, "project_memory", rows)
+
+
+wayneblacktea_on_postgres = functools.partial(_on_postgres, _fill_wayneblacktea)
+facts_on_postgres = functools.partial(_on_postgres, _fill_facts)
 
 
 @_cached(".memcode")
@@ -269,6 +290,43 @@ def profiled(path, size):
         database.executemany("INSERT INTO notes (id, body, made, used, weight) VALUES (?, ?, ?, ?, ?)", rows)
 
 
+@_cached("notes.db")
+def profiled_view(path, size):
+    """The same notes, behind a view."""
+    profiled.__wrapped__(path, size)
+    profile_of(path).write_text(HEAD + ITEM + _PROFILE.partition("[actions")[0], encoding="utf-8")
+    with _bulk_connection(path) as database:
+        database.executescript("ALTER TABLE notes RENAME TO stored; CREATE VIEW notes AS SELECT * FROM stored")
+
+
+@_cached("notes.db")
+def profiled_without_rowid(path, size):
+    """The same notes, in a table that has only its primary key."""
+    profiled.__wrapped__(path, size)
+    with _bulk_connection(path) as database:
+        database.executescript(f"ALTER TABLE notes RENAME TO old; {NOTES} WITHOUT ROWID")
+        database.executescript("INSERT INTO notes SELECT * FROM old; DROP TABLE old")
+
+
+_BUNDLED_PROFILE_CHANGES = {
+    "anki": "CREATE INDEX notes_id ON notes (id); CREATE INDEX ix_revlog_cid ON revlog (cid)",
+    "crewai": "UPDATE long_term_memories SET task_description = 'Task ' || (id % 50)",
+    "mcp-memory-service": """CREATE INDEX idx_graph_source ON memory_graph (source_hash);
+        CREATE INDEX idx_graph_target ON memory_graph (target_hash)""",
+}
+"""The indexes that those programs have, and a crew that repeats its tasks."""
+
+
+def of_bundled_profile(name):
+    """The builder of a store that has the rows of the tests' sample of that profile."""
+
+    def build(path, size):
+        SAMPLES[name](path.parent, topics=size).database.script(_BUNDLED_PROFILE_CHANGES.get(name, ""))
+
+    build.__name__ = name
+    return _cached("store.db")(build)
+
+
 @_cached("qdrant")
 def mem0(path, size):
     """Memories of one user, each with a vector."""
@@ -287,6 +345,27 @@ def chroma(path, size):
             database.execute(f"INSERT INTO embeddings {values}", (number, item_id, created))
             cells = [(number, "chroma:document", text), (number, "topic", title[:4]), (number, "user_id", "dana")]
             database.executemany("INSERT INTO embedding_metadata (id, key, string_value) VALUES (?, ?, ?)", cells)
+
+
+@_cached("chroma.sqlite3")
+def mem0_in_chroma(path, size):
+    """Memories of one user."""
+    store = Chroma(path.parent)
+    with store.transaction():
+        for item_id, created, _, text, *_ in notes(size):
+            store.add(item_id, None, "mem0", **payload(text, created_at=created))
+
+
+@_cached(".openclaw/workspace")
+def openclaw(path, size):
+    """A note for each day, with a hundred entries. The recall log is full, with 512 entries."""
+    store, entries = OpenClaw(path.parents[1]), [f"- {note[2]} {note[3]}" for note in notes(size)]
+    store.write("MEMORY.md", "- The user likes short answers\n")
+    with store.database.transaction():
+        for day, start in enumerate(range(0, size, 100)):
+            store.write(store.note_name(day), "\n".join(entries[start : start + 100]) + "\n")
+        for number in range(0, size, size // 512 + 1):
+            store.recall(store.note_name(number // 100), number % 100 + 1)
 
 
 @_cached("memory.jsonl")

@@ -253,7 +253,7 @@ class LangGraphSample(SqlSample):
 class AnkiSample(SqlSample):
     format = "anki"
     schema = """CREATE TABLE col (ver); CREATE TABLE decks (id, name); CREATE TABLE notes (id, flds, tags);
-        CREATE TABLE revlog (id, cid, ease, type, factor);
+        CREATE TABLE revlog (id, cid INTEGER, ease, type, factor);
         CREATE TABLE cards (id INTEGER PRIMARY KEY, nid, did, type, queue, reps, data);
         INSERT INTO decks VALUES (1, 'The only deck')"""
 
