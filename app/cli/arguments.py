@@ -20,6 +20,7 @@ class CommandInfo(NamedTuple):
     """The words after the command's name. A test runs them."""
 
 
+_MAY_TAKE_A_MINUS = ("--at", "--before", "--since", "--until", "--query")
 WINDOW = "window"
 _WINDOW_INFO = CommandInfo(
     "window",
@@ -167,9 +168,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     name = words.pop(0) if words and words[0] in COMMANDS else WINDOW
     flags_end = words.index("--") if "--" in words else len(words)
     for place in reversed(range(flags_end - 1)):  # argparse would take the -30d of `--at -30d` for a flag
-        if words[place] in ("--at", "--before", "--since", "--until", "--query") and not words[place + 1].startswith(
-            "--"
-        ):
+        if words[place] in _MAY_TAKE_A_MINUS and not words[place + 1].startswith("--"):
             words[place : place + 2] = [f"{words[place]}={words[place + 1]}"]
     parser = parser_of(name)
     # parse_intermixed_args forgets a `--`, so what follows one is kept away from it.

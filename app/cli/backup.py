@@ -8,7 +8,7 @@ from ebbscope.app.services.session import Session
 from ebbscope.models.core.progress import Progress
 
 from .command import on_store
-from .terminal import print_json, say, warn
+from .terminal import print_json, print_note, say
 
 
 def _run(session: Session, arguments: Namespace, progress: Progress) -> None:
@@ -19,7 +19,7 @@ def _run(session: Session, arguments: Namespace, progress: Progress) -> None:
         return
     say(f"Backed up to {path} ({size:,} bytes).")
     for sentence in left_out(session):
-        warn(f"note: {sentence}")
+        print_note(sentence)
 
 
 def _declare(parser: ArgumentParser) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from ebbscope.app.export.records import Record
+from ebbscope.app.export.records import Record, head_record
 from ebbscope.app.services.finding_choice import ListedFinding, choose_findings, failing_findings, list_findings
 from ebbscope.app.services.fixes import check_runner_of, plan_fixes
 from ebbscope.app.services.sentence_model import VARIABLE, load_model, with_similar_pairs
 from ebbscope.app.services.session import Session
-from ebbscope.models.core import instants, secrets
+from ebbscope.models.core import secrets
 from ebbscope.models.core.errors import CheckFailed
 from ebbscope.models.core.plan import Plan
 from ebbscope.models.core.progress import Progress
@@ -22,7 +22,7 @@ from ebbscope.models.findings.runner import CheckResults
 from .actions import apply_and_print
 from .command import add_apply, add_time, on_store
 from .store_access import read_with_warnings, time_of
-from .terminal import print_json, print_warning, say, say_fitted, warn
+from .terminal import print_json, print_note, print_warning, say, say_fitted
 
 _MAX_LISTED = 10
 _MAX_IDS = 4
@@ -97,7 +97,7 @@ def _plan(session: Session, results: CheckResults, arguments: Namespace, at: int
         return plan_dismissal(session.store, results.snapshot, session.marks, entries, at)
     findings = [entry.finding for entry in entries if not entry.is_dismissed]
     if dismissed := len(entries) - len(findings):
-        warn(f"note: Left out: {counted(dismissed, 'dismissed finding')}.")
+        print_note(f"Left out: {counted(dismissed, 'dismissed finding')}.")
     return plan_fixes(session, results.snapshot, findings, at, progress, is_single)
 
 
@@ -126,13 +126,14 @@ def run_check(session: Session, arguments: Namespace, progress: Progress) -> Non
 def _report(session: Session, results: CheckResults, arguments: Namespace, at: int) -> None:
     listed = list_findings(session, results, arguments.all)
     if arguments.json:
-        head = {"format": session.format.name, "at": instants.iso(at)}
         warnings = (*results.snapshot.problems, *results.warnings)
-        print_json(head | {"warnings": warnings, "findings": map(_record, listed)})
+        print_json(
+            head_record(session, results.snapshot, at) | {"warnings": warnings, "findings": map(_record, listed)}
+        )
     else:
         _print(results, listed, arguments.all)
     if not secrets.active_masking().has_masked and any(secrets.MASK in found.entry.finding.title for found in listed):
-        warn("note: Keys and passwords in findings are always masked. `ebbscope show STORE ID --reveal` shows one.")
+        print_note("Keys and passwords in findings are always masked. `ebbscope show STORE ID --reveal` shows one.")
 
 
 def declare(parser: ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from ebbscope.app.export.records import Record
-from ebbscope.app.services.saved_views import rows_matching
+from ebbscope.app.services.searches import rows_matching
 from ebbscope.app.services.session import Session
 from ebbscope.models.backends.base import PAGE_ROWS
 from ebbscope.models.core import instants

@@ -15,7 +15,7 @@ from ebbscope.models.core.wording import counted, date_and_time, one_line
 
 from .command import on_store
 from .store_access import warn_if_in_doubt
-from .terminal import print_json, say, say_fitted, shown_id, warn
+from .terminal import print_json, print_note, say, say_fitted, shown_id
 
 
 def _step_record(step: Step) -> Record:
@@ -74,7 +74,7 @@ def _clear(session: Session, arguments: Namespace) -> None:
             f"Cleared {cleared}." if arguments.apply else f"This is a preview. Add --apply to clear {cleared} for good."
         )
     if clearing.not_cleared and not arguments.json:
-        warn(f"note: {clearing.not_cleared}")
+        print_note(clearing.not_cleared)
 
 
 def _run(session: Session, arguments: Namespace, progress: Progress) -> None:

@@ -7,12 +7,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ebbscope.app.export.records import Record, item_records, write_items
-from ebbscope.app.services.saved_views import prepared_search, rows_found_by
+from ebbscope.app.export.records import Record, head_record, item_records, write_items
+from ebbscope.app.services.searches import prepared_search, rows_found_by
 from ebbscope.app.services.session import Session
 from ebbscope.app.services.typed_ids import rows_with_ids
 from ebbscope.models.backends.base import PAGE_ROWS
-from ebbscope.models.core import instants
 from ebbscope.models.core.detail import TONE_SIGNS, Detail, Line, Section
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.readable_json import readable
@@ -127,8 +126,7 @@ def show_items(session: Session, arguments: Namespace, progress: Progress) -> No
     if arguments.json:
         pairs = zip(item_records(session.store, snapshot, state, rows), details, strict=True)
         items = (item | _detail_record(detail) for item, detail in pairs)
-        head = {"format": session.format.name, "at": instants.iso(at), "warnings": snapshot.problems}
-        print_json(head | {"items": items})
+        print_json(head_record(session, snapshot, at) | {"items": items})
     else:
         for detail in details:
             _print_detail(detail)

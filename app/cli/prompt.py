@@ -4,9 +4,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from itertools import groupby
 
-from ebbscope.app.export.records import Record
+from ebbscope.app.export.records import Record, head_record
 from ebbscope.app.services.session import Session
-from ebbscope.models.core import instants
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.prompt_budget import LOADED, NEVER_SEEN, Prompt, PromptEntry, PromptFile, Size
@@ -123,7 +122,7 @@ def show_prompt(session: Session, arguments: Namespace, progress: Progress) -> N
             _print_prompt(prompt, found, arguments.all)
         say(headline(found.prompts))
         return
-    record: Record = {"format": session.format.name, "at": instants.iso(at), "warnings": snapshot.problems}
+    record = head_record(session, snapshot, at)
     record |= {"summary": headline(found.prompts), "agents": (_prompt_record(each, found) for each in found.prompts)}
     for prompt in found.prompts:
         record |= {key: iter(_entry_records(entries, found)) for key, entries in prompt.json_lists.items()}

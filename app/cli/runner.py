@@ -12,7 +12,7 @@ from ebbscope.models.core.wording import in_utc
 
 from .arguments import command_named, parse
 from .command import ShowWindow
-from .terminal import warn
+from .terminal import print_note, warn
 
 
 def run(words: Sequence[str], show_window: ShowWindow, error_prefix: str = "ebbscope: ") -> int:
@@ -26,7 +26,7 @@ def run(words: Sequence[str], show_window: ShowWindow, error_prefix: str = "ebbs
             command_named(arguments.command).run(arguments, show_window)
         sys.stdout.flush()
         if masking.has_masked and hasattr(arguments, "store"):
-            warn(f"note: {secrets.MASKED_NOTE}")
+            print_note(secrets.MASKED_NOTE)
     except EbbscopeError as error:
         _flush_output()
         warn(f"{error_prefix}{error}")

@@ -8,7 +8,7 @@ from ebbscope.models.core.errors import Cancelled, EbbscopeError
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot
 
-from .terminal import print_warning, warn
+from .terminal import print_warning
 
 
 def time_of(arguments: Namespace) -> int:
@@ -21,8 +21,8 @@ def read_with_warnings(session: Session, at: int, progress: Progress) -> Snapsho
         print_warning(problem)
     try:
         if step := session.history().unfinished:
-            warn(f"warning: step {step.number} ({step.title}) was interrupted. `ebbscope undo` takes it back.")
-    except EbbscopeError as error:  # looking needs no journal
+            print_warning(f"step {step.number} ({step.title}) was interrupted. `ebbscope undo` takes it back.")
+    except EbbscopeError as error:  # a damaged journal should not stop a command that only reads
         print_warning(str(error))
     return snapshot
 

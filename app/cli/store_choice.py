@@ -11,7 +11,7 @@ from ebbscope.models.detection.paths import Candidate, NoStore, SeveralStores, e
 from ebbscope.models.detection.project import Project, project_at
 from ebbscope.models.formats.common.places import expanded, is_above_projects
 
-from .terminal import warn
+from .terminal import print_note
 
 
 def _own_stores(project: Project) -> list[Candidate]:
@@ -38,11 +38,11 @@ def _tell_choice(session: Session, given: Path) -> None:
         others = [store for store in _own_stores(project_at(given, home())) if not store.format.holds_rules]
     if others:
         verb = "also holds" if all(store.path.is_relative_to(given) for store in others) else "also has"
-        warn(f"note: This is {session.address}. The folder {verb} {names_of(others)}")
+        print_note(f"This is {session.address}. The folder {verb} {names_of(others)}")
         if any(known.holds_rules for known in (session.format, *(store.format for store in others))):
-            warn("note: Add --all-stores to work on them together.")
+            print_note("Add --all-stores to work on them together.")
     elif not given.is_relative_to(store := Path(session.address)) and store.parent != given:
-        warn(f"note: This is {session.address}.")
+        print_note(f"This is {session.address}.")
 
 
 def open_for_command(address: str, read_only: bool, profile: Path | None) -> Session:

@@ -23,6 +23,10 @@ def print_warning(text: str) -> None:
     warn(f"warning: {text}")
 
 
+def print_note(text: str) -> None:
+    warn(f"note: {text}")
+
+
 def shown_id(item_id: str) -> str:
     """An id on one line. It is not masked for only looking like a key, since the user needs it to name the item."""
     return one_line(note_id(item_id))

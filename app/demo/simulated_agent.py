@@ -13,7 +13,6 @@ from random import Random
 
 from ebbscope.models.backends.processes import WITHOUT_CONSOLE
 from ebbscope.models.core.errors import EbbscopeError, cannot
-from ebbscope.models.detection.registry import FORMATS
 
 from .stamp import stamp_of
 
@@ -22,12 +21,10 @@ _TIMEOUT_SECONDS = 10
 
 def act(address: str, turn: int) -> str:
     stamp = stamp_of(address)
-    known = next((known for known in FORMATS if stamp and known.name == stamp.format), None)
-    if stamp is None or known is None:
+    if stamp is None or (known := stamp.store_format) is None:
         raise EbbscopeError(f"The demo did not write {address}, so the simulated agent leaves it alone.")
-    return (
-        known.simulate_agent(Path(stamp.location), turn, Random(f"{known.name} {turn}")) if known.simulate_agent else ""
-    )
+    simulate = known.simulate_agent
+    return simulate(Path(stamp.location), turn, Random(f"{known.name} {turn}")) if simulate else ""
 
 
 def serve() -> None:

@@ -13,6 +13,8 @@ from typing import NamedTuple
 from ebbscope.models.backends.sqlite import SqliteBackend
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.detection.project import ALL_STORES
+from ebbscope.models.detection.registry import FORMATS
+from ebbscope.models.formats.common.interface import Format
 
 NO_AGENT = ""
 """The format in the stamp of a project's folder. The simulated agent writes nothing there."""
@@ -28,6 +30,10 @@ class Stamp(NamedTuple):
     location: str
     folder: str
     """The folder of the whole demo."""
+
+    @property
+    def store_format(self) -> Format | None:
+        return next((known for known in FORMATS if known.name == self.format), None)
 
 
 def put_stamp(stamp: Stamp) -> None:

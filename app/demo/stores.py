@@ -54,12 +54,13 @@ def with_comparison(locations: Sequence[Path]) -> list[str]:
 def _project_of(location: Path) -> PurePath | None:
     """The store's project, if that has instruction files to compare it with."""
     stamp = any_stamp(location)
-    known = next((known for known in FORMATS if stamp and known.name == stamp.format), None)
+    known = stamp.store_format if stamp else None
     project = known.project_of(location) if known and known.project_of else None
     return project if project and Path(project, "CLAUDE.md").is_file() else None
 
 
-def _listed(place: Path) -> list[str]:
+def _marker_lines(place: Path) -> list[str]:
+    """The marker file names what an earlier demo wrote here. Nothing else is ever removed."""
     return (place / DEMO_MARKER).read_text(encoding="utf-8", errors="replace").splitlines()
 
 
@@ -68,7 +69,8 @@ def _require_free(place: Path) -> None:
         return
     if not (place / DEMO_MARKER).is_file():
         raise EbbscopeError(f"{place} is not an earlier demo. Choose another folder with --dir.")
-    for store in (place / line.removeprefix(_STORE_LINE) for line in _listed(place) if line.startswith(_STORE_LINE)):
+    stores = (line.removeprefix(_STORE_LINE) for line in _marker_lines(place) if line.startswith(_STORE_LINE))
+    for store in map(place.joinpath, stores):
         if store.exists() and any_stamp(store) is None:
             raise EbbscopeError(f"{store} is no longer the store that the demo wrote. Move it away, and try again.")
 
@@ -78,7 +80,7 @@ def _write_store(known: Format, place: Path) -> Path:
     place.mkdir(exist_ok=True)
     marker = place / DEMO_MARKER
     marker.touch()
-    listed = _listed(place)
+    listed = _marker_lines(place)
     for path in list(place.iterdir()):
         if path.name.removesuffix("-wal").removesuffix("-shm") in listed:
             _remove(path)

@@ -195,6 +195,11 @@ def write_cells(file: TextIO, lines: Iterable[Iterable[Any]]) -> None:
     csv.writer(file, "excel-tab", lineterminator="\n").writerows(map(_cell, line) for line in lines)
 
 
+def head_record(session: Session, snapshot: Snapshot, at: int) -> Record:
+    """The keys with which the JSON about a store's items starts."""
+    return {"format": session.format.name, "at": iso(at), "warnings": snapshot.problems}
+
+
 def write_items(
     file: TextIO, kind: str, session: Session, snapshot: Snapshot, state: StateAtTime, rows: Ints, progress: Progress
 ) -> None:
@@ -202,9 +207,8 @@ def write_items(
         items = item_records(session.store, snapshot, state, rows, progress)
         write_csv(file, list(dict.fromkeys([*COMMON_KEYS, *snapshot.fields])), items)
     else:
-        head = {"format": session.format.name, "at": iso(state.at), "warnings": snapshot.problems}
         pages = _item_pages(session.store, snapshot, state, rows, progress)
-        write_json(file, head | {"items": JsonTexts(map(_page_as_json, pages))})
+        write_json(file, head_record(session, snapshot, state.at) | {"items": JsonTexts(map(_page_as_json, pages))})
 
 
 def export_items(

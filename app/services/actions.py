@@ -19,7 +19,7 @@ from ebbscope.models.core.wording import one_line
 from ebbscope.models.formats.common.item_marks import labelled
 
 from .planner import Protected, no_such_action
-from .saved_views import Warn, rows_matching
+from .searches import Warn, rows_matching
 from .session import Session
 from .typed_ids import rows_with_ids
 

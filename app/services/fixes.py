@@ -18,7 +18,7 @@ from ebbscope.models.findings.checks.duplicates import EXACT
 from ebbscope.models.findings.runner import CheckRunner, group_titles
 from ebbscope.models.formats.common.interface import Action
 
-from .fix_guards import compatible, guarded, pruned_by
+from .fix_guards import compatible_fixes, guarding_kept_items, pruned_by
 from .session import Session
 
 FIX = Action("mend", "Each row gives the reason for its change. Untick any item that should stay as it is.")
@@ -48,12 +48,13 @@ class _IntentMerger:
 
     def __init__(self, session: Session, pruned: set[int]) -> None:
         self._session = session
-        self._going = pruned
+        self._to_prune = pruned
         self._keys: dict[tuple[str, tuple[tuple[str, OptionValue], ...], int | None], list[int]] = {}
         self._whole_store: list[Intent] = []
         self._actions: dict[int, str] = {}
-        self._is_contested = False
-        self.claims: dict[int, Finding] = {}
+        self._has_rival_fixes = False
+        self.finding_of: dict[int, Finding] = {}
+        """For each item's key, the finding whose fix it gets."""
 
     def add(self, intent: Intent, finding: Finding) -> None:
         if intent.keys is None:
@@ -61,11 +62,11 @@ class _IntentMerger:
             return
         action = self._session.action(intent.action)
         for key in intent.keys.tolist():
-            if intent.action == PIN.name and key in self._going:
+            if intent.action == PIN.name and key in self._to_prune:
                 continue
-            self._is_contested |= self._actions.setdefault(key, intent.action) not in (intent.action, "prune")
-            if key not in self.claims:
-                self.claims[key] = finding
+            self._has_rival_fixes |= self._actions.setdefault(key, intent.action) not in (intent.action, "prune")
+            if key not in self.finding_of:
+                self.finding_of[key] = finding
                 alone = key if action and action.on_one_item else None
                 self._keys.setdefault((intent.action, tuple(sorted(intent.options.items())), alone), []).append(key)
 
@@ -76,14 +77,13 @@ class _IntentMerger:
 
     @property
     def leaves_some(self) -> bool:
-        return self._is_contested or len({intent.action for intent in self._whole_store}) > (0 if self._keys else 1)
+        """Whether some fixes did not fit into this step."""
+        return self._has_rival_fixes or len({intent.action for intent in self._whole_store}) > (0 if self._keys else 1)
 
 
-def _with_reasons(plan: Plan, claims: Mapping[int, Finding]) -> Plan:
-    keys = dict(zip(plan.order.tolist(), plan.keys.tolist(), strict=True))
-
-    def make_change(index: int) -> Change:
-        change, finding = plan.make_change(index), claims.get(keys[index])
+def _with_reasons(plan: Plan, finding_of: Mapping[int, Finding]) -> Plan:
+    def with_reason(change: Change, key: int) -> Change:
+        finding = finding_of.get(key)
         if finding is None or finding.fix is None:
             return change
         own = change.reason
@@ -94,16 +94,16 @@ def _with_reasons(plan: Plan, claims: Mapping[int, Finding]) -> Plan:
         reason = f"{finding.fix.reason or title} {own}".strip()
         return change._replace(reason=CodedText(reason, code_of(finding.fix.reason)))
 
-    return replace(plan, make_change=make_change)
+    return plan.with_changes(with_reason)
 
 
-def _grouped_by_code(plan: Plan, claims: Mapping[int, Finding], titles: Mapping[str, str]) -> Plan:
+def _grouped_by_code(plan: Plan, finding_of: Mapping[int, Finding], titles: Mapping[str, str]) -> Plan:
     """Splits each group by finding code, so that a few conflicts are not lost among thousands of copies."""
-    ranks = {code: rank for rank, code in enumerate(dict.fromkeys(finding.code for finding in claims.values()))}
+    ranks = {code: rank for rank, code in enumerate(dict.fromkeys(finding.code for finding in finding_of.values()))}
     if len(ranks) < 2:
         return plan
     rank_of = np.array(
-        [ranks[claims[key].code] if key in claims else len(ranks) for key in plan.keys.tolist()], np.int64
+        [ranks[finding_of[key].code] if key in finding_of else len(ranks) for key in plan.keys.tolist()], np.int64
     )
     groups: list[Group] = []
     places, group_of = np.arange(len(plan)), np.zeros(len(plan), np.int64)
@@ -114,9 +114,9 @@ def _grouped_by_code(plan: Plan, claims: Mapping[int, Finding], titles: Mapping[
     return replace(plan, order=plan.order[places], keys=plan.keys[places], group_of=group_of, groups=tuple(groups))
 
 
-def _without_flags_on_copies(plan: Plan, claims: Mapping[int, Finding]) -> Plan:
-    """Pruning an exact copy needs no warning, however important it is, because its twin stays."""
-    copies = [key for key, finding in claims.items() if finding.code == EXACT]
+def _without_flags_on_copies(plan: Plan, finding_of: Mapping[int, Finding]) -> Plan:
+    """Pruning an exact copy needs no warning, however important it is, because the item that it copies stays."""
+    copies = [key for key, finding in finding_of.items() if finding.code == EXACT]
     flags = (flag._replace(keys=flag.keys[~np.isin(flag.keys, copies)]) for flag in plan.flags)
     return replace(plan, flags=tuple(flag for flag in flags if len(flag.keys)))
 
@@ -152,20 +152,19 @@ def plan_fixes(
         notes += _left_out([finding for finding in findings if not finding.has_bulk_fix])
         findings = [finding for finding in findings if finding.has_bulk_fix]
     # Each item gets one fix, and none matters more than that of a secret.
-    planned = sorted(compatible(findings), key=lambda finding: finding.code != leaks.CODE)
+    planned = sorted(compatible_fixes(findings), key=lambda finding: finding.code != leaks.CODE)
     pruned = pruned_by(planned)
     merger = _IntentMerger(session, pruned)
     for finding in planned:
         for intent in finding.fix.intents if finding.fix else ():
             merger.add(intent, finding)
-    plan, claims = session.plan_together(FIX.name, at, merger.intents(), progress), merger.claims
-    plan = _grouped_by_code(
-        _with_reasons(guarded(plan, claims, session, progress), claims), claims, group_titles(session.store)
-    )
+    plan, finding_of = session.plan_together(FIX.name, at, merger.intents(), progress), merger.finding_of
+    plan = _with_reasons(guarding_kept_items(plan, finding_of, session, progress), finding_of)
+    plan = _grouped_by_code(plan, finding_of, group_titles(session.store))
     if spared := len(pruned_by(findings) - pruned):
         notes.append(f"Left out: {counted(spared, 'item')}, because another fix prunes the item that was to stay.")
     if merger.leaves_some:
         notes.append("A step changes each item only once, so some findings will remain. Fix them in a second step.")
-    if any(key in pruned for key, finding in claims.items() if finding.code == leaks.CODE):
+    if any(key in pruned for key, finding in finding_of.items() if finding.code == leaks.CODE):
         notes.append(leaks.prune_warning(session.format))
-    return replace(_without_flags_on_copies(plan, claims), warnings=tuple(dict.fromkeys((*plan.warnings, *notes))))
+    return replace(_without_flags_on_copies(plan, finding_of), warnings=tuple(dict.fromkeys((*plan.warnings, *notes))))

@@ -19,7 +19,7 @@ from ebbscope.models.formats.common.edit_action import UNCHANGED
 from ebbscope.models.formats.common.interface import Action
 from ebbscope.models.local_data.own_file import OwnFile
 
-from .fix_guards import guarded
+from .fix_guards import guarding_kept_items
 from .history_folders import PAIRS_FILE
 from .pair_merge import plan_merged_text
 from .pairs import Pair, Side, read_sides
@@ -41,7 +41,7 @@ class PairChoice(NamedTuple):
         return {LEFT: pair.right, RIGHT: pair.left, MERGE: pair.left}.get(self.keep)
 
     def pruned(self, pair: Pair) -> list[Side]:
-        """That side with its copies. After a merge, the copies of the right item's old text are spare too."""
+        """The pruned side with its copies. A merge also prunes the copies of the right item's old text."""
         lost = self.pruned_side(pair)
         return [*lost.with_copies, *(pair.right.copies if self.keep == MERGE else ())] if lost else []
 
@@ -76,6 +76,7 @@ class SavedPairChoices:
 
 
 def _unchanged(session: Session, decided: Decided, at: int, progress: Progress) -> Decided:
+    """The choices whose items are still as the user saw them."""
     seen = {pair.id: (*pair.left.with_copies, *pair.right.with_copies) for pair, _ in decided}
     keys = np.array([side.key for sides in seen.values() for side in sides], np.int64)
     now = read_sides(session.store, session.snapshot(progress), keys, at, progress)
@@ -88,25 +89,23 @@ def _unchanged(session: Session, decided: Decided, at: int, progress: Progress) 
 
 def _plan_prunes(session: Session, decided: Decided, at: int, progress: Progress) -> Plan:
     """Each prune names the item that stays, and fails if that item changes before it is applied."""
-    claims, reasons, merges = {}, {}, {}
+    finding_of, reasons, merges = {}, {}, {}
     for pair, choice in decided:
         kept = pair.left if choice.keep == LEFT else pair.right
         for lost in choice.pruned(pair):
-            claims[lost.key] = replace(pair.entry.finding, fix=Fix("", (), keeps=np.array([kept.key])))
+            finding_of[lost.key] = replace(pair.entry.finding, fix=Fix("", (), keeps=np.array([kept.key])))
             reasons[lost.key] = f"You {'merged it into' if choice.keep == MERGE else 'kept'} {quoted(kept.start)}."
             merges[lost.key] = {MERGED_INTO: kept.name[1]} if choice.keep == MERGE else {}
-    intents = [Intent("prune", np.array(list(claims), np.int64))] if claims else []
+    intents = [Intent("prune", np.array(list(finding_of), np.int64))] if finding_of else []
     plan = session.plan_together(PAIR_REVIEW.name, at, intents, progress)
-    keys = dict(zip(plan.order.tolist(), plan.keys.tolist(), strict=True))
 
-    def make_change(index: int) -> Change:
-        change = plan.make_change(index)
-        if (reason := reasons.get(keys[index])) is None:
+    def with_reason(change: Change, key: int) -> Change:
+        if (reason := reasons.get(key)) is None:
             return change
         reason = f"{reason} {change.reason.removeprefix(CHOSEN).strip()}".strip()
-        return change._replace(reason=reason, after={**change.after, **merges[keys[index]]})
+        return change._replace(reason=reason, after={**change.after, **merges[key]})
 
-    return guarded(replace(plan, make_change=make_change), claims, session, progress)
+    return guarding_kept_items(plan.with_changes(with_reason), finding_of, session, progress)
 
 
 def plan_choices(session: Session, decided: Decided, at: int, progress: Progress) -> Plan:

@@ -19,6 +19,8 @@ from ebbscope.models.findings.similar.sides import is_pair_to_decide
 from ebbscope.models.formats.common.item_marks import Name, labelled
 from ebbscope.models.formats.common.store import Store
 
+from .fix_guards import current_rows
+
 _MAX_COMPARED = 500
 
 
@@ -53,6 +55,7 @@ class Side(NamedTuple):
 
     @property
     def start(self) -> str:
+        """The start of its text."""
         return cut("\n".join(self.parts), _MAX_COMPARED)
 
 
@@ -69,8 +72,7 @@ class Pair(NamedTuple):
 
 def read_sides(store: Store, snapshot: Snapshot, keys: Ints, at: int, progress: Progress) -> dict[int, Side]:
     """Reads those items by key, without any that is pruned, superseded or gone."""
-    rows = snapshot.rows_found(np.unique(keys))
-    rows = rows[~(snapshot.pruned | snapshot.status.matching("superseded"))[rows]]
+    rows = current_rows(snapshot, np.unique(keys))
     labels = {row: (name, label.lead) for row, name, label in labelled(store, snapshot, rows)}
     protections = {"pinned": snapshot.pinned, "kept": snapshot.kept(at)}
     strengths = snapshot.state_at(at).strength

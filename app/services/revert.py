@@ -1,6 +1,5 @@
 """Plans the reverse of the agent's changes. A revert is a step like any other, so it has a preview and an undo."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
@@ -28,6 +27,7 @@ from ebbscope.models.formats.common.interface import Action, Pages
 from ebbscope.models.formats.common.rewrite import REWRITE
 
 from .activity_tracker import ActivityTracker
+from .old_values import old_values
 from .planner import ActionPlanner
 from .session import Session
 from .text_replacement import plan_replacement
@@ -106,52 +106,11 @@ def _forms(session: Session) -> list[Action]:
     return [action for action in session.format.actions if action.name in (EDIT, "set")]
 
 
-def _cut(values: Sequence[str], gaps: Sequence[str], old_text: str) -> Sequence[str]:
-    """Cuts the old text at the gaps, which now stand before, between and after the values. Empty if that is unsure."""
-
-    def cut(patterns: Sequence[str]) -> Sequence[str]:
-        parts = (f"({pattern}){re.escape(gap)}" for pattern, gap in zip(patterns, gaps[1:], strict=True))
-        found = re.fullmatch(re.escape(gaps[0]) + "".join(parts), old_text, re.DOTALL)
-        return found.groups() if found else ()
-
-    earliest = cut([".*?"] * len(values))
-    # A value that holds the gap after it, as one of several paragraphs does, may have held it before too.
-    may_hold_gap = any(gap in value for value, gap in zip(values, gaps[1:-1], strict=False))
-    if not may_hold_gap or earliest == cut([".*"] * len(values)):
-        return earliest
-    same = list(map(re.escape, values))
-    with_one_changed = [found for at in range(len(same)) if (found := cut([*same[:at], ".*", *same[at + 1 :]]))]
-    return with_one_changed[0] if len(with_one_changed) == 1 else ()
-
-
-def _old_values(values: Sequence[str], text: str, old_text: str) -> dict[str, str]:
-    """An item's text is made of values, such as a title and a body. Returns what each of those that differ was.
-
-    It is empty if the two texts also differ outside the values, or in only one of two values that are now equal, or
-    if nothing tells where one old value ended.
-    """
-    gaps, inner = [text], list[tuple[str, str]]()
-    for value in sorted({value for value in values if value.strip()}, key=len, reverse=True):
-        shown = value if value in text else value.strip()
-        if places := [place for place, gap in enumerate(gaps) if shown in gap]:
-            gaps[places[-1] : places[-1] + 1] = gaps[places[-1]].rsplit(shown, 1)
-            inner.insert(places[-1], (value, shown))
-    found = _cut([shown for _, shown in inner], gaps, old_text)
-    pairs = zip(inner, found, strict=True) if found else ()
-    changed = {value: value.replace(shown, old) for (value, shown), old in pairs if old != shown}
-    has_twin = any(values.count(value) > 1 and any(value.strip() in gap for gap in gaps) for value in changed)
-    return {} if has_twin else changed
-
-
-def _without_rows(edit: Edit, ids: Set[tuple[str, object]]) -> Edit:
-    """A link that is an item itself returns by its own copy, if that is chosen too."""
+def _without_links(edit: Edit, ids: Set[tuple[str, object]]) -> Edit:
+    """Leaves out the links with these tables and ids, which come back as items from their own copies."""
     if not isinstance(edit, LinksEdit) or edit.others:
         return edit
     return edit._replace(links=[link for link in edit.links if (edit.table, link.get("id")) not in ids])
-
-
-def _with_reason(plan: Plan, reason: str) -> Plan:
-    return replace(plan, make_change=lambda index: plan.make_change(index)._replace(reason=reason))
 
 
 class _Values(NamedTuple):
@@ -193,12 +152,13 @@ class _Reverter:
         edits = []
         for row, of_item in by_row.items():
             now = _Values(texts.get(row, ""), tags.get(row, ""))
-            wanted, action = self._going_back(entries, of_item, row, now)
+            wanted, action = self._before_changes(entries, of_item, row, now)
             if action:
                 keys_by_action[action].append(int(snapshot.keys[row]))
             try:
                 if wanted != now and action != "prune":
-                    edits.append(_with_reason(self._rewording(row, now, wanted), _OLD_TEXT_RETURNS))
+                    edit = self._plan_edit(row, now, wanted)
+                    edits.append(edit.with_changes(lambda change, _: change._replace(reason=_OLD_TEXT_RETURNS)))
             except Cancelled:
                 raise
             except EbbscopeError as error:
@@ -207,7 +167,7 @@ class _Reverter:
             yield session.plan_intent(Intent(name, np.unique(keys)), self._at, self._progress)
         yield from edits
 
-    def _going_back(
+    def _before_changes(
         self, entries: Entries, of_item: Sequence[tuple[Entry, int]], row: int, values: _Values
     ) -> tuple[_Values, str]:
         """Takes one item back through its changes, newest first. Returns its values then, and an action if any."""
@@ -225,13 +185,14 @@ class _Reverter:
                 values = values._replace(tags=entry.old_tags or "")
         return values, action
 
-    def _rewording(self, row: int, now: _Values, wanted: _Values) -> Plan:
+    def _plan_edit(self, row: int, now: _Values, wanted: _Values) -> Plan:
+        """Writes the old text and tags back: by replacing the stored values, or else through the format's form."""
         session, snapshot, rows = self._session, self._snapshot, np.array([row])
         text, old_text = now.text, wanted.text
-        retagging = {TAGS.name: wanted.tags.replace("\n", ", ")} if wanted.tags != now.tags else {}
-        if REWRITE in session.store.planners and not retagging:
+        old_tags = {TAGS.name: wanted.tags.replace("\n", ", ")} if wanted.tags != now.tags else {}
+        if REWRITE in session.store.planners and not old_tags:
             values = [value for _, whole in session.store.whole_rows(snapshot, rows, False) for value in whole.text]
-            if not (old := _old_values(values, text, old_text)):
+            if not (old := old_values(values, text, old_text)):
                 raise EbbscopeError(_NOT_EDITABLE)
             heading = "Put back the old text"
             return plan_replacement(session.store, snapshot, rows, old, heading, self._at, self._progress)
@@ -243,16 +204,19 @@ class _Reverter:
             }
             # The other options of a fact's form name the fact.
             editable = shown if form.on_one_item else {name: shown[name] for name in shown.keys() & {"value"}}
-            old = _old_values(list(editable.values()), text, old_text)
+            old = old_values(list(editable.values()), text, old_text)
             changed = {name: old[value] for name, value in editable.items() if value in old}
             if changed or (text == old_text and TAGS in form.options):
-                options = changed | retagging if form.on_one_item else shown | changed
+                options = changed | old_tags if form.on_one_item else shown | changed
                 intent = Intent(form.name, snapshot.keys[rows], options)
                 return session.plan_intent(intent, self._at, self._progress)
         raise EbbscopeError(_NOT_EDITABLE)
 
     def _still_needed(self, edit: Edit) -> Iterator[Edit]:
-        """The agent may have left a part of the item, or deleted its whole file. Raises Conflict."""
+        """Drops an edit whose part of the item is still there, and first creates a file that the agent has deleted.
+
+        Raises Conflict if the edit no longer fits the file.
+        """
         backend = self._session.store.backends.get(edit.target)
         if isinstance(edit, FolderEdit) and isinstance(backend, FolderBackend):
             staged, file = self._staged.setdefault(edit.target, FolderTransaction(backend)), (edit.root, edit.path)
@@ -273,13 +237,14 @@ class _Reverter:
         else:
             yield edit
 
-    def returns(self, chosen: Sequence[tuple[Entry, ItemCopy]]) -> Iterator[Plan]:
+    def bring_back(self, chosen: Sequence[tuple[Entry, ItemCopy]]) -> Iterator[Plan]:
+        """Puts removed items back from their copies, with one plan for each store that must write them."""
         by_owner, every_edit = defaultdict(list), (edit for _, copy in chosen for edit in copy.edits)
         rows = {(edit.table, edit.key["id"]) for edit in every_edit if isinstance(edit, RowEdit) and "id" in edit.key}
         for entry, copy in sorted(chosen, key=lambda each: (-each[0].noticed, each[1].row)):
             for staged in self._staged.values():
                 staged.start_item()
-            inverses = (_without_rows(edit.inverse(), rows) for edit in reversed(copy.edits))
+            inverses = (_without_links(edit.inverse(), rows) for edit in reversed(copy.edits))
             try:
                 edits = [needed for edit in inverses for needed in self._still_needed(edit)]
             except Conflict as conflict:
@@ -326,4 +291,5 @@ def plan_revert(
                 reverter.skip(entry, _NO_COPY)
         else:
             in_store.append((entry, row))
-    return reverter.joined([*reverter.changes_to_items(entries, in_store), *reverter.returns(list(removed.values()))])
+    plans = [*reverter.changes_to_items(entries, in_store), *reverter.bring_back(list(removed.values()))]
+    return reverter.joined(plans)

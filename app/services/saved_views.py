@@ -1,18 +1,16 @@
 """The searches that the user has saved for one store."""
 
-import re
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any
 
 from ebbscope.models.backends.base import fingerprint
-from ebbscope.models.core.arrays import Mask
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.folded_text import as_name
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot, StateAtTime
 from ebbscope.models.core.wording import one_line
 from ebbscope.models.local_data.own_file import OwnFile
-from ebbscope.models.query import Search, prepare
+from ebbscope.models.query import prepare
 from ebbscope.models.query.errors import advice, cited
 from ebbscope.models.query.syntax import quoted
 from ebbscope.models.query.vocabulary import search_named
@@ -20,9 +18,6 @@ from ebbscope.models.query.vocabulary import search_named
 from .history_folders import VIEWS_FILE
 from .meaning_search import MeaningSearch
 from .session import Session
-
-Warn = Callable[[str], None]
-"""Shows the user a warning, while the work goes on."""
 
 VERSION = 1
 MAX_VIEWS = 50
@@ -70,9 +65,8 @@ class SavedViews:
         would_be = _without(self.read(), name) | {name: query}
         if len(would_be) > MAX_VIEWS:
             raise EbbscopeError(f"A store can have {MAX_VIEWS} saved views at most. Remove one first.")
-        prepare(
-            self._session.store, snapshot, state, query, progress, would_be, MeaningSearch(self._session, snapshot)
-        ).rows(state)
+        by_meaning = MeaningSearch(self._session, snapshot)
+        prepare(self._session.store, snapshot, state, query, progress, would_be, by_meaning).rows(state)
         self._session.prepare_own_write()
         with self._file.locked():
             views = self.read()
@@ -90,36 +84,3 @@ class SavedViews:
                 raise EbbscopeError(f"No view is saved as {cited(name)}.{advice(name, views)}")
             self._file.write({"views": _without(views, name)})
         return query
-
-
-def prepared_search(
-    session: Session, snapshot: Snapshot, state: StateAtTime, query: str, progress: Progress, only_shows: bool
-) -> Search:
-    """Only a search that `only_shows` items, and chooses none for an action, may go by meaning."""
-    # A damaged file of views should stop only a search that may use one.
-    views = SavedViews(session).read() if re.search(r"\bview\b", as_name(query)) else {}
-    return prepare(
-        session.store, snapshot, state, query, progress, views, MeaningSearch(session, snapshot) if only_shows else None
-    )
-
-
-def rows_found_by(search: Search, snapshot: Snapshot, state: StateAtTime, warn: Warn, with_pruned: bool) -> Mask:
-    """Without `with_pruned`, a search finds pruned items only if it asks for them."""
-    found = search.rows(state)
-    for note in search.notes:
-        warn(note)
-    return found if with_pruned or search.asks_for_pruned else found & ~snapshot.pruned
-
-
-def rows_matching(
-    session: Session,
-    snapshot: Snapshot,
-    state: StateAtTime,
-    query: str,
-    progress: Progress,
-    warn: Warn,
-    only_shows: bool = False,
-) -> Mask:
-    """Returns the rows that a search finds, pruned or not."""
-    search = prepared_search(session, snapshot, state, query, progress, only_shows)
-    return rows_found_by(search, snapshot, state, warn, with_pruned=True)

@@ -57,8 +57,7 @@ def step_to(direction: Direction, session: Session, number: int | None) -> Step:
     """The step with that number, or else the one that an undo or a redo takes next."""
     if number is not None:
         return numbered_step(session, number)
-    history = session.history()
-    if (step := history.to_undo if direction == "undo" else history.to_redo) is None:
+    if (step := session.history().next_for(direction)) is None:
         raise EbbscopeError(f"There is nothing to {direction}.")
     return step
 

@@ -60,7 +60,7 @@ class StoreJournal:
     def next_step(self, direction: Direction) -> tuple[int | None, list[str]]:
         """Returns the step that an undo or a redo would take, and a note on each refused step that it passes over."""
         history = self.history()
-        if (step := history.to_undo if direction == "undo" else history.to_redo) is None:
+        if (step := history.next_for(direction)) is None:
             return None, []
         if direction == "undo":
             return step.number, [

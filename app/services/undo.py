@@ -25,10 +25,9 @@ def undo_or_redo(
 ) -> Outcome:
     """`chosen` is a step in the journal of `owner`, or of the session itself. Without it, the next step is taken."""
     snapshot = session.snapshot(progress)  # the store may have moved, or given way to another
-    if chosen is None and (snapshot.owners or session.store.member_addresses):
-        history = session.history()
-        if (latest := history.to_undo if direction == "undo" else history.to_redo) and latest.owner:
-            chosen, owner = latest.number, latest.owner
+    spans_stores = snapshot.owners or session.store.member_addresses
+    if chosen is None and spans_stores and (latest := session.history().next_for(direction)) and latest.owner:
+        chosen, owner = latest.number, latest.owner
     if owner:
         outcome = replace(undo_or_redo(session.session_at(owner), direction, chosen, "", only, progress), owner=owner)
     elif links := links_of(session, session.journal.next_step(direction)[0] if chosen is None else chosen):

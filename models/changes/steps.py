@@ -90,3 +90,7 @@ class History:
         undone = (step for step in self.steps if step.can_be_redone and (not step.owner or step.at > since))
         ranked = sorted(undone, key=lambda step: -(step.redo_rank or 0))
         return min({step.owner: step for step in reversed(ranked)}.values(), key=lambda step: step.at, default=None)
+
+    def next_for(self, direction: str) -> Step | None:
+        """The step that "undo" or "redo" takes next."""
+        return self.to_undo if direction == "undo" else self.to_redo

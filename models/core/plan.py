@@ -258,6 +258,11 @@ class Plan:
     def report(self) -> Report | None:
         return self.find_report(self) if self.find_report else None
 
+    def with_changes(self, adapt: Callable[[Change, int], Change]) -> "Plan":
+        """The same plan with each change adapted, such as in its reason. `adapt` also gets the key of its item."""
+        keys = dict(zip(self.order.tolist(), self.keys.tolist(), strict=True))
+        return replace(self, make_change=lambda index: adapt(self.make_change(index), keys[index]))
+
     @property
     def is_joined(self) -> bool:
         return any(group.action for group in self.groups)

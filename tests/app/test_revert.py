@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ebbscope.app.services.revert import _old_values
+from ebbscope.app.services.old_values import old_values
 from ebbscope.models.core import instants
 from support.claude_code import ClaudeHome
 from support.keys import noise
@@ -170,7 +170,7 @@ def test_an_old_body_is_not_written_into_a_summary_that_the_new_body_equals(tmp_
     ],
 )
 def test_lines_go_back_to_their_own_value_or_not_at_all(values, old):
-    assert _old_values(values, "\n".join(values), "One\nTwo\nThree\nFour") == old
+    assert old_values(values, "\n".join(values), "One\nTwo\nThree\nFour") == old
 
 
 def test_a_title_a_body_and_a_status_go_back_but_a_later_edit_is_not_overwritten(team, changes, revert):

@@ -1,6 +1,6 @@
 """Every command of the window, declared once. Menus, toolbar and shortcuts are built from this table."""
 
-from . import actions, edit, export, files, help, play, review, tools, view
+from . import actions, edit, export, files, help, play, review, saved_views, tools, view
 
 MENUS = ("&File", "&Edit", "&Actions", "&View", "&Tools", "&Help")
 COMMANDS = (
@@ -13,6 +13,7 @@ COMMANDS = (
     *play.COMMANDS,
     *tools.PROFILES,
     *export.COMMANDS,
+    *saved_views.COMMANDS,
     *tools.SECRETS,
     *tools.HISTORY,
     *view.LAYOUT,

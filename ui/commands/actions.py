@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ebbscope.app.window import decay
+from ebbscope.app.window.background.notices import STILL_LOADING
 from ebbscope.app.window.tab_controller import TabController
 
 from .command import Command, Window, on_store
@@ -51,7 +52,7 @@ COMMANDS = (
         decay.show_decay,
         ("Ctrl+D",),
         "hourglass-medium",
-        lambda tab: "" if tab.view.result else "The store is still loading.",
+        lambda tab: "" if tab.view.result else STILL_LOADING,
         lambda _: (
             f"Show what {decay.DAYS_SHOWN} days do to the strengths. If the store keeps them, offer to write them."
         ),

@@ -7,9 +7,13 @@ from typing import TYPE_CHECKING, Protocol
 from PySide6.QtWidgets import QWidget
 
 from ebbscope.app.services.session import Session
+from ebbscope.app.window.background.notices import STILL_LOADING, Notice
 from ebbscope.app.window.live_demo import LiveDemo
 from ebbscope.app.window.open_stores import OpenStores
 from ebbscope.app.window.tab_controller import TabController
+from ebbscope.app.window.table.view_result import ViewResult
+from ebbscope.models.core.progress import Progress
+from ebbscope.ui.dialogs.task import TaskDialog
 from ebbscope.ui.widgets.notice_bar import Toast
 from ebbscope.ui.widgets.theme import Theme
 
@@ -98,6 +102,40 @@ def on_store(
     )
 
 
+def on_loaded_store(
+    name: str,
+    title: str,
+    menu: str,
+    run: Callable[[Window, TabController, ViewResult], object],
+    why_not: Callable[[TabController, ViewResult], str],
+    about: str,
+    shortcuts: tuple[str, ...] = (),
+    starts_group: bool = False,
+) -> Command:
+    """A command that needs the tab in front to have read all of its store."""
+
+    def run_if_loaded(window: Window) -> None:
+        if (tab := window.tab) and (result := tab.view.result):
+            run(window, tab, result)
+
+    def reason(window: Window) -> str:
+        if (tab := window.tab) is None:
+            return NO_STORE
+        result = tab.view.result
+        return why_not(tab, result) if result and result.snapshot.complete else STILL_LOADING
+
+    return Command(name, title, menu, run_if_loaded, shortcuts, "", reason, lambda _: about, starts_group=starts_group)
+
+
+def run_task(
+    window: Window, title: str, work: Callable[[Progress], Notice], then: Callable[[], object] = lambda: None
+) -> None:
+    """Runs work behind a progress dialog. It reads the store in front, so it is cancelled if that tab is closed."""
+    tab, open_stores = window.tab, window.open_stores
+    job = TaskDialog(window.window(), title, work, window.toast.show_notice, then).job
+    open_stores.closed.connect(lambda: None if tab in open_stores.tabs else job.cancel())
+
+
 def needs_store(window: Window) -> str:
     return "" if window.tab else NO_STORE
 
@@ -106,5 +144,5 @@ def needs_writable_store(window: Window) -> str:
     return window.tab.actions.why_not_propose() if window.tab else NO_STORE
 
 
-def open_sessions(window: Window) -> list[Session]:
+def sessions_of(window: Window) -> list[Session]:
     return [tab.session for tab in window.open_stores.tabs]

@@ -9,7 +9,7 @@ from .command import Command, needs_store, on_store
 
 def _undo_or_redo(name: str, run: Callable[[TabController], object], shortcuts: tuple[str, ...], icon: str) -> Command:
     def about(tab: TabController) -> str:
-        step = tab.live.history.to_undo if name == "undo" else tab.live.history.to_redo
+        step = tab.live.history.next_for(name)
         return f"{name.capitalize()} the {step.title}." if step else ""
 
     return on_store(

@@ -1,39 +1,25 @@
-"""Exports, copied rows, backups and saved views."""
+"""The commands that take data out of a store: exports, copied rows and backups."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QInputDialog, QLabel, QTextEdit
+from PySide6.QtWidgets import QApplication, QLabel, QTextEdit
 
 from ebbscope.app.export import backup, records
 from ebbscope.app.export.output_file import require_outside
-from ebbscope.app.services.saved_views import SavedViews
 from ebbscope.app.window.background.notices import Notice
 from ebbscope.app.window.tab_controller import TabController
 from ebbscope.app.window.table.copied_rows import MAX_ROWS, copied_rows
 from ebbscope.app.window.table.view_result import ViewResult
-from ebbscope.app.window.table.views import saved_key, saved_name
 from ebbscope.models.core.arrays import Ints
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.secrets import active_masking, always_masked
 from ebbscope.models.core.wording import counted, one_line
 from ebbscope.ui.dialogs.files import ask_where_to_save
-from ebbscope.ui.dialogs.task import TaskDialog
+from ebbscope.ui.widgets.builders import input_dialog
 
-from .command import NO_STORE, Command, Window, open_sessions
-
-_LOCKED = "The store is opened read-only."
-
-
-def _run_task(
-    window: Window, title: str, work: Callable[[Progress], Notice], then: Callable[[], object] = lambda: None
-) -> None:
-    """The work reads the store in front, so it is cancelled if that tab is closed."""
-    tab, open_stores = window.tab, window.open_stores
-    job = TaskDialog(window.window(), title, work, window.toast.show_notice, then).job
-    open_stores.closed.connect(lambda: None if tab in open_stores.tabs else job.cancel())
+from .command import Window, on_loaded_store, run_task, sessions_of
 
 
 def _save(
@@ -47,14 +33,14 @@ def _save(
     masking = active_masking()  # another tab may be in front by the time a name is chosen
 
     def start(path: Path) -> None:
-        sessions, write = open_sessions(window), writer(path)
+        sessions, write = sessions_of(window), writer(path)
 
         def work(progress: Progress) -> Notice:
             require_outside(path, sessions)
             return write(progress)
 
         with masking.active():
-            _run_task(window, doing, work)
+            run_task(window, doing, work)
 
     ask_where_to_save(window.window(), doing, name, kinds, start)
 
@@ -111,15 +97,6 @@ def _back_up(window: Window, tab: TabController, _: ViewResult) -> None:
     _save(window, "Back up the store", backup.usual_name(session), kinds, lambda path: partial(write, path))
 
 
-def _input_dialog(window: Window, title: str, question: str, verb: str) -> QInputDialog:
-    dialog = QInputDialog(window.window())
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setWindowTitle(title)
-    dialog.setLabelText(question)
-    dialog.setOkButtonText(verb)
-    return dialog
-
-
 def _export_plot(window: Window, tab: TabController, _: ViewResult) -> None:
     from ebbscope.ui.plots.export import KINDS, export_of, plots_in_sight  # brings pyqtgraph
 
@@ -134,90 +111,14 @@ def _export_plot(window: Window, tab: TabController, _: ViewResult) -> None:
     elif len(plots) == 1:
         ask(*plots)
     else:
-        dialog = _input_dialog(window, "Export a plot", "Which plot?", "Export…")
+        dialog = input_dialog(window.window(), "Export a plot", "Which plot?", "Export…")
         dialog.setComboBoxItems(list(plots))
         dialog.textValueSelected.connect(ask)
         dialog.open()
 
 
-def _show_view(window: Window, tab: TabController, view: str, query: str) -> None:
-    tab.view.update(query=query)
-    tab.view.choose_view(view)
-    window.show_query()
-
-
-def _save_view(window: Window, tab: TabController, result: ViewResult) -> None:
-    query = tab.view.options.query.strip()
-
-    def start(typed: str) -> None:
-        name = " ".join(typed.split())
-
-        def work(progress: Progress) -> Notice:
-            replaced = SavedViews(tab.session).save(name, query, result.snapshot, result.moment, progress)
-            return Notice(
-                f"Saved the view “{name}”." + (f" Its previous search was: {replaced}" if replaced else ""), "done"
-            )
-
-        _run_task(window, "Save the view", work, lambda: _show_view(window, tab, saved_key(name), ""))
-
-    dialog = _input_dialog(window, "Save the search as a view", "A name for it in the sidebar:", "Save")
-    dialog.setInputMode(QInputDialog.InputMode.TextInput)
-    dialog.textValueSelected.connect(start)
-    dialog.resize(360, dialog.sizeHint().height())
-    dialog.open()
-
-
-def _remove_view(window: Window, tab: TabController, result: ViewResult) -> None:
-    name = saved_name(result.view.key)
-    query = result.searched.vocabulary.views[name]
-
-    def work(_: Progress) -> Notice:
-        SavedViews(tab.session).remove(name)
-        return Notice(f"Removed the view “{name}”. Its search is now in the box, to change or save again.", "done")
-
-    _run_task(window, "Remove the view", work, lambda: _show_view(window, tab, result.views[0].key, query))
-
-
-def _why_not_save(tab: TabController, result: ViewResult) -> str:
-    if tab.session.is_locked:
-        return _LOCKED
-    if not tab.view.options.query.strip():
-        return "Type a search first."
-    is_wrong = result.searched.error and result.options.query == tab.view.options.query
-    return "Fix the error in the search first." if is_wrong else result.searched.views_error
-
-
-def _why_not_remove(tab: TabController, result: ViewResult) -> str:
-    if tab.session.is_locked:
-        return _LOCKED
-    return "" if saved_name(result.view.key) else "Choose a saved view in the sidebar first."
-
-
-def _on_loaded_store(
-    name: str,
-    title: str,
-    menu: str,
-    run: Callable[[Window, TabController, ViewResult], object],
-    why_not: Callable[[TabController, ViewResult], str],
-    about: str,
-    shortcuts: tuple[str, ...] = (),
-    starts_group: bool = False,
-) -> Command:
-    def run_if_loaded(window: Window) -> None:
-        if (tab := window.tab) and (result := tab.view.result):
-            run(window, tab, result)
-
-    def reason(window: Window) -> str:
-        if (tab := window.tab) is None:
-            return NO_STORE
-        result = tab.view.result
-        return why_not(tab, result) if result and result.snapshot.complete else "The store is still loading."
-
-    return Command(name, title, menu, run_if_loaded, shortcuts, "", reason, lambda _: about, starts_group=starts_group)
-
-
 COMMANDS = (
-    _on_loaded_store(
+    on_loaded_store(
         "export-view",
         "Export the view…",
         "&File",
@@ -227,7 +128,7 @@ COMMANDS = (
         ("Ctrl+Shift+E",),
         starts_group=True,
     ),
-    _on_loaded_store(
+    on_loaded_store(
         "export-selection",
         "Export the selection…",
         "&File",
@@ -235,7 +136,7 @@ COMMANDS = (
         lambda tab, _: "" if len(tab.view.selection) else "Select some rows first.",
         "Save the selected rows, with their ids, as CSV or JSON.",
     ),
-    _on_loaded_store(
+    on_loaded_store(
         "export-plot",
         "Export a plot…",
         "&File",
@@ -243,7 +144,7 @@ COMMANDS = (
         lambda tab, _: "" if tab.session.format.strength_name else "This store has no plots.",
         "Save a plot as PNG or SVG.",
     ),
-    _on_loaded_store(
+    on_loaded_store(
         "backup",
         "Back up the store…",
         "&File",
@@ -251,7 +152,7 @@ COMMANDS = (
         lambda tab, _: backup.why_no_backup(tab.session),
         "Copy its SQLite file safely, even while the agent is writing.",
     ),
-    _on_loaded_store(
+    on_loaded_store(
         "copy-rows",
         "Copy rows",
         "&Edit",
@@ -259,22 +160,5 @@ COMMANDS = (
         lambda tab, _: "" if len(tab.view.selection) else "Select some rows first.",
         f"Copy up to {MAX_ROWS:,} selected rows for a spreadsheet, with secrets masked.",
         ("Ctrl+C",),
-    ),
-    _on_loaded_store(
-        "save-view",
-        "Save the search as a view…",
-        "&Edit",
-        _save_view,
-        _why_not_save,
-        "List this search in the sidebar, with the number of items that match.",
-        ("Ctrl+S",),
-    ),
-    _on_loaded_store(
-        "remove-view",
-        "Remove the saved view",
-        "&Edit",
-        _remove_view,
-        _why_not_remove,
-        "Its items stay, and its search goes back into the box.",
     ),
 )

@@ -7,14 +7,14 @@ from ebbscope.models.detection.registry import FORMATS
 from ebbscope.ui.dialogs.files import ask_for_file
 from ebbscope.ui.dialogs.purge import PurgeDialog
 
-from .command import Command, Window, needs_store, needs_writable_store, open_sessions
+from .command import Command, Window, needs_store, needs_writable_store, sessions_of
 
 
 def _show_lab(window: Window) -> None:
     from ebbscope.ui.lab.window import show_lab  # brings pyqtgraph, which the first paint should not wait for
 
     with Masking().active():  # the lab belongs to no tab
-        show_lab(window.window(), window.theme, lambda: open_sessions(window))
+        show_lab(window.window(), window.theme, lambda: sessions_of(window))
 
 
 def _show_wizard(window: Window, address: str) -> None:

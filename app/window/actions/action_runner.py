@@ -13,7 +13,7 @@ from ebbscope.app.services.store_identity import Question
 from ebbscope.app.window.background.events import Event
 from ebbscope.app.window.background.foreground_task import ForegroundTask
 from ebbscope.app.window.background.live_store import LiveStore
-from ebbscope.app.window.background.notices import Notice, notice_of
+from ebbscope.app.window.background.notices import STILL_LOADING, Notice, notice_of
 from ebbscope.app.window.background.workers import LatestOnlyRunner, Worker
 from ebbscope.app.window.table.view_result import ViewResult
 from ebbscope.app.window.table.view_state import ViewState
@@ -65,7 +65,7 @@ class ActionRunner(ForegroundTask):
         if self._live.error_text or self._live.journal_error:
             return self._live.error_text or self._live.journal_error
         if self._live.snapshot is None or self._live.is_loading:
-            return "The store is still loading."
+            return STILL_LOADING
         if self.doing:
             return f"{self.doing} is under way."
         if self._session.question:
@@ -93,7 +93,7 @@ class ActionRunner(ForegroundTask):
         if reason := self._why_not_write() or ("" if at_today else self._why_not_at_this_time([name])):
             return reason
         if name in ("undo", "redo"):
-            return "" if (history.to_undo if name == "undo" else history.to_redo) else f"There is nothing to {name}."
+            return "" if history.next_for(name) else f"There is nothing to {name}."
         if snapshot is not None and snapshot.read_only and name not in OWN_ACTIONS:
             return snapshot.read_only
         if action is None:
@@ -196,7 +196,7 @@ class ActionRunner(ForegroundTask):
 
         def finish(outcome: Outcome) -> None:
             self._finish(outcome, plan)
-            preview.proposal.applied(plan, outcome)
+            preview.proposal.applied(preview.plan, plan)
 
         if reason := self._why_not_at_this_time(preview.proposal.action_names):
             self.noticed.fire(Notice(reason))

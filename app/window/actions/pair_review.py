@@ -14,7 +14,6 @@ from ebbscope.app.services.session import Session
 from ebbscope.app.window.background.events import Event
 from ebbscope.app.window.background.live_store import LiveStore
 from ebbscope.app.window.background.workers import LatestOnlyRunner, Worker
-from ebbscope.models.changes.outcome import Outcome
 from ebbscope.models.core import instants
 from ebbscope.models.core.detail import Detail
 from ebbscope.models.core.errors import EbbscopeError
@@ -26,7 +25,7 @@ from ebbscope.models.findings.runner import CheckResults
 from ebbscope.models.formats.common.interface import Option
 
 from .action_runner import ActionRunner
-from .previews import Options, Proposal
+from .previews import Options, Proposal, left_over
 
 Details = tuple[Detail, Detail]
 
@@ -67,7 +66,7 @@ class PairReview:
             self.pairs, known = found[0], found[1] | self.choices
             self.choices, self._visited, self._changed_by = {}, [], {}
             for pair in self.pairs:
-                # Choices from two sittings could otherwise prune every item of a circle.
+                # Choices made at different times could otherwise prune A for B, B for C, and C for A.
                 if (choice := known.get(pair.id)) and not self.is_settled_elsewhere(pair):
                     self._record(pair, choice)
             waiting = [place for place, pair in enumerate(self.pairs) if self._is_waiting(pair)]
@@ -192,7 +191,7 @@ class PairReview:
         return bool(self._visited or self.place)
 
     def back(self) -> None:
-        """Returns to the pair that was shown before, and from the first one on to the choices of an earlier sitting."""
+        """Returns to the pair that was shown before, and or else to the pair above it in the list."""
         if self.can_go_back:
             self._go_to(self._visited.pop() if self._visited else self.place - 1)
 
@@ -213,18 +212,14 @@ class PairReview:
 
     def apply(self) -> None:
         decided = [(pair, self.choices[pair.id]) for pair in self.pairs if pair.id in self.choices]
-        previewed = set[int]()
 
         def make_plan(at: int, _: Options, progress: Progress) -> Plan:
-            plan = plan_choices(self._session, decided, at, progress)
-            previewed.clear()
-            previewed.update(plan.keys.tolist(), plan.put_off.tolist())
-            return plan
+            return plan_choices(self._session, decided, at, progress)
 
-        def applied(ticked: Plan, _: Outcome) -> None:
+        def applied(previewed: Plan, ticked: Plan) -> None:
             """A choice whose prune was unticked or put off stays for the next step."""
-            left_over = previewed - set(ticked.keys.tolist())
-            done = [pair for pair, choice in decided if left_over.isdisjoint(lost.key for lost in choice.pruned(pair))]
+            waiting = left_over(previewed, ticked)
+            done = [pair for pair, choice in decided if waiting.isdisjoint(lost.key for lost in choice.pruned(pair))]
             for pair in done:
                 self._record(pair, None)
             self._save_later(dict.fromkeys(pair.id for pair in done))

@@ -9,7 +9,6 @@ import numpy as np
 
 from ebbscope.app.services.session import Session
 from ebbscope.models.changes.joined_plans import joined
-from ebbscope.models.changes.outcome import Outcome
 from ebbscope.models.core import instants
 from ebbscope.models.core.arrays import Categories, Ints
 from ebbscope.models.core.detail import Detail
@@ -39,8 +38,8 @@ class Proposal:
     began_with: Detail | None = None
     """The item that a form was filled in from."""
     caution: str = ""
-    applied: Callable[[Plan, Outcome], object] = lambda *_: None
-    """Called on the GUI thread with the part that was ticked, once that is written."""
+    applied: Callable[[Plan, Plan], object] = lambda *_: None
+    """Called on the GUI thread with the previewed plan and its ticked part, once that part is written."""
     adds_pins: bool = False
     """The user has chosen to pin some of its items instead."""
     parts: Collection[str] = ()
@@ -86,6 +85,11 @@ class Preview:
     refusal: str = ""
     """Why no plan could be made from what was typed into a form."""
     caution: str = ""
+
+
+def left_over(previewed: Plan, ticked: Plan) -> set[int]:
+    """The keys of the items that were unticked, or that have to wait for a later step."""
+    return {*previewed.keys.tolist(), *previewed.put_off.tolist()} - set(ticked.keys.tolist())
 
 
 def with_pins_instead(proposal: Proposal, keys: Ints, session: Session) -> Proposal:

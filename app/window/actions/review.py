@@ -11,12 +11,11 @@ from ebbscope.app.services.planner import no_such_action
 from ebbscope.app.services.session import Session
 from ebbscope.app.services.staged_choices import CHOICES, REVIEW, Choice, StagedChoices
 from ebbscope.app.window.background.events import Event
-from ebbscope.app.window.background.notices import Notice
+from ebbscope.app.window.background.notices import STILL_LOADING, Notice
 from ebbscope.app.window.background.workers import LatestOnlyRunner, Worker
 from ebbscope.app.window.table.view_result import ViewResult
 from ebbscope.app.window.table.view_state import ViewState
 from ebbscope.models.changes.keep import USUAL_DAYS
-from ebbscope.models.changes.outcome import Outcome
 from ebbscope.models.core import instants
 from ebbscope.models.core.arrays import Ints, Mask, first_wanted
 from ebbscope.models.core.errors import EbbscopeError
@@ -26,7 +25,7 @@ from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.core.wording import counted, local_time
 
 from .action_runner import ActionRunner
-from .previews import Options, Proposal
+from .previews import Options, Proposal, left_over
 
 MAX_AT_ONCE = 50_000
 
@@ -107,7 +106,7 @@ class Review:
     def why_not_start(self) -> str:
         if self._session.is_locked:
             return "The store is opened read-only."
-        return self.error_text or ("" if self._loaded_for is not None else "The store is still loading.")
+        return self.error_text or ("" if self._loaded_for is not None else STILL_LOADING)
 
     def turn(self, on: bool) -> None:
         self.is_on, self._visited = on, []
@@ -204,16 +203,13 @@ class Review:
         return {choice.action for choice in self.choices.values()}
 
     def apply(self) -> None:
-        choices, previewed = dict(self.choices), set[int]()
+        choices = dict(self.choices)
 
         def make_plan(at: int, _: Options, progress: Progress) -> Plan:
-            plan = self._staging.plan(choices, at, progress)
-            previewed.clear()
-            previewed.update(plan.keys.tolist(), plan.put_off.tolist())
-            return plan
+            return self._staging.plan(choices, at, progress)
 
-        def applied(ticked: Plan, _: Outcome) -> None:
-            self._stage(dict.fromkeys(choices.keys() - (previewed - set(ticked.keys.tolist()))), ends_review=True)
+        def applied(previewed: Plan, ticked: Plan) -> None:
+            self._stage(dict.fromkeys(choices.keys() - left_over(previewed, ticked)), ends_review=True)
             self.turn(False)
 
         title = f"Apply {counted(len(choices), 'choice')}"

@@ -6,6 +6,7 @@ import numpy as np
 
 from ebbscope.app.services.session import Session
 from ebbscope.app.window.background.events import Event
+from ebbscope.app.window.background.notices import STILL_LOADING
 from ebbscope.app.window.background.workers import LatestOnlyRunner, Worker
 from ebbscope.app.window.table.view_result import ViewResult
 from ebbscope.app.window.table.view_state import ViewState
@@ -65,7 +66,7 @@ class ThresholdPrune:
         store_format, result = self._session.format, self._view.result
         if not store_format.strength_name or store_format.action("prune") is None:
             return "This store's items " + ("cannot be pruned." if store_format.strength_name else "have no strength.")
-        return "The store is still loading." if result is None else self._session.why_read_only(result.snapshot)
+        return STILL_LOADING if result is None else self._session.why_read_only(result.snapshot)
 
     def turn(self, on: bool) -> None:
         self.is_on, self._found, self._wants_prune = on, None, False

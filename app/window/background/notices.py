@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ebbscope.models.core.plan import Plan
 
 MAX_DETAILS = 500
+STILL_LOADING = "The store is still loading."
 
 
 @dataclass(frozen=True)

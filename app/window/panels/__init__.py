@@ -1,1 +1,1 @@
-"""The state of the inspector, and of the Findings, Activity and Forecast panels."""
+"""The state of the inspector, and of the Findings, Activity, Forecast and Prompt budget panels."""
