@@ -136,6 +136,19 @@ class TimedWindow:
         assert action.isEnabled(), action.toolTip()
         return self.step(action.trigger)
 
+    def first_search(self, query):
+        """Seconds until the table has painted a match with its text, and until everything is up to date."""
+        table, labels = self.page.table, self.tab.labels
+
+        def has_match():
+            result = table.items.result
+            return bool(result.options.query == query and len(result.order) and labels.is_idle)
+
+        paints, started = PaintRecorder(table.viewport(), has_match), time.perf_counter()
+        whole = self.step(lambda: self.view.update(query=query)).seconds
+        self.step()
+        return paints.times[True] - started, whole
+
     def browse(self):
         view = self.view
         steps = {"search": self.step(lambda: view.update(query="kayak 77"))}
@@ -211,6 +224,13 @@ def fluid(path):
         return {"forward": forward, "steps": steps}
 
 
+def search(path, query):
+    """The times of `TimedWindow.first_search`, once the work that follows a load has ended."""
+    with opened(path) as timed_window:
+        timed_window.load()
+        return timed_window.first_search(query)
+
+
 def reloads(path):
     """Resident megabytes after the first reloads, and after all the rest. Needs Linux."""
 
@@ -263,5 +283,7 @@ def fetchall(path):
 
 if __name__ == "__main__":
     application.start(offscreen=False)
-    probe = {function.__name__: function for function in (whole, fluid, reloads, idle, scatter, fetchall)}[sys.argv[1]]
+    probe = {function.__name__: function for function in (whole, fluid, search, reloads, idle, scatter, fetchall)}[
+        sys.argv[1]
+    ]
     print(json.dumps(probe(*sys.argv[2:])))

@@ -17,7 +17,7 @@ from .comparisons import Test
 from .errors import QueryError, Span, advice, cited, closest
 from .syntax import FIELD, Group, Node, Not, Term, Text, parse
 from .terms import Terms
-from .text_search import Tags, TextSearch
+from .text_search import FoundSoFar, Tags, TextSearch
 from .vocabulary import BY_MEANING, Vocabulary, search_named
 
 MAX_TERMS = 200
@@ -62,6 +62,14 @@ class Search:
             if not self.found[word].any():
                 raise QueryError(error.reason, error.span)
         return self._test(state).copy()
+
+    def rows_so_far(self, state: StateAtTime, found: Mapping[str, Mask], searched: Mask) -> Mask:
+        """The matches among the rows that `Finder.read_text` has searched by now. Not for a search by meaning."""
+        earlier, self.found = self.found, found
+        try:
+            return self._test(state) & searched
+        finally:
+            self.found = earlier
 
     def _compile(self, node: Node, is_negated: bool) -> Test:
         if isinstance(node, Not):
@@ -163,10 +171,10 @@ class Finder:
         vocabulary = self.vocabulary(views)
         return Search(query, vocabulary, Terms(self._store, vocabulary, lambda: self.tags(progress)))
 
-    def read_text(self, searches: Iterable[Search], progress: Progress) -> None:
+    def read_text(self, searches: Iterable[Search], progress: Progress, so_far: FoundSoFar | None = None) -> None:
         """Looks for the words of all these searches in one pass. It reads nothing if no word is new."""
         waiting = [search for search in searches if search.lacks_text]
-        found = self._text_search.find({word for search in waiting for word in search.words}, progress)
+        found = self._text_search.find({word for search in waiting for word in search.words}, progress, so_far)
         for search in waiting:
             search.found = {word: found[word] for word in search.words}
 

@@ -17,12 +17,6 @@ def _undo_or_redo(name: str, run: Callable[[TabController], object], shortcuts: 
     )
 
 
-def _select_all(tab: TabController) -> None:
-    if result := tab.view.result:
-        current = tab.view.current
-        tab.view.select_marked(result.shown, int(result.order[0]) if current is None and len(result.order) else current)
-
-
 def _escape(tab: TabController) -> None:
     if tab.review.is_on:
         tab.review.turn(False)
@@ -35,7 +29,7 @@ def _escape(tab: TabController) -> None:
 COMMANDS = (
     _undo_or_redo("undo", lambda tab: tab.actions.undo(), ("Ctrl+Z",), "arrow-u-up-left"),
     _undo_or_redo("redo", lambda tab: tab.actions.redo(), ("Ctrl+Shift+Z", "Ctrl+Y"), "arrow-u-up-right"),
-    on_store("select-all", "Select all", "&Edit", _select_all, ("Ctrl+A",), starts_group=True),
+    on_store("select-all", "Select all", "&Edit", lambda tab: tab.view.select_all(), ("Ctrl+A",), starts_group=True),
     on_store("select-none", "Select none", "&Edit", _escape, ("Esc",)),
     Command("search", "Search", "&Edit", lambda window: window.focus_search(), ("Ctrl+F",), "", needs_store),
 )

@@ -21,6 +21,8 @@ from ebbscope.ui.widgets.builders import input_dialog
 
 from .command import Window, on_loaded_store, run_task, sessions_of
 
+_SEARCHING = "The search has not finished yet."
+
 
 def _save(
     window: Window,
@@ -117,13 +119,25 @@ def _export_plot(window: Window, tab: TabController, _: ViewResult) -> None:
         dialog.open()
 
 
+def _why_not_export_view(tab: TabController, result: ViewResult) -> str:
+    if tab.view.is_searching:
+        return _SEARCHING
+    return "" if len(result.order) else "The table is empty."
+
+
+def _why_not_take_selection(tab: TabController, _: ViewResult) -> str:
+    if tab.view.is_searching:
+        return _SEARCHING
+    return "" if len(tab.view.selection) else "Select some rows first."
+
+
 COMMANDS = (
     on_loaded_store(
         "export-view",
         "Export the view…",
         "&File",
         _export_view,
-        lambda _, result: "" if len(result.order) else "The table is empty.",
+        _why_not_export_view,
         "Save the rows of the table as CSV or JSON.",
         ("Ctrl+Shift+E",),
         starts_group=True,
@@ -133,7 +147,7 @@ COMMANDS = (
         "Export the selection…",
         "&File",
         _export_selection,
-        lambda tab, _: "" if len(tab.view.selection) else "Select some rows first.",
+        _why_not_take_selection,
         "Save the selected rows, with their ids, as CSV or JSON.",
     ),
     on_loaded_store(
@@ -157,7 +171,7 @@ COMMANDS = (
         "Copy rows",
         "&Edit",
         _copy,
-        lambda tab, _: "" if len(tab.view.selection) else "Select some rows first.",
+        _why_not_take_selection,
         f"Copy up to {MAX_ROWS:,} selected rows for a spreadsheet, with secrets masked.",
         ("Ctrl+C",),
     ),

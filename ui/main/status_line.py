@@ -73,8 +73,11 @@ def _summary(tab: TabController) -> str:
     result, parts = tab.view.result, [tab.session.format.name]
     if result:
         shown, total, selected = len(result.order), len(result.snapshot), len(tab.view.selection)
-        parts.append(counted(total, "item") if shown == total else f"{shown:,} of {counted(total, 'item')}")
-        if selected:
+        if found := tab.view.first_matches:
+            parts.append(f"{len(found.order):,} found so far")
+        else:
+            parts.append(counted(total, "item") if shown == total else f"{shown:,} of {counted(total, 'item')}")
+        if selected and not found:
             parts.append(f"{selected:,} selected")
         if tab.session.why_read_only(result.snapshot):
             parts.append("read-only")

@@ -132,7 +132,7 @@ class ItemModel(QAbstractTableModel):
     def is_selected(self, place: int) -> bool:
         result, view = self.result, self._tab.view
         # While rows are being removed, the marks already belong to the next result.
-        return result is not None and result is view.result and bool(view.marked[result.order[place]])
+        return result is not None and result is view.listed and bool(view.marked[result.order[place]])
 
     def _tooltip(self, result: ViewResult, place: int, key: str) -> str:
         rows = result.order[place : place + 1]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
-from PySide6.QtGui import QAction, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QAction, QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
 from ebbscope.app.window.tab_controller import TabController
@@ -48,6 +48,7 @@ class ItemTable(RowTable):
         header.customContextMenuRequested.connect(self.show_column_menu)
         header.sectionClicked.connect(self._sort_by)
         self._view.result_changed.connect(self._show)
+        self._view.first_matches_changed.connect(lambda: self._view.listed and self._show(self._view.listed))
         self._view.selected.connect(self._follow_selection)
         tab.review.changed.connect(self.viewport().update)
         tab.labels.arrived.connect(self.viewport().update)
@@ -59,6 +60,22 @@ class ItemTable(RowTable):
             for area in event.region():  # type: ignore[attr-defined]  # the stubs lack its iterator
                 painter.setClipRect(area)
                 paint_items(painter, area, self, self.items, self._theme)
+            if self._view.first_matches and self.items.rowCount():
+                painter.setClipping(False)
+                self._paint_unfinished(painter)
+
+    def _paint_unfinished(self, painter: QPainter) -> None:
+        """It covers the last row, since a banner would move every row when it comes and goes."""
+        strip = self.viewport().rect()
+        strip.setTop(strip.bottom() - self.rowHeight(0) - 4)
+        painter.fillRect(strip, QColor(self._theme.colors.warn_ground))
+        painter.setPen(QColor(self._theme.colors.text))
+        painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, "Searching… These are only the matches so far.")
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        super().scrollContentsBy(dx, dy)
+        if self._view.first_matches:  # Qt has moved the strip with the rows
+            self.viewport().update()
 
     def _place_of(self, row: int | None) -> int | None:
         return self.items.result.place_of(row) if self.items.result else None
@@ -111,6 +128,8 @@ class ItemTable(RowTable):
     def _choose(self, place: int, modifiers: Qt.KeyboardModifier) -> None:
         if self.items.result is None or not 0 <= place < self.items.rowCount():
             return
+        if self._view.first_matches:  # a range would lack the matches that are still to come
+            modifiers &= ~_Modifier.ShiftModifier
         order, adds = self.items.result.order, bool(modifiers & _Modifier.ControlModifier)
         self._put_cursor(place)
         self.scrollTo(self.items.index(place, 0))
@@ -220,6 +239,8 @@ class ItemTable(RowTable):
             return "" if self._tab.live.error_text else "Loading…"
         if len(result.order):
             return ""
+        if self._view.first_matches:
+            return "Searching…"
         if result.options.query.strip():
             return f"Nothing in “{result.view.title}” matches the search. Try fewer words, or another view."
         return (

@@ -1,6 +1,6 @@
 """Finds the rows that match the search box and each saved view."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from ebbscope.models.core.folded_text import as_name
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot, StateAtTime
 from ebbscope.models.query import Finder, QueryError, Search
+from ebbscope.models.query.text_search import FoundSoFar
 from ebbscope.models.query.vocabulary import Vocabulary
 
 MAX_TEXT_BYTES = 256 * 2**20
@@ -89,15 +90,42 @@ class Searcher:
                 self._parsed[query] = error
         return self._parsed[query]
 
+    def _read_text(self, finder: Finder, search: Search, progress: Progress, so_far: FoundSoFar | None = None) -> None:
+        """The words of the saved views come along."""
+        views = (self._parsed.get(saved_query) for saved_query in self._views.values())
+        finder.read_text([search, *(view for view in views if isinstance(view, Search))], progress, so_far)
+
+    def read_ahead(
+        self,
+        query: str,
+        moment: StateAtTime,
+        progress: Progress,
+        advanced: Callable[[float, Callable[[], Matches]], object],
+    ) -> None:
+        """Looks for the words of a search that is to follow.
+
+        After each page, `advanced` gets the share that is done, and a function that gives the matches so far.
+        """
+        finder = self._finder
+        assert finder is not None
+        search = self._parse(finder, query, progress) if query.strip() else None
+        if not isinstance(search, Search) or search.phrases or not search.lacks_text:
+            return
+
+        def so_far(found: Mapping[str, Mask], searched: Mask) -> None:
+            share = np.count_nonzero(searched) / len(searched)
+            advanced(float(share), lambda: Matches(search.rows_so_far(moment, found, searched), search.asks_for_pruned))
+
+        self._read_text(finder, search, progress, so_far)
+
     def _find(self, finder: Finder, query: str, moment: StateAtTime, progress: Progress) -> Matches:
         if not query.strip():
             return Matches(np.ones(len(finder.snapshot), np.bool_))
         search = self._parse(finder, query, progress)
         try:
             if isinstance(search, Search):
-                if search.lacks_text:  # the words of the saved views come along
-                    views = (self._parsed.get(saved_query) for saved_query in self._views.values())
-                    finder.read_text([search, *(view for view in views if isinstance(view, Search))], progress)
+                if search.lacks_text:
+                    self._read_text(finder, search, progress)
                     finder.read_meanings(search, progress)
                 return Matches(search.rows(moment), search.asks_for_pruned, closeness=search.closeness)
         except QueryError as error:

@@ -1,6 +1,7 @@
 """What the user asks to see in the table, and the rows that result from it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +17,8 @@ from ebbscope.models.core.snapshot import Snapshot, StateAtTime
 from ebbscope.models.query import alphabetical_ranks
 
 from .columns import CONTENT, STRENGTH, TAGS, TEXT, sort_values
-from .search import Searcher, SearchResult
+from .first_matches import FirstMatches
+from .search import Matches, Searcher, SearchResult
 from .sort_order import stable_order
 from .tags import NO_TAGS, TagIndex
 from .views import ALL, Facets, ViewEntry, Views, saved_name
@@ -160,6 +162,35 @@ class ViewResultBuilder:
             snapshot, options, now, moment, entries, view, shown, order, scale, earliest, moved, searched, focused, tags
         )
         return self._last
+
+    def find_first_matches(
+        self, snapshot: Snapshot, options: ViewOptions, progress: Progress, show: Callable[[ViewResult], object]
+    ) -> None:
+        """If only the search has changed, this reads its words for `result`, and shows the matches meanwhile.
+
+        Each is the last result with other rows. Its strengths, its order and the counts of its views are the old ones.
+        """
+        last, facets = self._last, self._facets
+        if not (last and facets and last.snapshot is snapshot and last.searched.closeness is None):
+            return
+        if options == last.options or options != replace(last.options, query=options.query):
+            return
+
+        def show_matches(matches: Matches, even_if_empty: bool) -> bool:
+            assert matches.rows is not None
+            if not (even_if_empty or matches.rows.any()):
+                return False
+            searched = replace(last.searched, rows=matches.rows, asks_for_pruned=matches.asks_for_pruned)
+            views = Views(self._session.format, snapshot, last.moment, searched, self._due_actions, facets)
+            views.add_tags(last.tags, options.view)
+            shown = views.rows(views.focused(last.view.title, last.focused) if options.focus else last.view)
+            if not (even_if_empty or shown.any()):
+                return False
+            order = self._listed_from[shown.take(self._listed_from)]
+            show(replace(last, options=options, shown=shown, order=order, moved=None))
+            return True
+
+        self._searcher.read_ahead(options.query, last.moment, progress, FirstMatches(show_matches))
 
     def _extent(self, snapshot: Snapshot, present: StateAtTime) -> tuple[float, int]:
         strength = present.strength

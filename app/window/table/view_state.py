@@ -21,6 +21,8 @@ from .view_result import Focus, ViewOptions, ViewResult, ViewResultBuilder
 
 PROMPT_PANEL = "prompt"
 _SCRUB_DELAY_SECONDS = 0.12
+_PROGRESS_STEP = 0.1
+"""Each step of a search's progress updates the whole window, which takes time from the search."""
 
 
 def days_from_now(days: int) -> int | None:
@@ -42,6 +44,9 @@ class ViewState:
         self._format = session.format
         self._is_first_snapshot = True
         self.result: ViewResult | None = None
+        self.first_matches: ViewResult | None = None
+        """What an unfinished search has found. Only the table lists it; all else goes by `result`, which is whole."""
+        self._selects_all_next = False
         self.marked: Mask = np.zeros(0, np.bool_)
         """Selected rows, shown or not, so that a row that leaves the view and returns is still selected."""
         self._selected: tuple[Mask | None, Mask | None, Ints] = None, None, NO_ROWS
@@ -52,10 +57,12 @@ class ViewState:
         self.error_text = ""
         self.searched_share: float | None = None
         self.result_changed: Event[[ViewResult]] = Event()
+        self.first_matches_changed: Event[[]] = Event()
         self.selected: Event[[]] = Event()
         self.event_marked: Event[[]] = Event()
         self.changed: Event[[]] = Event()
         self._snapshot: Snapshot | None = None
+        self._worker = worker
         self._builder = ViewResultBuilder(session)
         self._results: LatestOnlyRunner[ViewResult] = LatestOnlyRunner(worker, self._take, self._fail, self._advance)
         self._tag_reader = TagReader(session.store)
@@ -87,6 +94,7 @@ class ViewState:
         """Changes fields of the view options, and asks for a new result. With no changes, only the clock moves on."""
         snapshot, earlier, options = self._snapshot, self.options, replace(self.options, **changes)
         self.options = options
+        self._selects_all_next &= (options.query, options.view) == (earlier.query, earlier.view)
         if snapshot is not None:
             outdated = (options.query, options.sort) != (earlier.query, earlier.sort)
             self._results.request(partial(self._result, snapshot, options), interrupt=outdated)
@@ -100,6 +108,9 @@ class ViewState:
         if options.scrubbing and self.options.scrubbing and self.result and self.result.is_crowded:
             time.sleep(_SCRUB_DELAY_SECONDS)
             options = self.options if self.options.scrubbing else options
+        self._builder.find_first_matches(
+            snapshot, options, progress, lambda found: self._worker.deliver(partial(self._take_first_matches, found))
+        )
         return self._builder.result(snapshot, options, progress, self._tags)
 
     def choose_view(self, key: str) -> None:
@@ -116,14 +127,22 @@ class ViewState:
         self.select_none()
         self._to_select = self.options.focus if select else None
 
+    def _take_first_matches(self, found: ViewResult) -> None:
+        if found.options.query == self.options.query:
+            self.first_matches = found
+            self.first_matches_changed.fire()
+            self.changed.fire()
+
     def _take(self, result: ViewResult) -> None:
-        earlier, self.result = self.result, result
+        earlier, self.result, self.first_matches = self.result, result, None
         if earlier is None or earlier.snapshot is not result.snapshot:
             self._carry_selection(result)
         self.error_text, self.searched_share = "", None
         self.result_changed.fire(result)
         if self._to_select and self._to_select is result.options.focus is self.options.focus:
             self.select(result.focused)
+        if self._selects_all_next and not self.is_searching:
+            self.select_all()
         self.changed.fire()
 
     def _carry_selection(self, result: ViewResult) -> None:
@@ -134,13 +153,26 @@ class ViewState:
         self._current = int(moved[self._current]) if self._current >= 0 else -1
 
     def _advance(self, done: int, total: int) -> None:
-        if done:
+        if done and (self.searched_share is None or abs(done / total - self.searched_share) >= _PROGRESS_STEP):
             self.searched_share = done / total
             self.changed.fire()
 
     def _fail(self, error: EbbscopeError) -> None:
         self.error_text, self.searched_share = str(error), None
+        self.first_matches, self._selects_all_next = None, False
+        self.first_matches_changed.fire()
         self.changed.fire()
+
+    @property
+    def listed(self) -> ViewResult | None:
+        """What the table lists."""
+        return self.first_matches or self.result
+
+    @property
+    def is_searching(self) -> bool:
+        """Whether the whole result of the search in the box is still to come."""
+        is_behind = self.result is not None and self.result.options.query != self.options.query
+        return self.first_matches is not None or (is_behind and not self.error_text)
 
     @property
     def is_up_to_date(self) -> bool:
@@ -148,7 +180,9 @@ class ViewState:
         shown, wanted = self.result.options if self.result else None, self.options
         if shown and wanted.at is None and shown.at is not None:  # the slider has just come back to today
             return False
-        return shown is not None and (shown.query, shown.view, shown.focus) == (wanted.query, wanted.view, wanted.focus)
+        if shown is None or self.first_matches:
+            return False
+        return (shown.query, shown.view, shown.focus) == (wanted.query, wanted.view, wanted.focus)
 
     @property
     def selection(self) -> Ints:
@@ -180,6 +214,14 @@ class ViewState:
         self.marked = marked
         self._set_current(-1 if current is None else current)
 
+    def select_all(self) -> None:
+        """During a search, it waits for all the matches."""
+        if self.is_searching:
+            self._selects_all_next = True
+        elif result := self.result:
+            current = self.current
+            self.select_marked(result.shown, int(result.order[0]) if current is None and len(result.order) else current)
+
     def select_none(self) -> None:
         self.select(NO_ROWS)
 
@@ -191,7 +233,7 @@ class ViewState:
     def _set_current(self, current: int) -> None:
         if current != self._current:
             self.marked_event = None
-        self._current, self._to_select = current, None
+        self._current, self._to_select, self._selects_all_next = current, None, False
         self.selected.fire()
         self.changed.fire()
 
