@@ -75,7 +75,7 @@ class ActionRunner(ForegroundTask):
         return ""
 
     def _why_not_at_this_time(self, names: Collection[str]) -> str:
-        """The future is where one sees what needs protecting, so pins and keeps can be set and taken back there."""
+        """Pin, Keep, undo and redo also work at a future date, since that is where users see what is about to go."""
         at = self._view.options.at
         protects = bool(names) and all(name in (*OWN_ACTIONS, "undo", "redo") for name in names)
         if at is None or (protects and at > instants.now()):
@@ -259,7 +259,10 @@ class ActionRunner(ForegroundTask):
     def clear_history(self, previewed: "ClearPlan") -> None:
         def finish(_: None) -> None:
             self._live.refresh()
-            self.noticed.fire(Notice(f"Cleared {counted(len(previewed.steps), 'step')} of the history.", "done"))
+            cleared = (
+                f"{counted(len(previewed.steps), 'step')} of the history" if previewed.steps else "what was listed"
+            )
+            self.noticed.fire(Notice(f"Cleared {cleared}.", "done"))
 
         self._run("Clearing the history", lambda _: self._session.clear_history(previewed), finish, writes=True)
 
