@@ -1,6 +1,6 @@
 """Each store of the demo says inside itself that it is one, and where it was written.
 
-So neither a copy of it nor another store that was put in its place passes for the demo's.
+So neither a copy of it nor another store that was put in its place is mistaken for the demo's.
 """
 
 import json

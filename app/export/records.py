@@ -118,7 +118,7 @@ def plain(value: Any) -> Any:
 
 
 def _with_ids_noted(value: Any) -> Any:
-    """A record, or a list of records, whose items are named under `id` or `ids`."""
+    """Tells the masking that the values under `id` or `ids` of a record, or a list of records, are ids and no keys."""
     for record in value if isinstance(value, list | tuple) else [value]:
         if isinstance(record, dict):
             ids = record.get("ids")

@@ -39,7 +39,7 @@ class ActionRequest:
 
 
 def _require_one_item_each(session: Session, snapshot: Snapshot, rows: Ints) -> None:
-    """An agent may give one id to items of two kinds, such as a memory and a relationship."""
+    """Refuses an id that the agent has given to items of two kinds, such as a memory and a relationship."""
     kinds: dict[str, str] = {}
     for _, (kind, item_id), _ in labelled(session.store, snapshot, rows):
         if kinds.setdefault(item_id, kind) != kind:

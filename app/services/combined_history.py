@@ -25,7 +25,7 @@ def combined_history(session: StoreSession, snapshot: Snapshot | None) -> Histor
 
 
 def _steps_within(session: StoreSession, addresses: Collection[str]) -> Iterator[Step]:
-    """For a store that many projects use. A step that also changed one project's store is left to that project."""
+    """The steps of a store that many projects use, without those that also changed a store outside `addresses`."""
     links = links_by_step(session)
     for step in session.journal.history().steps:
         if all(not link.address or link.address in addresses for link in links.get(step.at, ())):
@@ -42,7 +42,7 @@ def _steps_of_owners(session: StoreSession, snapshot: Snapshot, owners: dict[str
     for address, rows in owners.items():
         owner = session.session_at(address)
         for step in _steps_within(owner, owners):
-            # A history that is the file's alone counts whole, also a step that added an entry and is undone.
+            # If the history belongs to this one file, every step counts, even one whose items are no longer there.
             if owner.data_folder.location == address or _changes_any(owner, step, snapshot, rows):
                 yield replace(step, owner=address)
 

@@ -24,7 +24,7 @@ PAIRS_FILE = "pairs.json"
 VIEWS_FILE = "views.json"
 _HISTORY_FILES = (JOURNAL_FILE, MARKS_FILE, REVIEW_FILE, PAIRS_FILE, VIEWS_FILE)
 _SET_ASIDE = "aside-"
-"""Starts the name of a folder whose store has given way to another at its location."""
+"""Starts the name of a folder whose store has been replaced by another at the same location."""
 _LOCK_TIMEOUT_SECONDS = 2.0
 
 
@@ -81,11 +81,11 @@ class HistoryFolder:
 
     @property
     def has_history(self) -> bool:
-        """Whether it holds anything that the user made, which the record of the last look is not."""
+        """Whether it holds anything that the user made. The log of the agent's activity does not count."""
         return any(fingerprint(self.path / name) for name in _HISTORY_FILES)
 
     def has_lost_its_store(self, place: Place) -> bool:
-        """For a server that cannot be told without connecting to it, which the user has not asked for."""
+        """Whether its store is no longer at that place. A server counts as gone, since checking would connect to it."""
         return self.path.name.startswith(_SET_ASIDE) or place.is_on_server or not is_still_there(place)
 
     def _rename(self, destination: Path) -> None:
@@ -113,7 +113,7 @@ class HistoryFolder:
 
 
 def other_histories(own: HistoryFolder) -> Iterator[tuple[HistoryFolder, Identity]]:
-    """Those of all other stores. One that cannot be read is reported when its own store is opened."""
+    """The history folders of all other stores. One that cannot be read is reported when its own store is opened."""
     for path in sorted(own.path.parent.glob("*")):
         folder = HistoryFolder(path)
         with suppress(EbbscopeError):

@@ -59,6 +59,7 @@ def _step_of(session: StoreSession, link: Link) -> Step | None:
 
 
 def _save(session: StoreSession, links: Sequence[Link]) -> None:
+    """Gives each of the stores the whole list of links, in which its own address is empty."""
     for link in links if len(links) > 1 else ():
         other = session.session_at(link.address)
         named = [each._replace(address="" if each is link else each.address or session.address) for each in links]

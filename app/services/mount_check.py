@@ -9,6 +9,7 @@ from ebbscope.models.core.snapshot import Snapshot
 
 
 def doubtful_mount(databases: Iterable[SqliteBackend]) -> str:
+    """Names the first network or VM file system that one of the files is on, or returns an empty string."""
     return next(filter(None, (shared_file_system(database.path) for database in databases)), "")
 
 

@@ -60,7 +60,7 @@ def _users_rules(project: Project, read_only: bool) -> list[Session]:
 
 
 def _open_project(folder: Path, project: Project, read_only: bool, inside: Detected | None = None) -> list[Session]:
-    """In front is a store that the folder has always opened, or else the comparison, which has all of the items."""
+    """Opens a project's stores in the order of their tabs: the folder's default stores, the comparison, the rest."""
     held, errors = inside.stores if inside else [], [*project.errors, *(inside.errors if inside else ())]
     defaults = [str(store.path) for store in held if store.is_default]
     others = [str(store.path) for store in held if not store.format.holds_rules or project.spare_rules]
@@ -82,7 +82,11 @@ def _open_project(folder: Path, project: Project, read_only: bool, inside: Detec
 
 
 def open_working_folder(folder: Path, read_only: bool, profile: Path | None = None) -> list[Session]:
-    """In the home folder, where a start from the menu also is, what applies everywhere is left to the welcome page."""
+    """Opens the stores for a start without arguments.
+
+    A start from the desktop's menu is in the home folder. There, the stores that apply in all projects are not opened,
+    so that the welcome page appears.
+    """
     project = project_at(folder, home())
     own = [store.address for store in project.stores if not store.is_user_wide]
     if profile or is_above_projects(folder):

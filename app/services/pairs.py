@@ -50,7 +50,7 @@ class Side(NamedTuple):
 
     @property
     def content(self) -> tuple[str, list[list[str]], OtherFields]:
-        """It is equal for copies. `other_fields` has the capitals that carry meaning."""
+        """What copies have in common. Case is ignored, but `other_fields` has the capitals that carry meaning."""
         return self.lead, [part.casefold().split() for part in self.parts], self.other_fields
 
     @property

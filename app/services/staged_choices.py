@@ -53,6 +53,7 @@ class StagedChoices:
         self._saved_as: defaultdict[int, set[Name]] = defaultdict(set)
         """The names under which each key was saved. They are needed once the item is gone or its id has changed."""
         self._gone: set[Name] = set()
+        """The saved names that no item had at the last read. They are dropped when the review ends."""
 
     def _items(self, snapshot: Snapshot, rows: Ints) -> dict[int, tuple[Name, ItemStamp]]:
         """Maps each item's key to what identifies it in the file."""

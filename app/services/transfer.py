@@ -36,6 +36,7 @@ _READ: tuple[Load, ...] = ("loaded", "on demand")
 
 
 def transfer_action(name: str, snapshot: Snapshot | None) -> Action | None:
+    """The copy or move action of that name, if the store has a file to add items to."""
     if name not in SUMMARIES or snapshot is None or not (files := snapshot.destinations):
         return None
     return Action(name, SUMMARIES[name], options=(Option(TO, "To", files[0], choices=files),))

@@ -51,6 +51,7 @@ def _prompt_effects_since(session: StoreSession, before: Snapshot) -> Sequence[E
 
 
 def what_the_agent_does_next(session: StoreSession, outcome: Outcome) -> tuple[str, ...]:
+    """Warnings about what the agent will do by itself to the items that were just undone or redone."""
     try:
         snapshot = session.snapshot(Progress())
     except EbbscopeError:  # the step is done all the same, and the next read reports the cause

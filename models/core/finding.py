@@ -59,5 +59,10 @@ class Finding:
     """In a comparison of stores: a sentence for each of its first items, on where it is and which agents load it."""
 
     @property
+    def short_why(self) -> str:
+        """The first sentence of `why`."""
+        return f"{self.why.partition('. ')[0].rstrip('.')}."
+
+    @property
     def has_bulk_fix(self) -> bool:
         return self.fix is not None and not self.fix.only_alone

@@ -16,7 +16,7 @@ _ABOUT = "The right item gets this text, and the left one is pruned. It starts w
 
 
 class MergeDialog(Dialog):
-    """Has a field for each text that a merge can write. Secrets are masked, and put back."""
+    """Has a field for each text that a merge can write. Secrets are masked in it, and put back on saving."""
 
     def __init__(
         self, parent: QWidget, draft: Mapping[Option, str], chosen: Callable[[dict[str, str]], object]

@@ -104,7 +104,7 @@ class PairReviewDialog(Dialog):
         review, finding = self._review, pair.entry.finding
         measured = f", similarity {finding.similarity:.2f}" if finding.similarity else ""
         self.title.setText(f"{pair.heading}: pair {review.place + 1:,} of {len(review.pairs):,}{measured}")
-        self.why.setText(one_line(f"{finding.why.partition('. ')[0].rstrip('.')}."))
+        self.why.setText(one_line(finding.short_why))
         stretches = marked_differences(shown_text(pair.left), shown_text(pair.right))
         strength_name = self._tab.session.format.strength_name
         for place, (side, other) in enumerate([(pair.left, pair.right), (pair.right, pair.left)]):

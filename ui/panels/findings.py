@@ -149,7 +149,7 @@ class FindingsPanel(Panel):
         if line := self.list.line:
             first, items = line.entries[0].finding, sum(len(entry.finding.keys) for entry in line.entries)
             whole = f"{line.group.title}: {counted(len(line.entries), 'finding')} on {counted(items, 'item')}"
-            example = f"For example: {one_line(first.title, 70)}\n{first.why.partition('. ')[0].rstrip('.')}."
+            example = f"For example: {one_line(first.title, 70)}\n{first.short_why}"
             own_why = "\n".join((*(one_line(place, 600) for place in first.places), first.why))
             title, why = (first.title, own_why) if len(line.entries) == 1 else (whole, example)
             keys = "" if line.entry else f'<p style="margin:4px 0 0 0; color:{self.theme.colors.muted}">{_KEYS}</p>'

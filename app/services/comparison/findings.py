@@ -38,7 +38,7 @@ def of_members(snapshot: Snapshot, at: int, progress: Progress) -> Iterator[Find
 
 
 def _is_ruled_out(snapshot: Snapshot, code: str, rows: Ints, whole_rows: Callable[[Ints], WholeRows]) -> bool:
-    """Whether its items are all in one store, which would not report it."""
+    """Whether a finding's items are all in one store, whose own checks would not report it."""
     origins = [origin_at(snapshot, row) for row in rows.tolist()]
     if len({origin.member for origin in origins}) != 1:
         return False

@@ -34,7 +34,7 @@ class Origin(NamedTuple):
     loads: dict[str, Load]
     """By agent. It is empty for an item that is in no prompt."""
     scope: int
-    """Its own store compares it only with items that have the same."""
+    """Its own store compares it only with items that have the same scope."""
 
     @property
     def key(self) -> int:
@@ -56,6 +56,7 @@ def by_member(snapshot: Snapshot, rows: Ints) -> Iterator[tuple[Member, dict[int
 
 
 def translated(keys: Ints, known: dict[int, int]) -> Ints:
+    """Turns a store's own keys into those of the comparison."""
     return np.array([known.get(key, key) for key in keys.tolist()], np.int64)
 
 
@@ -66,7 +67,7 @@ def place_of(record: Record) -> str:
 
 
 def records_of(member: Member, snapshot: Snapshot, prompts: Sequence[Prompt], taken: set[Path]) -> Iterator[Record]:
-    """Leaves out the files that are `taken`. A line that two stores list would pass for a copy of itself."""
+    """A store's items, without those in the `taken` files. A line that two stores list would look like a duplicate."""
     store, loads = member.session.store, loads_by_item(prompts)
     places = {entry.name: (file, entry) for prompt in prompts for file, entry in prompt.entries}
     contents = {row: text for rows, texts in store.contents(snapshot) for row, text in zip(rows, texts, strict=True)}

@@ -80,7 +80,7 @@ class Review:
         self.error_text = str(error)
         self.changed.fire()
 
-    def _mask_of(self, snapshot: Snapshot, *keys: Ints) -> Mask:
+    def _rows_with_keys(self, snapshot: Snapshot, *keys: Ints) -> Mask:
         mask = np.zeros(len(snapshot), np.bool_)
         mask[snapshot.rows_found(np.concatenate(keys))] = True
         return mask
@@ -88,7 +88,7 @@ class Review:
     def _waiting(self, result: ViewResult) -> Mask:
         """Returns the items that the review has yet to ask about."""
         chosen = np.fromiter(self.choices, np.int64, len(self.choices))
-        done = self._mask_of(result.snapshot, chosen, *self._visited) | result.snapshot.protected(result.now)
+        done = self._rows_with_keys(result.snapshot, chosen, *self._visited) | result.snapshot.protected(result.now)
         return result.shown & ~(done | result.snapshot.pruned)
 
     @property

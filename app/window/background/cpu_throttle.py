@@ -26,5 +26,5 @@ class CpuThrottle:
         try:
             yield
         finally:
-            paid_off_at = max(self._next_run_at, earliest) + (time.thread_time() - started) / self._share
-            self._next_run_at = min(paid_off_at, time.monotonic() + self._max_pause_seconds)
+            within_share_at = max(self._next_run_at, earliest) + (time.thread_time() - started) / self._share
+            self._next_run_at = min(within_share_at, time.monotonic() + self._max_pause_seconds)
