@@ -9,11 +9,11 @@ from ebbscope.app.services.purge import (
     NO_COPIES,
     StoreErasure,
     beyond_reach,
+    caches_note,
     find_copies,
     plan_erasure,
     purge,
     store_note,
-    vectors_note,
     why_not_erase,
 )
 from ebbscope.app.services.session import Session
@@ -35,7 +35,7 @@ def run_purge(session: Session, arguments: Namespace, progress: Progress) -> Non
     if arguments.erase_from_store:
         erasure = plan_erasure(session, found, progress)
         warnings = list(filter(None, [why_not_erase(session, session.snapshot(progress))]))
-    warnings += filter(None, [vectors_note(session)])
+    warnings += filter(None, [caches_note(session)])
     if arguments.apply:
         erasure = purge(session, found, arguments.possible_keys, erasure, progress)
     copies, left = split(found, arguments.possible_keys)

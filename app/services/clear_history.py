@@ -107,5 +107,6 @@ def clear(data_folder: StoreDataFolder, marks: Marks, previewed: ClearPlan) -> N
         marks.erase_texts(now.before)
         clear_activity(data_folder, now.before)
         delete_vectors(data_folder)
+        data_folder.delete_cache()
         compact(data_folder.folder / JOURNAL_FILE)
         compact(marks.backend.path)

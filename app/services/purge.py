@@ -106,10 +106,14 @@ def store_note(session: Session) -> str:
     return f"The store itself is not touched. {where_copies_remain(session.format)}"
 
 
-def vectors_note(session: Session) -> str:
-    """Says that a purge also deletes the saved vectors, from which a text can be partly guessed, if there are any."""
-    has_any = vectors_saved_at(session.data_folder) is not None
-    return "A purge also deletes the vectors that were saved for comparing by meaning." if has_any else ""
+def caches_note(session: Session) -> str:
+    """Names the caches that a purge deletes, if there are any. A text can be partly guessed from its vector."""
+    caches = []
+    if vectors_saved_at(session.data_folder) is not None:
+        caches.append("the vectors that were saved for comparing by meaning")
+    if session.data_folder.cache_folder.exists():
+        caches.append("the numbers and tags that were saved to open the store quickly")
+    return f"A purge also deletes {', and '.join(caches)}." if caches else ""
 
 
 def why_not_erase(session: Session, snapshot: Snapshot) -> str:
@@ -168,6 +172,7 @@ def purge(
         Purger(each.data_folder, each.marks).purge(own, progress, with_possible)
         purge_activity(each.data_folder, with_possible)
         delete_vectors(each.data_folder)
+        each.data_folder.delete_cache()
     return done
 
 

@@ -124,6 +124,8 @@ class Session:
         if self._latest is None or self._latest[0] != token:
             now = instants.now() if now is None else now
             if self._read is None:
+                if self.checks_quickly and not self._mount:  # Files that another machine writes may look unchanged.
+                    self.store.use_disk_cache(self.data_folder)
                 snapshot = self.store.load(now, progress, first_rows, self.checks_quickly)
             elif self._read[0] == token[0]:
                 snapshot = self._read[1].following(self._read[1])
@@ -141,6 +143,11 @@ class Session:
             marked = marked.with_prompt_field(now) if self.format.has_prompt else marked
             self._latest = token, self._with_notes(with_mount_warning(marked, self._mount, self.trusts_locks))
         return self._latest[1]
+
+    def save_disk_cache(self) -> None:
+        """Saves what the next window needs to open a large store quickly. It must not run beside a load."""
+        if not self.is_locked and not self.question:
+            self.store.save_disk_cache()
 
     def history(self) -> History:
         """The store's steps, with those in the files that it shares with other projects, as of the last read."""

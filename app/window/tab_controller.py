@@ -65,7 +65,8 @@ class TabController:
         if self.actions.doing:
             return self.actions.doing, self.actions.done_share
         if self.live.is_loading:
-            return "Loading", self.live.loaded_share or None
+            is_cached = self.live.snapshot is not None and self.live.snapshot.is_cached
+            return "Checking" if is_cached else "Loading", self.live.loaded_share or None
         return None if self.view.searched_share is None else ("Searching", self.view.searched_share)
 
     def toggle_reveal(self) -> None:
@@ -90,6 +91,7 @@ class TabController:
                 self.review.close()
                 self.findings.pair_review.close()
                 self.activity.close()
+            self.session.save_disk_cache()
             self.session.close()
 
         for worker in self._workers:

@@ -2,12 +2,13 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from itertools import repeat
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
+from ebbscope.models.core.arrays import Cells
 from ebbscope.models.core.edits import Edit, Row, Value
 from ebbscope.models.core.page_size import PageSize
 
@@ -59,6 +60,16 @@ class Database(Backend, ABC):
     @abstractmethod
     def _run(self, sql: str, parameters: Sequence[Value]) -> tuple[list[str], list[Any]]:
         """The names of the columns, and every row."""
+
+    @abstractmethod
+    def another(self) -> Self:
+        """The same database through a connection of its own, so that two queries can run at once. Close it."""
+
+    @abstractmethod
+    def joined_columns(
+        self, columns: Sequence[str], reals: Collection[str], rest: str, parameters: Sequence[Value]
+    ) -> list[Cells] | None:
+        """The columns of `SELECT columns rest ORDER BY 1`, or None. See `joined_columns.py`."""
 
     def rows(self, sql: str, parameters: Sequence[Value] = ()) -> list[Any]:
         return self._run(sql, parameters)[1]

@@ -9,22 +9,24 @@ import os
 import re
 import threading
 import time
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import psycopg
 from psycopg.abc import RV, Buffer, PQGen
 from psycopg.adapt import Loader
 from psycopg.types.string import TextLoader
 
+from ebbscope.models.core.arrays import Cells
 from ebbscope.models.core.edits import Value
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.wording import one_line
 
 from .addresses import Server, make_url
 from .base import Database, quoted
+from .joined_columns import on_postgres
 from .sql_edits import SqlTransaction
 
 CONNECT_TIMEOUT_SECONDS = 4
@@ -145,6 +147,16 @@ class PostgresBackend(Database):
                     if was_connected:  # the server may only have restarted
                         return self._run(sql, parameters)
                 raise postgres_problem(self.server, error) from None
+
+    def another(self) -> Self:
+        return type(self)(self.server)
+
+    def joined_columns(
+        self, columns: Sequence[str], reals: Collection[str], rest: str, parameters: Sequence[Value]
+    ) -> list[Cells] | None:
+        names = [f"c{place}" for place in range(len(columns))]
+        rows = f"(SELECT {', '.join(columns)} {rest} ORDER BY 1) AS page({', '.join(names)})"
+        return on_postgres(lambda what: self.rows(f"SELECT {what} FROM {rows}", parameters)[0], names)
 
     def tables(self) -> set[str]:
         own = "relnamespace <> 'pg_catalog'::regnamespace AND pg_table_is_visible(oid)"

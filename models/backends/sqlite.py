@@ -3,26 +3,35 @@
 Never open such a file in any other way: closing a plain handle drops every SQLite lock that this process holds on it.
 """
 
+import copy
 import os
 import sqlite3
 import stat
 import threading
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from xxhash import xxh3_64_hexdigest
+
+from ebbscope.models.core.arrays import Cells
 from ebbscope.models.core.edits import Value
 from ebbscope.models.core.errors import EbbscopeError, cannot
 from ebbscope.models.core.progress import Progress
 
 from .base import Database, Fingerprint, fingerprint
+from .joined_columns import on_sqlite
 from .sqlite_copy import copy_database
 from .sqlite_edits import SqliteTransaction, bound, decode_leniently, take_write_lock
 
 READ_TIMEOUT_SECONDS = 2.0
 WRITE_TIMEOUT_SECONDS = 5.0
 MAX_VALUE_BYTES = 128 * 2**20
+SETTLED_SECONDS = 2.0
+"""Some disks keep times in steps of up to this, so a second write within it might leave a file's time as it is."""
+_MAX_HASHED_LOG_BYTES = 256 * 2**20
 SIDE_FILES = ("-wal", "-shm", "-journal")
 
 _CAUSES = {
@@ -200,6 +209,25 @@ class SqliteBackend(Database):
                     raise
             return run(reader, decode_leniently)
 
+    def another(self) -> Self:
+        with self._mutex:
+            other = copy.copy(self)  # with what is known of the file and its log
+        other._mutex, other._reader, other._unlocked_state = threading.RLock(), None, None
+        return other
+
+    def joined_columns(
+        self, columns: Sequence[str], reals: Collection[str], rest: str, parameters: Sequence[Value]
+    ) -> list[Cells] | None:
+        """SQLite nearly always takes the rows in the order of the key. Asking it to would cost a fifth more."""
+        try:
+            found = on_sqlite(lambda what: self.rows(f"SELECT {what} {rest}", parameters)[0], columns, reals)
+        except EbbscopeError as error:  # JSON cannot hold a blob, and the whole may be too long
+            if is_lock(error):
+                raise
+            return None
+        keys = list(found[0]) if found else []
+        return found if set(map(type, keys)) == {int} and keys == sorted(keys) else None
+
     def tables(self) -> set[str]:
         return {name for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
@@ -214,6 +242,26 @@ class SqliteBackend(Database):
         with self._mutex:
             version = self.rows("PRAGMA data_version")
             return (self._openings, version[0]) if version else None
+
+    def state_on_disk(self) -> str | None:
+        """Like `token`, but it can be compared between processes. None where the files do not tell for certain.
+
+        The log goes by its content, since Windows may not update the time of a file that is held open. Unlike the
+        database, it has no locks that reading it could drop.
+        """
+        self.token()  # which refuses a log that is not a plain file
+        wal, journal = (log if log and log.size else None for log in self._logs())
+        try:
+            found = self.path.stat()
+            written_at = max(found.st_mtime_ns, *(log.modified if log else 0 for log in (wal, journal)))
+            if self.refusal or time.time() - written_at / 1e9 < SETTLED_SECONDS:
+                return None
+            if wal and wal.size > _MAX_HASHED_LOG_BYTES:
+                return None
+            log = xxh3_64_hexdigest(self._wal.read_bytes()) if wal else ""
+        except OSError:
+            return None
+        return repr((found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns, log, journal))
 
     @contextmanager
     def writer(self) -> Iterator[sqlite3.Connection]:

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Cells = Sequence[Any] | NDArray[Any]
+"""The values of one column of a table, as they were read."""
 
 NO_ROWS: Ints = np.empty(0, np.int64)
 ROWS_IN_CACHE = 32_000
@@ -29,6 +31,15 @@ class Categories:
         known: dict[str, int] = {}
         codes = np.fromiter((known.setdefault(word, len(known)) for word in words), np.int32)
         return cls(codes, tuple(known))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Categories"]) -> "Categories":
+        known: dict[str, int] = {}
+        codes = [
+            np.array([known.setdefault(word, len(known)) for word in part.labels], np.int32).take(part.codes)
+            for part in parts
+        ]
+        return cls(np.concatenate(codes), tuple(known))
 
     def __getitem__(self, row: int) -> str:
         return self.labels[int(self.codes[row])]

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
 from .arrays import NO_ROWS, Categories, Floats, Ints, Mask
 from .detail import Section
@@ -113,14 +114,26 @@ class _KeyIndex:
         return found[1:]
 
 
+def _lasting_hash(value: Hashable) -> int:
+    """Unlike `hash`, it gives a value from a database the same number in every process."""
+    if isinstance(value, str):
+        return xxh3_64_intdigest(value.encode(errors="surrogatepass"))
+    return xxh3_64_intdigest(value or b"", seed=1) if isinstance(value, bytes | None) else hash(value) % 2**64
+
+
 def item_key(kind: str, item_id: Hashable) -> int:
     """An item's entry in `Snapshot.keys`. It comes from the id, since rows move and SQLite reuses rowids."""
-    return hash(kind) ^ hash(item_id)
+    unsigned = _lasting_hash(kind) ^ _lasting_hash(item_id)
+    return unsigned - 2**64 if unsigned >> 63 else unsigned
 
 
-def item_keys(kind: str, ids: Sequence[Hashable]) -> Ints:
+def item_keys(kind: str, ids: Sequence[Any]) -> Ints:
     """`item_key` for many ids."""
-    return np.fromiter(map(hash, ids), np.int64, len(ids)) ^ hash(kind)
+    try:
+        hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, ids)), np.uint64, len(ids))
+    except (TypeError, UnicodeError):  # not all of them are valid text
+        hashes = np.fromiter(map(_lasting_hash, ids), np.uint64, len(ids))
+    return (hashes ^ np.uint64(_lasting_hash(kind))).view(np.int64)
 
 
 def _nothing_upcoming(rows: Ints) -> Upcoming:
@@ -209,7 +222,7 @@ class Snapshot:
     """The items of a store of any format. Every method is pure and safe on any thread."""
 
     keys: Ints
-    """A number for each item, from `item_key`. It stays the same across reloads, but only within one process."""
+    """A number for each item, from `item_key`. It stays the same across reloads. Only a cache may keep it longer."""
     kind: Categories
     status: Categories
     pruned: Mask
@@ -239,6 +252,8 @@ class Snapshot:
     """Why this store must not be written, if so."""
     complete: bool = True
     """False for the first rows of a store that is still being read."""
+    is_cached: bool = False
+    """Whether those are all its rows as they were saved earlier, which may be out of date."""
     read_as: str = ""
     """Tells apart ways of reading one file that give its items other ids or texts, such as two profiles."""
     curve: Curve = field(default_factory=Curve)

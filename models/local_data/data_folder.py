@@ -2,15 +2,19 @@
 
 import hashlib
 import os
+import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ebbscope.models.core.errors import EbbscopeError, os_cause
+from ebbscope.models.core.errors import EbbscopeError, cannot, os_cause
 
 JOURNAL_FILE = "journal.db"
 MARKS_FILE = "marks.db"
 LOCATION_FILE = "location.txt"
+_CACHE_FOLDER = "cache"
+_CACHE_DAYS = 30
 
 
 class StoreDataFolder:
@@ -40,6 +44,26 @@ class StoreDataFolder:
         except OSError as error:
             raise self._problem(error) from error
         return path
+
+    @property
+    def cache_folder(self) -> Path:
+        """Holds the columns of a large store as they were last read."""
+        return self.folder / _CACHE_FOLDER
+
+    def make_cache_folder(self) -> None:
+        """Makes it anew. It also deletes the old caches of other stores, which are large and may be unused."""
+        for folder in self.folder.parent.glob(f"*/{_CACHE_FOLDER}"):
+            if folder == self.cache_folder or time.time() - folder.stat().st_mtime > _CACHE_DAYS * 24 * 3600:
+                shutil.rmtree(folder, ignore_errors=True)
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        self.cache_folder.mkdir(0o700, exist_ok=True)
+
+    def delete_cache(self) -> None:
+        try:
+            with suppress(FileNotFoundError):
+                shutil.rmtree(self.cache_folder)
+        except OSError as error:
+            raise cannot(f"delete {self.cache_folder}", error) from error
 
     @contextmanager
     def lock(self, timeout_seconds: float) -> Iterator[None]:

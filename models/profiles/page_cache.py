@@ -44,7 +44,7 @@ class PageCache:
         names = sorted({name for expression in expressions for name in expression.reads})
         reals = [name for name in names if _REAL_TYPE.search(table.types[name])]
         checksum = checksum_sql([name for name in names if name not in reals], reals)
-        rows = row_cache.Source(table.name, quoted(table.rowid), "", checksum, depends_on=expressions)
+        rows = row_cache.Source(table.name, quoted(table.rowid), (), checksum, depends_on=expressions)
         if any(_SUB_QUERY.search(expression.sql) for expression in expressions):
             size = 0  # It may scan a whole table for each page, so the pages stay large.
         cached = []

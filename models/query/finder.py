@@ -11,13 +11,14 @@ from ebbscope.models.core.errors import Cancelled, EbbscopeError
 from ebbscope.models.core.folded_text import as_name, searchable
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot, StateAtTime
+from ebbscope.models.core.tags import Tags
 from ebbscope.models.formats.common.store import Store
 
 from .comparisons import Test
 from .errors import QueryError, Span, advice, cited, closest
 from .syntax import FIELD, Group, Node, Not, Term, Text, parse
 from .terms import Terms
-from .text_search import FoundSoFar, Tags, TextSearch
+from .text_search import FoundSoFar, TextSearch
 from .vocabulary import BY_MEANING, Vocabulary, search_named
 
 MAX_TERMS = 200
@@ -160,7 +161,7 @@ class Finder:
 
     def tags(self, progress: Progress) -> Tags:
         if self._tags is None:
-            self._tags = Tags.read(self._store, self.snapshot, progress)
+            self._tags = self._store.tag_arrays(self.snapshot, progress)
         return self._tags
 
     def vocabulary(self, views: Mapping[str, str]) -> Vocabulary:

@@ -12,12 +12,12 @@ from ebbscope.models.core.folded_text import as_name
 from ebbscope.models.core.instants import NO_TIME
 from ebbscope.models.core.prompt_budget import NEXT_PROMPT
 from ebbscope.models.core.snapshot import StateAtTime
+from ebbscope.models.core.tags import Tags
 from ebbscope.models.formats.common.store import Store
 
 from .comparisons import Test, number_test, time_test, utc_day_note
 from .errors import QueryError, advice, cited, closest
 from .syntax import Term
-from .text_search import Tags
 from .vocabulary import Vocabulary
 
 _FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}

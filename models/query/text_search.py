@@ -1,11 +1,10 @@
 """Reads the text of a store in one pass, to find many words in it or to sort the items by it."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from ebbscope.models.core.arrays import Categories, Ints, Mask
+from ebbscope.models.core.arrays import Ints, Mask
 from ebbscope.models.core.folded_text import folded
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot
@@ -81,23 +80,3 @@ class TextSearch:
                 so_far(found, searched)
         self._found = dict(list((self._found | found).items())[-_MAX_CACHED_WORDS:])
         return found
-
-
-class Tags(NamedTuple):
-    """The tags of all items, with one entry for each tag of each item."""
-
-    rows: Ints
-    words: Categories
-
-    @classmethod
-    def read(cls, store: Store, snapshot: Snapshot, progress: Progress) -> "Tags":
-        owners: list[Ints] = [np.empty(0, np.int64)]
-
-        def each_tag() -> Iterator[str]:
-            for rows, texts in store.tags(snapshot):
-                progress.check()
-                owners.append(np.repeat(rows, np.array([text.count("\n") + 1 for text in texts], np.int64)))
-                yield from "\n".join(texts).split("\n") if len(rows) else ()
-
-        words = Categories.of(each_tag())
-        return cls(np.concatenate(owners), words)

@@ -7,8 +7,8 @@ from ebbscope.app.services.purge import (
     NO_COPIES,
     StoreErasure,
     beyond_reach,
+    caches_note,
     store_note,
-    vectors_note,
     why_not_erase,
 )
 from ebbscope.app.window.tab_controller import TabController
@@ -87,8 +87,8 @@ class PurgeDialog(TextDialog):
             return
         copies, left = split(self._found, self.possible.isChecked())
         own = _section("Ebbscope's own copies:", [copy.line for copy in copies]) or [NO_COPIES, ""]
-        vectors = vectors_note(self._session)
-        own += [vectors, ""] if vectors else []
+        caches = caches_note(self._session)
+        own += [caches, ""] if caches else []
         own += _section(
             "Not erased, since what looks like a key in them may be only an id:",
             [copy.name for copy in left],
@@ -101,8 +101,8 @@ class PurgeDialog(TextDialog):
         self.text.setPlainText(printable("\n".join(lines).rstrip()))
         self._cost.setText(f"A purge cannot be undone. This one {summary(copies)}.")
         parts = [counted(len(copies), "copy", "copies")] if copies else []
-        if vectors:
-            parts.append("the vectors")
+        if caches:
+            parts.append("the caches")
         if with_store:
             parts.append("the store's deleted text")
         self.erase.setText(f"&Erase {' and '.join(parts)}" if parts else "Nothing to erase")

@@ -87,6 +87,8 @@ class LiveStore:
 
     def _take(self, snapshot: Snapshot) -> None:
         is_back, self.error_text = bool(self.error_text), ""
+        if snapshot.complete and not (self.snapshot and self.snapshot.complete):
+            self._worker.run(lambda _: self._session.save_disk_cache(), lambda _: None, self._fail)
         if snapshot is not self.snapshot or is_back:
             self.snapshot = snapshot
             self.reloaded.fire(snapshot)

@@ -1,4 +1,4 @@
-"""The items' tags, for their column and their views. A snapshot does not hold them, so they are read after it."""
+"""The items' tags, for their column and their views. They are put together after the table is shown."""
 
 import time
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from ebbscope.models.core.folded_text import as_name
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.formats.common.store import Store
-from ebbscope.models.query.text_search import Tags, alphabetical_ranks
+from ebbscope.models.query.text_search import alphabetical_ranks
 
 MAX_LISTED = 20
 _MAX_IN_A_CELL = 100
@@ -30,7 +30,7 @@ class TagIndex:
 
     @classmethod
     def read(cls, store: Store, snapshot: Snapshot, progress: Progress) -> "TagIndex":
-        rows, words = Tags.read(store, snapshot, progress)
+        rows, words = store.tag_arrays(snapshot, progress)
         names = Categories.of(as_name(label).strip() for label in words.labels)
         first_spellings = np.unique(names.codes, return_index=True)[1]
         has_name = ~names.matching("")[words.codes]

@@ -4,15 +4,20 @@ A checksum can miss a change. So each page stays in doubt until `reread` has rea
 """
 
 import json
+import marshal
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import islice
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from xxhash import xxh3_64_intdigest
+
 from ebbscope.models.backends.base import PAGE_ROWS, Database, quoted
+from ebbscope.models.backends.parallel_reads import ParallelReads
 from ebbscope.models.backends.sqlite import is_lock
+from ebbscope.models.core.arrays import columns_of
 from ebbscope.models.core.edits import Value
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.page_size import total_length
@@ -23,6 +28,7 @@ _PAGES_WANTED = 100
 _SAMPLE_ROWS = 10
 _MAX_PAGE_CHARACTERS = 10_000_000
 _NEVER = object()
+_NEVER_EQUAL = float("nan")
 _ROW_VERSIONS = "count(*), sum(xmin::text::bigint), min(tableoid::bigint)"
 
 
@@ -32,7 +38,7 @@ class Source(NamedTuple):
     table: str
     key: str
     """A unique column, which leads each row."""
-    columns: str
+    columns: tuple[str, ...]
     """Empty if the reader makes its own queries. The checksum must then cover the ids."""
     checksum: str
     """See `Query.checksum`. Empty on PostgreSQL, where the rows' versions are summed, which every write changes."""
@@ -40,6 +46,8 @@ class Source(NamedTuple):
     """Spans and checksums go by all rows, so that the sources of one table can share them."""
     depends_on: Hashable = None
     """Whatever else goes into its pages. When it changes, all of them are read again."""
+    reals: tuple[str, ...] | None = None
+    """See `Query.reals`."""
 
 
 class Span(NamedTuple):
@@ -52,6 +60,7 @@ class Span(NamedTuple):
 Page = TypeVar("Page")
 """What a reader makes of a span of rows. It must compare by value."""
 ReadPage = Callable[[Source, Span], Page]
+Checksums = Callable[[Span], Any]
 
 
 def checksum_sql(columns: Iterable[str], reals: Iterable[str] = ()) -> str:
@@ -83,6 +92,7 @@ class RowCache(Generic[Page]):
 
     def __init__(self, database: Database, tables: Sequence[str]) -> None:
         self._database = database
+        self._readers = ParallelReads(database)
         self._tables = tables
         self._token: Hashable = _NEVER
         self._corrections = 0
@@ -91,7 +101,10 @@ class RowCache(Generic[Page]):
 
     def token(self) -> Hashable:
         """Also changes when `reread` has found a page to be wrong."""
-        return self._database.token(self._tables), self._corrections
+        return self.database_token(), self._corrections
+
+    def database_token(self) -> Hashable:
+        return self._database.token(self._tables)
 
     def _select(self, source: Source, what: str, span: Span, ending: str = "", *first: Value) -> list[Any]:
         rest, bounds = _from_where(source, span)
@@ -99,70 +112,79 @@ class RowCache(Generic[Page]):
 
     def rows(self, source: Source, span: Span) -> list[Any]:
         """Each has its key, and then `Source.columns`."""
-        return self._select(source, f"{source.key} AS _key, {source.columns}", span, "ORDER BY 1")
+        return self._select(source, ", ".join([f"{source.key} AS _key", *source.columns]), span, "ORDER BY 1")
+
+    def columns(self, source: Source, span: Span) -> Sequence[Any]:
+        """The same as `rows`, by column."""
+        wanted = (quoted(source.key), *source.columns)
+        if source.reals is not None:
+            distinct = list(dict.fromkeys(wanted))
+            if found := self._readers.database.joined_columns(distinct, source.reals, *_from_where(source, span)):
+                return [found[distinct.index(sql)] for sql in wanted]
+        rows = self.rows(source, span)
+        return columns_of(rows) if rows else [[] for _ in wanted]
 
     def _checksum(self, source: Source, span: Span) -> object:
         """A page's last row shows when rows have been renumbered, or the file is another."""
         rest, bounds = _from_where(source, span)
-        last_row = f"SELECT {source.key}, {source.columns or 1} {rest} ORDER BY 1 DESC LIMIT 1"
+        last_row = f"SELECT {', '.join([source.key, *source.columns])} {rest} ORDER BY 1 DESC LIMIT 1"
         sql = f"SELECT * FROM (SELECT {source.checksum} {rest}) LEFT JOIN ({last_row})"
         try:
-            return hash(tuple(self._database.rows(sql, [*bounds, *bounds])))
+            # Version 2 of marshal writes equal values alike. Unlike `hash`, this is the same in every process.
+            return xxh3_64_intdigest(marshal.dumps(self._readers.database.rows(sql, [*bounds, *bounds]), 2))
         except EbbscopeError as error:
             if is_lock(error):
                 raise
-            return object()  # Its values may be too long to be joined. The page is then read every time.
+            return _NEVER_EQUAL  # Its values may be too long to be joined. The page is then read every time.
 
-    def _checksums(self, source: Source, spans: Sequence[Span]) -> Callable[[Span], Any]:
+    def _checksums(self, source: Source, spans: Sequence[Span]) -> Checksums:
         """Returns a function that gives the checksum of any of those adjoining spans."""
         if source.checksum:
             return cache(partial(self._checksum, source))
-
-        @cache
-        def of_all() -> dict[Span, Any]:
-            """In one scan: a table on a server does not lie in the order of its key."""
-            starts = json.dumps([span.start for span in spans[1:]], ensure_ascii=False)[1:-1]
-            what, whole = f"width_bucket({source.key}, ?), {_ROW_VERSIONS}", Span(spans[0].start, spans[-1].end)
-            buckets = self._select(source, what, whole, "GROUP BY 1", f"{{{starts}}}")
-            return {spans[bucket]: checksum for bucket, *checksum in buckets}
-
-        return lambda span: of_all().get(span)
+        # In one scan: a table on a server does not lie in the order of its key.
+        starts = json.dumps([span.start for span in spans[1:]], ensure_ascii=False)[1:-1]
+        what, whole = f"width_bucket({source.key}, ?), {_ROW_VERSIONS}", Span(spans[0].start, spans[-1].end)
+        buckets = self._select(source, what, whole, "GROUP BY 1", f"{{{starts}}}")
+        return {spans[bucket]: checksum for bucket, *checksum in buckets}.get
 
     def read(
         self, sources: Sequence[Source], read_page: ReadPage[Page], quickly: bool, size: int = 0
-    ) -> Iterator[CachedRows[Page]]:
+    ) -> Generator[CachedRows[Page], None, None]:
         """Yields every page. Only with `quickly` are checksums taken, and known pages kept while theirs is unchanged.
 
         `size` is about how many rows there are. A reload reads a few pages, so those must be a small part of them.
         """
-        token = self._token = self._database.token(self._tables)
+        token = self._token = self.database_token()
         is_divided_finely = quickly and size > PAGE_ROWS
         self._page_rows = min(max(size // _PAGES_WANTED, _MIN_PAGE_ROWS), PAGE_ROWS) if is_divided_finely else PAGE_ROWS
 
         checksums = cache(self._checksums)
 
+        def read_span(source: Source, checksum_of: Checksums | None, span: Span) -> CachedRows[Page]:
+            checksum = checksum_of(span) if checksum_of else None  # first, so that a commit in between shows
+            return CachedRows(source, span, checksum, read_page(source, span), token, token, time.monotonic())
+
         def read_afresh(source: Source, whole: Span) -> Iterator[CachedRows[Page]]:
             pieces = self._split(_unfiltered(source), whole, self._rows_per_page(source, whole))
             for spans in map(tuple, (islice(pieces, 1), pieces)):  # the first rows do not wait for the rest to be split
-                checksum_of = checksums(_unfiltered(source), spans)
-                for span in spans:
-                    checksum = checksum_of(span) if quickly else _NEVER  # first, so that a commit in between shows
-                    yield CachedRows(source, span, checksum, read_page(source, span), token, token, time.monotonic())
+                read = partial(read_span, source, checksums(_unfiltered(source), spans) if quickly and spans else None)
+                yield from map(read, spans) if source.reals is None else self._readers.map(read, spans)
 
         for source in sources:
             known = [page for page in self.pages if quickly and page.source == source]
             if not known:
                 yield from read_afresh(source, Span(None, None))
-            checksum_of = checksums(_unfiltered(source), tuple(page.span for page in known))
+            checksums_of_known = cache(partial(checksums, _unfiltered(source), tuple(page.span for page in known)))
             for page in known:
-                if _is_unchanged(page, checksum_of, token):
+                if _is_unchanged(page, checksums_of_known, token):
                     yield page
                 else:
                     yield from read_afresh(source, page.span)
 
     def _rows_per_page(self, source: Source, span: Span) -> int:
         """Fewer than usual if the first rows hold long texts."""
-        sample = self._select(source, source.columns, span, f"LIMIT {_SAMPLE_ROWS}") if source.columns else []
+        what = ", ".join(source.columns)
+        sample = self._select(source, what, span, f"LIMIT {_SAMPLE_ROWS}") if what else []
         length = total_length(value for row in sample for value in row)
         return min(self._page_rows, len(sample) * _MAX_PAGE_CHARACTERS // length + 1) if length else self._page_rows
 
@@ -178,6 +200,12 @@ class RowCache(Generic[Page]):
     def is_in_doubt(self) -> bool:
         return any(page.read_at != self._token for page in self.pages)
 
+    @property
+    def is_current(self) -> bool:
+        """Whether every page has been read since the last commit, and none was found to be wrong."""
+        token = self.database_token()
+        return all(page.read_at == token == page.summed_at for page in self.pages)
+
     def reread(self, read_page: ReadPage[Page], progress: Progress, seconds: float) -> None:
         """Reads the pages in doubt, the longest waiting first, so that each gets its turn while the agent writes."""
         token, until = self._token, time.monotonic() + seconds
@@ -188,7 +216,7 @@ class RowCache(Generic[Page]):
             except EbbscopeError:  # the next read meets it too, and reports it
                 is_same = False
             if not is_same:
-                page.checksum = page.summed_at = _NEVER
+                page.checksum, page.summed_at = _NEVER_EQUAL, _NEVER
                 self._corrections += 1
             page.read_at, page.waits_since = token, time.monotonic()
             if page.waits_since >= until:
@@ -205,10 +233,10 @@ def _unfiltered(source: Source) -> Source:
     return source._replace(where="TRUE")
 
 
-def _is_unchanged(page: CachedRows[Any], checksum_of: Callable[[Span], Any], token: Hashable) -> bool:
+def _is_unchanged(page: CachedRows[Any], checksums: Callable[[], Checksums], token: Hashable) -> bool:
     """The last page of a table is always read: new rows go there, and so do rowids that are used again."""
     if page.summed_at != token:
-        if page.span.end is None or checksum_of(page.span) != page.checksum:
+        if page.span.end is None or checksums()(page.span) != page.checksum:
             return False
         page.summed_at = token
         page.read_at = page.read_at if page.source.checksum else token

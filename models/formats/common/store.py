@@ -19,7 +19,9 @@ from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.prompt_budget import Name
 from ebbscope.models.core.prompt_effects import PromptsWithTexts
 from ebbscope.models.core.snapshot import Curve, Snapshot, StateAtTime
+from ebbscope.models.core.tags import Tags
 from ebbscope.models.core.wording import counted, first_few, one_line
+from ebbscope.models.local_data.data_folder import StoreDataFolder
 from ebbscope.models.local_data.marks import COPY_PREFIX, Mark, Marks, mark_edit
 
 from .checks import Checks
@@ -195,6 +197,12 @@ class Store(ABC):
     def reread(self, now: int, progress: Progress, seconds: float) -> None:  # noqa: B027
         """Reads what is in doubt, for about that long. If a change was missed, the token changes."""
 
+    def use_disk_cache(self, data_folder: StoreDataFolder) -> None:  # noqa: B027
+        """Lets the first quick load start from what `save_disk_cache` has kept there, if the format can."""
+
+    def save_disk_cache(self) -> None:  # noqa: B027
+        """Keeps what the last quick load has read, if that is worth it."""
+
     @abstractmethod
     def items(self, snapshot: Snapshot, rows: Ints, columns: Sequence[str] | None = None) -> Iterator[Item]:
         """The items at those rows, in that order, without those that have left the store.
@@ -231,6 +239,14 @@ class Store(ABC):
     @abstractmethod
     def tags(self, snapshot: Snapshot) -> Pages:
         """Each item's tags, one to a line."""
+
+    def tag_arrays(self, snapshot: Snapshot, progress: Progress) -> Tags:
+        """The same as `tags`, all at once."""
+        parts = []
+        for rows, texts in self.tags(snapshot):
+            progress.check()
+            parts.append((rows, Tags.of(texts)))
+        return Tags.joined(parts)
 
     def texts_outside_items(self) -> Iterable[tuple[str, str]]:
         """For the search for secrets: each file's name and its text as last read, with the items' lines blank."""

@@ -8,20 +8,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ebbscope.models.core.arrays import Categories, Floats, Ints
+from ebbscope.models.core.arrays import NO_ROWS, Categories, Cells, Floats, Ints
 from ebbscope.models.core.edits import Value, as_text
+from ebbscope.models.core.tags import NO_TAGS, Tags
 
 from .store import Problem
 
 Columns = dict[str, Any]
 """By name, an array or `Categories` with a value for each row."""
 KEYS, LOCATORS = "_keys", "_locators"
+_EMPTY_WORD = Categories(NO_ROWS, ("",))
+"""Joined first, so that the empty word always has the code 0."""
 
 
-def numbers(values: Sequence[Value]) -> Floats:
+def numbers(values: Cells) -> Floats:
     """A page's column of numbers, with NaN for whatever is not one."""
+    if isinstance(values, np.ndarray):
+        return values
     try:
-        return np.array(array("d", values))  # type: ignore[type-var]  # unlike NumPy, it refuses "1.5"
+        return np.array(array("d", values))  # unlike NumPy, it refuses "1.5"
     except TypeError:
         return np.array([value if isinstance(value, int | float) else np.nan for value in values], np.float64)
 
@@ -44,6 +49,7 @@ class TablePage:
     columns: Columns
     """The format's own, with KEYS and LOCATORS."""
     problems: list[Problem]
+    tags: Tags = NO_TAGS
 
     @property
     def keys(self) -> Ints:
@@ -52,14 +58,14 @@ class TablePage:
 
     @classmethod
     def of(
-        cls, kind: int, keys: Ints, locators: Sequence[Any], columns: Columns, problems: Iterable[Problem]
+        cls, kind: int, keys: Ints, locators: Sequence[Any], columns: Columns, problems: Iterable[Problem], tags: Tags
     ) -> "TablePage":
         is_text = bool(locators) and isinstance(locators[0], str)
         found = np.array(list(map(str.encode, locators)), np.bytes_) if is_text else np.array(locators, np.int64)
-        return cls(kind, {KEYS: keys, LOCATORS: found, **columns}, list(problems))
+        return cls(kind, {KEYS: keys, LOCATORS: found, **columns}, list(problems), tags)
 
     def _values(self) -> list[object]:
-        return [self.problems, *map(_comparable, self.columns.values())]
+        return [self.problems, *map(_comparable, (*self.tags, *self.columns.values()))]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, TablePage) and self._values() == other._values()
@@ -70,14 +76,6 @@ def _comparable(column: Any) -> object:
         return column.labels, column.codes.tobytes()
     # Joining pads text to the longest of all pages. Numbers go by their bytes, so that NaN equals NaN.
     return column.tolist() if column.dtype.kind == "S" else column.tobytes()
-
-
-def _joined_words(parts: Sequence[Categories]) -> Categories:
-    """The empty word always has the code 0."""
-    known, codes = {"": 0}, []
-    for part in parts:
-        codes.append(np.array([known.setdefault(word, len(known)) for word in part.labels], np.int32).take(part.codes))
-    return Categories(np.concatenate(codes), tuple(known))
 
 
 def concatenated(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
@@ -93,7 +91,7 @@ def joined(pages: Sequence[TablePage]) -> Columns:
     ends = np.cumsum([len(page.keys) for page in pages]).tolist()
     for name, first in list(pages[0].columns.items()):
         if isinstance(first, Categories):
-            columns[name] = _joined_words([page.columns[name] for page in pages])
+            columns[name] = Categories.joined([_EMPTY_WORD, *(page.columns[name] for page in pages)])
             continue
         columns[name] = concatenated([page.columns[name] for page in pages])
         for page, start, end in zip(pages, [0, *ends], ends, strict=False):

@@ -2,9 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, compress, repeat
+from itertools import accumulate, chain, compress, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,8 +22,11 @@ from ebbscope.models.core.page_size import PageSize
 from ebbscope.models.core.plan import Change
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Field, Snapshot, item_keys
+from ebbscope.models.core.tags import Tags
+from ebbscope.models.local_data.data_folder import StoreDataFolder
 from ebbscope.models.local_data.marks import Marks
 
+from .disk_cache import DiskCache
 from .interface import GONE, CellPages, Item, Label, Location, Pages, WholeRows
 from .row_cache import CachedRows, RowCache, Source, Span
 from .store import FirstRows, Problem, Store, summarise
@@ -33,6 +37,8 @@ DATABASE = "database"
 """The `target` of edits to the store's database."""
 KEPT = "_kept"
 """If `to_columns` leaves rows of a page out, it gives under this name a mask of those that its arrays hold."""
+TAGS = "_tags"
+"""Where tags are not in a column of their own, `to_columns` gives under this name each row's, one to a line."""
 _VALUES_PER_QUERY = 900
 _NO_ID = "It has no id in text."
 
@@ -68,6 +74,11 @@ class Query(NamedTuple):
     """SQL for each column that `to_columns` gets."""
     checksum: str = "count(*)"
     """SQL aggregates that change with the agent's usual writes. On SQLite they pick the pages to read again first."""
+    reals: tuple[str, ...] | None = None
+    """Set it to read short values on two threads, through `Database.joined_columns`. These columns usually hold floats.
+
+    `to_columns` must then be safe on any thread, and may get those columns as arrays.
+    """
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +95,9 @@ class StoredRows:
     """The rows that are not read from a table, such as deleted ones. They come last in the snapshot."""
     read_at: int
     side_pages: Sequence[TablePage] = ()
-    """Those of `TableReader.side_sources`. An incomplete snapshot has none."""
+    """Those of `TableReader.side_sources`. A snapshot of the first rows has none."""
+    tags: Sequence[tuple[int, Tags]] | None = None
+    """Those of each page, after its first row. Only the window's loads read them."""
 
     @property
     def first_copy(self) -> int:
@@ -99,6 +112,8 @@ class TableReader(Store):
     """Further tables whose change makes Ebbscope read the store again."""
     bookkeeping: Sequence[str] = ()
     """The columns that hold scores, counters and the like. See `WholeRow.bookkeeping`."""
+    has_disk_cache = False
+    """Set it if `to_columns` gives the same arrays in every process and at any time, on SQLite."""
 
     def __init__(self, location: Location, marks: Marks) -> None:
         super().__init__(marks)
@@ -108,6 +123,7 @@ class TableReader(Store):
         self._folders = [location.parent] if isinstance(location, Path) else []
         watched = dict.fromkeys([*(table.name for table in self.tables if table.name), *self.other_tables])
         self._cache = RowCache[TablePage](self.database, list(watched))
+        self._disk_cache: DiskCache | None = None
         self._queries: dict[Source, tuple[Table, Query]] = {}
 
     @abstractmethod
@@ -116,7 +132,7 @@ class TableReader(Store):
 
     @abstractmethod
     def to_columns(
-        self, table: Table, ids: Sequence[Value], values: list[list[Any]], now: int
+        self, table: Table, ids: Sequence[Value], values: list[Any], now: int
     ) -> tuple[Columns, Iterable[Problem]]:
         """Turns a page of a table into arrays. `values` has a list for each column of the query.
 
@@ -175,13 +191,24 @@ class TableReader(Store):
     def reread(self, now: int, progress: Progress, seconds: float) -> None:
         self._cache.reread(partial(self._page, now), progress, seconds)
 
+    def use_disk_cache(self, data_folder: StoreDataFolder) -> None:
+        if self.has_disk_cache and isinstance(self.database, SqliteBackend):
+            self._disk_cache = DiskCache(self._cache, self.database, data_folder)
+
+    def save_disk_cache(self) -> None:
+        if self._disk_cache:
+            self._disk_cache.save()
+
     def _key(self, table: Table) -> str:
         return table.key or (table.id if self.on_server else "rowid")
 
-    def _source(self, table: Table, columns: set[str]) -> Source:
+    def _source(self, table: Table, columns: set[str], with_tags: bool) -> Source:
         query = self.query(table, columns)
-        selected = ", ".join([quoted(table.id), *query.columns])
-        source = Source(table.name, self._key(table), selected, "" if self.on_server else query.checksum, table.where)
+        selected, checksum = (quoted(table.id), *query.columns), query.checksum
+        if with_tags and table.tags in columns:
+            selected, checksum = (*selected, _as_text(table.tags)), f"{checksum}, group_concat({quoted(table.tags)})"
+        checksum = "" if self.on_server else checksum
+        source = Source(table.name, self._key(table), selected, checksum, table.where, reals=query.reals)
         self._queries[source] = table, query
         return source
 
@@ -193,47 +220,70 @@ class TableReader(Store):
         return self.database.rows(f"SELECT max(rowid) FROM {quoted(table.name)}")[0][0] or 0
 
     def _page(self, now: int, source: Source, span: Span) -> TablePage:
-        rows = self._cache.rows(source, span)
         if source not in self._queries:
-            return self.side_page(source, rows)
+            return self.side_page(source, self._cache.rows(source, span))
         table, query = self._queries[source]
-        locators, ids, *values = columns_of(rows) if rows else [[] for _ in range(2 + len(query.columns))]
+        locators, ids, *values = self._cache.columns(source, span)
+        tags = values.pop() if len(values) > len(query.columns) else ()
         columns, problems = self.to_columns(table, ids, values, now)
         if (kept := columns.pop(KEPT, None)) is not None and not kept.all():
-            locators, ids = list(compress(locators, kept)), list(compress(ids, kept))
+            locators, ids, tags = (list(compress(column, kept)) for column in (locators, ids, tags))
         keys = row_keys(table, ids, locators)
         if set(map(type, ids)) - {str}:
             nameless = [not isinstance(item_id, str) for item_id in ids]
             places = [f"rowid {locator}" for locator in compress(locators, nameless)]
             message = f"{{count}} of {table.name} with no id in text, so Ebbscope cannot change it"
             problems = [Problem(message, places), *problems]
-        return TablePage.of(self.tables.index(table), keys, locators, columns, problems)
+        found = self._tags_of_page(columns, tags)
+        return TablePage.of(self.tables.index(table), keys, locators, columns, problems, found)
 
     def load(self, now: int, progress: Progress, first_rows: FirstRows, quickly: bool) -> Snapshot:
         tables = self.find_tables()
         if not tables:
             raise EbbscopeError(f"The table {self.tables[0].name} is gone.")
-        sources = [self._source(table, columns) for table, columns in tables.items() if table.name]
+        sources = [self._source(table, columns, quickly) for table, columns in tables.items() if table.name]
+        all_sources = [*sources, *self.side_sources()]
+        if quickly and self._disk_cache and not self._cache.pages and (saved := self._disk_cache.restore(all_sources)):
+            if first_rows and not self._cache.pages:
+                first_rows(replace(self._whole(tables, saved, now, quickly, is_complete=False), is_cached=True))
+            first_rows = None
+            del saved
         total, done = sum(map(self._size, {table.name: table for table in tables if table.name}.values())), 0
         cached: list[CachedRows[TablePage]] = []
-        for page in self._cache.read([*sources, *self.side_sources()], partial(self._page, now), quickly, total):
-            progress.report(done, max(total, done, 1))
-            cached.append(page)
-            done += len(page.content.keys) if page.source in sources else 0
-            if first_rows and done >= PAGE_ROWS:
-                first_rows(self._snapshot(tables, [page.content for page in cached], [], now, is_complete=False))
-                first_rows = None
-        pages, copies = [page.content for page in cached if page.source in sources], []
-        side_pages = [page.content for page in cached if page.source not in sources]
+        with closing(self._cache.read(all_sources, partial(self._page, now), quickly, total)) as reading:
+            for page in reading:
+                progress.report(done, max(total, done, 1))
+                cached.append(page)
+                done += len(page.content.keys) if page.source in sources else 0
+                if first_rows and done >= PAGE_ROWS:
+                    first_rows(self._snapshot(tables, [page.content for page in cached], [], now, is_complete=False))
+                    first_rows = None
+        snapshot = self._whole(tables, cached, now, quickly, is_complete=True)
+        self._cache.pages = cached if quickly else []
+        return snapshot
+
+    def _whole(
+        self,
+        tables: Mapping[Table, set[str]],
+        cached: Sequence[CachedRows[TablePage]],
+        now: int,
+        has_tags: bool,
+        is_complete: bool,
+    ) -> Snapshot:
+        """The snapshot of all those pages, and of the copies."""
+        pages, copies = [page.content for page in cached if page.source in self._queries], []
+        side_pages = [page.content for page in cached if page.source not in self._queries]
         for table in tables:
             if rows := self._missing_copies(table, pages):
                 keys = item_keys(table.kind, [row[table.id] for row in rows])
                 columns = self.copies_to_columns(table, rows, now)
-                pages.append(TablePage.of(self.tables.index(table), keys, [0] * len(rows), columns, ()))
+                tags = self._tags_of_page(columns, [as_text(row.get(table.tags)) for row in rows])
+                pages.append(TablePage.of(self.tables.index(table), keys, [0] * len(rows), columns, (), tags))
                 copies += rows
-        snapshot = self._snapshot(tables, pages, copies, now, is_complete=True, side_pages=side_pages)
-        self._cache.pages = cached if quickly else []
-        return snapshot
+        return self._snapshot(tables, pages, copies, now, is_complete, side_pages, has_tags)
+
+    def _tags_of_page(self, columns: Columns, cells: Sequence[str]) -> Tags:
+        return Tags.of(columns.pop(TAGS)) if TAGS in columns else Tags.of(cells, self.split_tags)
 
     def _missing_copies(self, table: Table, pages: Sequence[TablePage]) -> list[Row]:
         if not (rows := self.copies(table)):
@@ -249,7 +299,10 @@ class TableReader(Store):
         now: int,
         is_complete: bool,
         side_pages: Sequence[TablePage] = (),
+        has_tags: bool = False,
     ) -> Snapshot:
+        starts = accumulate((len(page.keys) for page in pages), initial=0)
+        tags = list(zip(starts, (page.tags for page in pages), strict=False)) if has_tags else None
         columns = joined(pages)
         keys, locators = columns.pop(KEYS), columns.pop(LOCATORS)
         kinds = np.repeat(np.array([page.kind for page in pages], np.int8), [len(page.keys) for page in pages])
@@ -269,7 +322,7 @@ class TableReader(Store):
             read_only=self.database.refusal,
             complete=is_complete,
             curve=self.curve,
-            stored=StoredRows(tables, columns, locators, copies, now, side_pages),
+            stored=StoredRows(tables, columns, locators, copies, now, side_pages, tags),
         )
         return self.complete(snapshot)
 
@@ -384,7 +437,7 @@ class TableReader(Store):
         line_break = " || chr(10) || " if self.on_server else " || char(10) || "
         for table, known in snapshot.stored.tables.items():
             if names := [name for name in wanted(table) if name in known]:
-                lines = [f"coalesce(CAST({quoted(name)} AS TEXT), '')" for name in names]
+                lines = list(map(_as_text, names))
                 yield from self.scan(snapshot, table, line_break.join(lines), partial(_lines_of, names), lines)
 
     def texts(self, snapshot: Snapshot) -> Pages:
@@ -396,6 +449,10 @@ class TableReader(Store):
     def tags(self, snapshot: Snapshot) -> Pages:
         for rows, texts in self._joined_texts(snapshot, lambda table: (table.tags,)):
             yield rows, ["\n".join(self.split_tags(text)) for text in texts]
+
+    def tag_arrays(self, snapshot: Snapshot, progress: Progress) -> Tags:
+        known = snapshot.stored.tags
+        return super().tag_arrays(snapshot, progress) if known is None else Tags.joined(known)
 
     def whole_rows(self, snapshot: Snapshot, rows: Ints, with_linked_items: bool) -> WholeRows:
         for table, table_rows in self._by_table(snapshot, rows):
@@ -457,6 +514,10 @@ def row_keys(table: Table, ids: Sequence[Value], locators: Sequence[Value]) -> I
     if set(map(type, ids)) - {str}:
         ids = [item_id if isinstance(item_id, str) else locator for item_id, locator in zip(ids, locators, strict=True)]
     return item_keys(table.kind, ids)
+
+
+def _as_text(column: str) -> str:
+    return f"coalesce(CAST({quoted(column)} AS TEXT), '')"
 
 
 def _has_text_keys(stored: StoredRows) -> bool:

@@ -80,7 +80,7 @@ class RecordQuery:
         """About how many records there are."""
         # Every write to a record gives it a new seq_id, so the checksum need not read the metadata.
         checksum = checksum_sql(sorted({"embedding_id", "seq_id"} & database.columns("embeddings")))
-        self.source = Source("embeddings", "id", "", checksum, depends_on=(self._sql, *self._collections.items()))
+        self.source = Source("embeddings", "id", (), checksum, depends_on=(self._sql, *self._collections.items()))
 
     def records(self, span: Span) -> Iterator[StoredRecord]:
         """Older versions leave the records of a deleted collection behind. Those are left out."""

@@ -25,7 +25,7 @@ from ebbscope.models.formats.common.rewrite import REWRITE
 from ebbscope.models.formats.common.row_cache import checksum_sql
 from ebbscope.models.formats.common.store import Column, Problem
 from ebbscope.models.formats.common.table_pages import Columns, numbers, words
-from ebbscope.models.formats.common.tables import DATABASE, Query, Table, TableReader, where_in
+from ebbscope.models.formats.common.tables import DATABASE, TAGS, Query, Table, TableReader, where_in
 from ebbscope.models.local_data.marks import Marks
 
 from . import pins
@@ -70,6 +70,7 @@ class MementoReader(TableReader):
     }
     explainer_of_kind = {MEMORY.kind: MemoryExplainer, RELATIONSHIP.kind: RelationshipExplainer}
     checks = MementoChecks
+    has_disk_cache = True
     database: MementoDatabase
 
     def __init__(self, location: Path, marks: Marks) -> None:
@@ -251,6 +252,7 @@ def _memory_columns(ids: Sequence[Value], values: list[list[Any]]) -> tuple[Colu
         **dict.fromkeys(("clock", *ENDS), np.full(size, NO_TIME)),
         "created": np.array(created, np.int64),
         "seen": np.array(updated, np.int64),
+        TAGS: ["\n".join(memory.tags) for memory in memories],
         "type": words([memory.type for memory in memories]),
         "importance": numbers([memory.traits.importance for memory in memories]),
         "critical": np.array([memory.traits.critical for memory in memories], np.bool_),

@@ -74,6 +74,7 @@ class OwnReader(TableReader):
     explainer = OwnExplainer
     explainer_of_kind = {FACT: FactExplainer}
     checks = FactChecks
+    has_disk_cache = True
     facts: FactTable
 
     def __init__(self, location: Location, marks: Marks) -> None:
@@ -123,7 +124,7 @@ class OwnReader(TableReader):
 
     def side_sources(self) -> Sequence[Source]:
         checksum = "" if self.on_server else "count(*), total(at)"  # An event is added or undone, but never edited.
-        return [Source(EVENTS, "number", ", ".join(EVENT_COLUMNS), checksum)]
+        return [Source(EVENTS, "number", tuple(EVENT_COLUMNS), checksum)]
 
     def side_page(self, source: Source, rows: list[Any]) -> TablePage:
         if not rows:
@@ -134,7 +135,7 @@ class OwnReader(TableReader):
 
     def complete(self, snapshot: Snapshot) -> Snapshot:
         columns, policy, first_fact = snapshot.stored.columns, self._policy, snapshot.stored.first_copy
-        sheet = self._sheet if snapshot.complete else FactSheet([])
+        sheet = self._sheet if snapshot.complete or snapshot.stored.copies else FactSheet([])
         event_pages = snapshot.stored.side_pages
         events = concatenated([np.empty(0, EVENT_TYPE), *(page.columns[EVENTS] for page in event_pages)])
         problems = [problem for page in event_pages for problem in page.problems]

@@ -46,6 +46,7 @@ class WayneblackteaReader(TableReader):
     planners = dict.fromkeys(("prune", "promote", "demote", "restore"), ActionPlanner) | {EDIT: EditPlanner}
     explainer = WayneblackteaExplainer
     checks = WayneblackteaChecks
+    has_disk_cache = True
 
     def find_tables(self) -> Mapping[Table, set[str]]:
         if missing := sorted(SIGNATURE - self.database.tables()):
@@ -57,15 +58,16 @@ class WayneblackteaReader(TableReader):
         return tables
 
     def query(self, table: Table, columns: set[str]) -> Query:
-        # wayneblacktea never rewrites these two or the tags, so the checksum leaves them out and stays quick.
-        selected = ["workspace_id" if "workspace_id" in columns else "NULL", "created_at"]
+        # wayneblacktea never rewrites these two, so the checksum leaves them out and stays quick.
+        selected = ["workspace_id" if "workspace_id" in columns else "CAST(NULL AS TEXT)", "created_at"]
         if not has_curve(table, columns):
-            return Query(selected)
+            return Query(selected, reals=())
         has_json_tags = "tags" in columns and not self.on_server
         selected += [*DECAY_COLUMNS, "NOT json_valid(ifnull(tags, '[]'))" if has_json_tags else "FALSE"]
         # The factors differ, so that a step in one number does not make up for a step in another.
         numbers = "importance + base_lambda * 3.14159 + recall_count * 0.27183"
-        return Query(selected, f"count(*), total({numbers}), total(julianday(last_recalled_at)), count(archived_at)")
+        checksum = f"total({numbers}), group_concat(last_recalled_at), count(archived_at), count(*)"
+        return Query(selected, checksum, reals=("importance", "base_lambda"))
 
     def to_columns(
         self, table: Table, ids: Sequence[Value], values: list[list[Any]], now: int

@@ -43,7 +43,7 @@ def queries(monkeypatch):
     def watched(backend, sql, parameters):
         names, rows = run(backend, sql, parameters)
         if "FROM `" in sql and "max(rowid)" not in sql and backend.path.name != "marks.db":
-            seen.append((sql, len(rows)))
+            seen.append((sql, rows[0][0] if "json_group_array" in sql else len(rows)))
         return names, rows
 
     monkeypatch.setattr(SqliteBackend, "_run", watched)
@@ -72,9 +72,19 @@ def test_a_recall_shows_at_once_and_only_its_page_and_the_last_are_read(team, no
     team.update(notes[5], recall_count=1, last_recalled_at=team.ago(0))
     queries.clear()
     later = app.snapshot()
-    assert [count for sql, count in queries if sql.endswith("ORDER BY 1") and count] == [4, 2]
+    assert [count for sql, count in queries if "json_group_array" in sql and count] == [4, 2]
     assert all_of(later) == in_full(drive, team) != all_of(earlier)
     assert later.keys is earlier.keys
+
+
+def test_new_tags_show_at_once_without_a_read_of_the_other_pages(team, notes, watch, queries):
+    app = watch(team)
+    team.update(notes[5], tags='["red", "", "two\\nlines"]')
+    snapshot = app.snapshot()
+    queries.clear()
+    rows, tags = app.session.store.tag_arrays(snapshot, Progress())
+    assert (rows.tolist(), [tags[place] for place in range(3)], queries) == ([5] * 3, ["red", "two", "lines"], [])
+    assert app.search("tag:red") == [notes[5]]
 
 
 def test_a_reread_that_finds_nothing_causes_no_reload_and_ends(team, notes, watch, queries):
