@@ -17,11 +17,12 @@ from ebbscope.models.core.secrets import always_masked
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.core.wording import counted, one_line
 from ebbscope.models.formats.common.interface import Format, Label, Pages, Request
+from ebbscope.models.formats.common.item_marks import each_label
 from ebbscope.models.formats.common.store import Store
 
 from .corpus import Corpus
 from .journal_summary import JournalSummary, PastChoices
-from .other_fields import OtherFields, other_fields_of, read_whole
+from .other_fields import Cells, OtherFields, other_fields_of, owner_of, read_whole
 from .rewrites import REWRITES, plan_rewrite
 
 _MAX_ROWS_EXPLAINED = 100
@@ -121,7 +122,7 @@ class CheckContext:
         """The words of the live items, and of those that the user pruned, which may come back."""
         wanted = self.live.copy()
         wanted[list(self.past_choices.name_of)] = True
-        return Corpus(self.snapshot, self._screened_pages(), wanted, self.advance)
+        return Corpus.of(self.snapshot, self._screened_pages, wanted)
 
     def _screened_pages(self) -> Pages:
         """The screens share the corpus's pass through the store, which saves reading it once for each."""
@@ -131,6 +132,7 @@ class CheckContext:
                 if (screen := check.screen) and any(map(self.is_on, check.titles)):
                     passed.update((row, check.excerpt(text)) for row, text in live if screen(text))
             yield rows, texts
+            self.advance(len(rows))
 
     def screened(self, check: Check) -> dict[int, str]:
         """By row, the `excerpt` of each text that passes the check's `screen`."""
@@ -156,6 +158,11 @@ class CheckContext:
         """Reads those items that are still in the store."""
         return dict(read_whole(self.store, self.snapshot, np.unique(rows), self.progress))
 
+    def owners(self, rows: Ints) -> dict[int, Cells]:
+        """Whose each of those items is, if it is still in the store."""
+        found = read_whole(self.store, self.snapshot, np.unique(rows), self.progress)
+        return {row: owner_of(whole) for row, whole in found}
+
     def other_fields(self, rows: Ints) -> dict[int, OtherFields]:
         """Reads the whole rows of those items that are still in the store."""
         found = read_whole(self.store, self.snapshot, np.unique(rows), self.progress)
@@ -169,7 +176,12 @@ class CheckContext:
         return {row: self._labels[row] for row in wanted}
 
     def quotes(self, rows: Ints) -> dict[int, str]:
-        return {row: quoted_label(label) for row, label in self.labels(rows).items()}
+        """Unlike `labels`, it keeps no whole text."""
+        rows, found = np.unique(rows), {}
+        for row, label in zip(rows.tolist(), each_label(self.store, self.snapshot, rows), strict=True):
+            self.progress.check()
+            found[row] = quoted_label(label)
+        return found
 
     def changeable(self, name: str, rows: Ints, options: Mapping[str, OptionValue] | None = None) -> Mask:
         """Returns which of the rows the action would change. Only the format's planner can tell."""

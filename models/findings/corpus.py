@@ -1,7 +1,9 @@
 """The texts of a store as numbered words. Items of one scope with the same words share one `NormalizedText`."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +14,20 @@ from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.formats.common.interface import Pages
 
-from .words import MAX_CHARACTERS, Vocabulary, stem
+from .words import MAX_CHARACTERS, SHORT_TEXT, LengthLimits, Vocabulary, stem
 
 Hashes = NDArray[np.uint64]
-_CHUNK = 10_000
-_MAX_TITLE_OF_LONG_TEXT = 500
+_TEXTS_IN_A_CHUNK = 10_000
+_WORDS_IN_A_CHUNK = 100_000
+_LIMITS = (
+    LengthLimits(),
+    LengthLimits(MAX_CHARACTERS, SHORT_TEXT),
+    LengthLimits(2000, SHORT_TEXT),
+    LengthLimits(SHORT_TEXT, SHORT_TEXT),
+)
+"""A store gets the first of these under which its long texts do not have too many different words."""
+_MAX_NEW_WORDS = 50_000
+_MAX_NEW_WORDS_PER_ITEM = 5
 
 
 def scrambled(values: NDArray[np.integer]) -> Hashes:
@@ -63,11 +74,14 @@ class Chunk(NamedTuple):
 
 
 def chunks(texts: Sequence[NormalizedText], progress: Progress) -> Iterator[Chunk]:
-    for start in range(0, len(texts), _CHUNK):
+    start = 0
+    while encoded := [text.words for text in texts[start : start + _TEXTS_IN_A_CHUNK]]:
         progress.check()
-        encoded = [text.words for text in texts[start : start + _CHUNK]]
         lengths = np.fromiter(map(len, encoded), np.int64) // 4
-        yield Chunk(np.frombuffer(b"".join(encoded), np.uint32), np.cumsum(lengths) - lengths)
+        starts = np.cumsum(lengths) - lengths
+        starts = starts[starts < _WORDS_IN_A_CHUNK]
+        yield Chunk(np.frombuffer(b"".join(encoded[: len(starts)]), np.uint32), starts)
+        start += len(starts)
 
 
 def runs(keys: NDArray[np.integer], min_size: int = 1) -> Iterable[Ints]:
@@ -81,8 +95,8 @@ def runs(keys: NDArray[np.integer], min_size: int = 1) -> Iterable[Ints]:
 class Corpus:
     """The distinct texts of a snapshot, and which row has which."""
 
-    def __init__(self, snapshot: Snapshot, pages: Pages, wanted: Mask, advance: Callable[[int], None]) -> None:
-        self.vocabulary = Vocabulary()
+    def __init__(self, snapshot: Snapshot, limits: LengthLimits) -> None:
+        self.vocabulary = Vocabulary(limits)
         self.scopes = scopes_of(snapshot)
         self.text_number = np.full(len(snapshot), -1, np.int64)
         """Each row's place in `texts`, or -1 if it is not wanted or has no words."""
@@ -90,15 +104,33 @@ class Corpus:
         """The same for its first line alone."""
         self.spelling_hash = np.zeros(len(snapshot), np.int64)
         """A hash that is equal for texts which differ only in case and spacing."""
+        self.texts: list[NormalizedText] = []
         self._places: dict[NormalizedText, int] = {}
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, read: Callable[[], Pages], wanted: Mask) -> "Corpus":
+        """The words of logs never repeat, and would fill the memory. More texts are then compared as a whole.
+
+        It starts again with lower limits, so that two copies are treated alike wherever they are in the store.
+        """
+        for limits in _LIMITS:
+            corpus, max_words = cls(snapshot, limits), _MAX_NEW_WORDS + _MAX_NEW_WORDS_PER_ITEM * len(snapshot)
+            if corpus._fill(read(), wanted, math.inf if limits is _LIMITS[-1] else max_words):
+                break
+        return corpus
+
+    def _fill(self, pages: Pages, wanted: Mask, max_words: float) -> bool:
+        """Gives up once the long texts have brought more than that many new words."""
+        vocabulary, new_words = self.vocabulary, 0
         for rows, texts in pages:
-            for row, scope, text, is_wanted in zip(
-                rows.tolist(), self.scopes[rows].tolist(), texts, wanted[rows].tolist(), strict=True
-            ):
-                if is_wanted:
-                    self._add(row, scope, text.strip())
-            advance(len(rows))
+            page = zip(rows.tolist(), self.scopes[rows].tolist(), texts, strict=True)
+            for row, scope, text in compress(page, wanted[rows].tolist()):
+                known = len(vocabulary)
+                self._add(row, scope, text.strip())
+                if len(text) > SHORT_TEXT and (new_words := new_words + len(vocabulary) - known) > max_words:
+                    return False
         self.texts = list(self._places)
+        return True
 
     @cached_property
     def lengths(self) -> Ints:
@@ -122,12 +154,12 @@ class Corpus:
 
     def _add(self, row: int, scope: int, text: str) -> None:
         title, _, body = text.partition("\n")
-        if len(text) > MAX_CHARACTERS:
-            head = self.vocabulary.encode(title) if len(title) <= _MAX_TITLE_OF_LONG_TEXT else b""
+        if len(text) > SHORT_TEXT and self.vocabulary.limits.exceeded_by(text):
+            head = self.vocabulary.encode(title) if len(title) <= SHORT_TEXT else b""
             words = self.vocabulary.encode(text)
         else:
-            head = self.vocabulary.encode(title)
-            words = head + self.vocabulary.encode(body) if body else head
+            head = self.vocabulary.encode_words(title)
+            words = head + self.vocabulary.encode_words(body) if body else head
         if words:
             place = self.text_number[row] = self._places.setdefault(NormalizedText(scope, words), len(self._places))
             if head and body:

@@ -18,6 +18,7 @@ _OPENING, _CLOSING = "\"'(*“„«¿¡「", "\"')*”“»」"
 _HAS_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _ORDINARY_WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
 _MAX_UNIT_LENGTH = 4
+_MAX_DETAILS = 10
 _LONG_WORD = re.compile(r"(?<!\S)[^\W\d_]{3,}\b")
 
 
@@ -72,12 +73,15 @@ def _details_of_line(line: str, is_all_capitals: bool) -> Iterator[str]:
 def spelling_details(text: str) -> tuple[str, ...]:
     """Returns the words whose exact spelling matters, and those that punctuation sets apart from the next word.
 
-    In a very long text, every character matters.
+    In a very long text, every character matters. Many details are given as their digest, to save memory.
     """
-    return (whole_text_digest(text),) if len(text) > MAX_CHARACTERS else _details(text)
+    if len(text) > MAX_CHARACTERS:
+        return (whole_text_digest(text),)
+    details = _details(text)
+    return (whole_text_digest(repr(details)),) if len(details) > _MAX_DETAILS else details
 
 
-@lru_cache(1000)
+@lru_cache(20)
 def _details(text: str) -> tuple[str, ...]:
     is_all_capitals = text.isupper() and len(_LONG_WORD.findall(text)) > 1
     lines = text.translate(_TO_ASCII).splitlines()

@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ebbscope.models.core.arrays import Ints
-from ebbscope.models.core.cells import WholeRow
 from ebbscope.models.core.finding import Finding, Severity
 from ebbscope.models.core.wording import counted, date
 
 from .context import CheckContext, rows_in, sentences
-from .other_fields import Cells, owner_of
+from .other_fields import Cells
 
 Pair = tuple[Ints, Ints]
 """The rows on each side. A side has several where an item has copies."""
@@ -33,13 +32,13 @@ class PairWording(NamedTuple):
     severity: Severity
 
 
-def by_owner(pairs: Iterable[Pair], wholes: Mapping[int, WholeRow]) -> Iterator[Pair]:
+def by_owner(pairs: Iterable[Pair], owners: Mapping[int, Cells]) -> Iterator[Pair]:
     """What holds for one user or project does not contradict what holds for another."""
     for pair in pairs:
         sides: dict[Cells, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
         for number, side in enumerate(pair):
-            for row in filter(wholes.__contains__, side.tolist()):
-                sides[owner_of(wholes[row])][number].append(row)
+            for row in filter(owners.__contains__, side.tolist()):
+                sides[owners[row]][number].append(row)
         yield from ((np.array(one), np.array(other)) for one, other in sides.values() if one and other)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import string
 import unicodedata
 from array import array
 from functools import cache, lru_cache
@@ -14,7 +15,9 @@ NOT = 0
 """The number that all negations share."""
 Words = tuple[int, ...]
 MAX_CHARACTERS = 16_000
-"""A longer text counts as one word, its digest. The words of a log never repeat, and would fill the memory."""
+"""No longer text is compared word by word."""
+SHORT_TEXT = 500
+"""No shorter text is compared as a whole."""
 
 _OPENING, _CLOSING = "\"'([{*`“„«¿¡", "\"')]}*`”“».,;:!?…।؟،"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -88,11 +91,27 @@ def stem(word: str) -> str:
     return root[:-1] if len(root) > 3 and root.isalpha() and root[-1] == root[-2] else root
 
 
+class LengthLimits(NamedTuple):
+    """The lengths above which a text counts as one word, its digest."""
+
+    of_prose: int = MAX_CHARACTERS
+    of_logs: int = MAX_CHARACTERS
+
+    def exceeded_by(self, text: str) -> bool:
+        return len(text) > self.of_prose or (len(text) > self.of_logs and _is_like_a_log(text))
+
+
+def _is_like_a_log(text: str) -> bool:
+    """More than a tenth of it is digits. Spacing does not count, since copies may differ in it."""
+    return sum(map(text.count, string.digits)) * 10 > len(text) - sum(map(text.count, string.whitespace))
+
+
 class Vocabulary(dict[str, Words]):
     """Maps each piece of text between two spaces to the numbers of its words. New words get the next number."""
 
-    def __init__(self) -> None:
+    def __init__(self, limits: LengthLimits) -> None:
         super().__init__()
+        self.limits = limits
         self.words = ["not"]
         self.plain: set[int] = set()
         """The ordinary words: only letters, and seen in lower case. The rest are names, numbers, paths and the like."""
@@ -101,8 +120,11 @@ class Vocabulary(dict[str, Words]):
         self._numbers: dict[str, int] = {}
 
     def encode(self, text: str) -> bytes:
-        if len(text) > MAX_CHARACTERS:
+        if self.limits.exceeded_by(text):
             return array("I", [self._number(whole_text_digest(text.casefold()), False)]).tobytes()
+        return self.encode_words(text)
+
+    def encode_words(self, text: str) -> bytes:
         return array("I", chain.from_iterable(map(self.__getitem__, without_lead_in(text).split()))).tobytes()
 
     def __missing__(self, written: str) -> Words:

@@ -119,8 +119,8 @@ def _find(context: CheckContext) -> Iterator[Finding]:
     if len(rows := np.flatnonzero(context.in_use & (corpus.text_number >= 0))):
         terms = _terms(corpus)
         pairs = [*_pairs(context, corpus, rows, terms), *rejected_pairs(context, corpus, rows, terms)]
-        wholes = context.whole_rows(rows_in(side for pair in pairs for side in pair))
-        yield from findings_of_pairs(context, _WORDING, by_owner(pairs, wholes))
+        owners = context.owners(rows_in(side for pair in pairs for side in pair))
+        yield from findings_of_pairs(context, _WORDING, by_owner(pairs, owners))
 
 
 CHECK = Check({CODE: "Conflicts"}, _find)

@@ -8,6 +8,7 @@ from ebbscope.models.core.arrays import Ints
 from ebbscope.models.core.finding import Finding
 from ebbscope.models.findings.context import Check, CheckContext, rows_in
 from ebbscope.models.findings.corpus import Corpus
+from ebbscope.models.findings.other_fields import owner_of
 from ebbscope.models.findings.replaced_words import MAX_WORDS, candidates, verdict
 from ebbscope.models.findings.two_sides import INCONSISTENT, Pair, PairWording, by_owner, findings_of_pairs
 
@@ -58,9 +59,10 @@ def _find(context: CheckContext) -> Iterator[Finding]:
         if one in wholes and other in wholes and labels[one].lead == labels[other].lead:
             texts = ("\n".join(dict.fromkeys(wholes[row].text)) for row in (one, other))
             found[verdict(corpus.vocabulary, *texts)].append(pair)
+    owners = {row: owner_of(whole) for row, whole in wholes.items()}
     for name, wording in _WORDINGS.items():
         if context.is_on(wording.code):
-            yield from findings_of_pairs(context, wording, by_owner(found[name], wholes))
+            yield from findings_of_pairs(context, wording, by_owner(found[name], owners))
 
 
 CHECK = Check({CONFLICT: "Conflicting values", ONE_WORD: "One word apart"}, _find)

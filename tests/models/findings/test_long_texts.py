@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from ebbscope.models.findings.words import MAX_CHARACTERS, Vocabulary
+from ebbscope.models.findings.words import MAX_CHARACTERS, LengthLimits, Vocabulary
 from support.keys import token
 
 ALIKE = ("duplicate", "near-duplicate", "possible-duplicate", "conflict", "value-conflict", "one-word-apart", "flood")
@@ -47,6 +47,6 @@ def test_the_first_line_and_the_end_of_a_long_text_are_still_checked(notes, chec
 
 
 def test_the_words_of_a_long_text_are_not_kept():
-    vocabulary = Vocabulary()
+    vocabulary = Vocabulary(LengthLimits())
     assert vocabulary.encode(log(1)) != vocabulary.encode(log(2))
     assert len(vocabulary.words) == 3 and not vocabulary
