@@ -4,17 +4,18 @@ import csv
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
 from ebbscope.app.services.session import Session
-from ebbscope.models.backends.base import PAGE_ROWS
 from ebbscope.models.core.arrays import Categories, Ints, columns_of
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.instants import EARLIEST, LATEST, SECOND, iso
-from ebbscope.models.core.page_size import PageSize
+from ebbscope.models.core.page_size import PageSize, in_batches
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.secrets import is_telling_name, masked, may_be_masked, note_id, note_named
 from ebbscope.models.core.snapshot import Snapshot, StateAtTime
@@ -28,6 +29,7 @@ Columns = dict[str, list[Any]]
 """A page of records, as the values under each key."""
 COMMON_KEYS = ("id", "kind", "text", "strength", "status", "created", "seen")
 KINDS = {"csv": "CSV table", "json": "JSON file"}
+_READS_IN_A_PAGE = 10
 _TIMES = ("created", "seen")
 _FORMULA_STARTS = (*"=+-@", *"\uff1d\uff0b\uff0d\uff20")  # some spreadsheets take the full-width forms too
 
@@ -74,19 +76,26 @@ def _columns(snapshot: Snapshot, state: StateAtTime, rows: Ints, ids: list[str],
     return dict(zip(COMMON_KEYS, common, strict=True)) | own
 
 
-def _item_pages(
-    store: Store, snapshot: Snapshot, state: StateAtTime, rows: Ints, progress: Progress | None
-) -> Iterator[Columns]:
-    size, done = PageSize(PAGE_ROWS), 0
+def _ids_and_texts(
+    store: Store, snapshot: Snapshot, rows: Ints, progress: Progress | None
+) -> Iterator[tuple[list[str], list[str]]]:
+    size, done = PageSize(), 0
     for page in size.pages(rows):
         if progress:
             progress.report(done, len(rows))
         done += len(page)
         ids, texts, *_ = columns_of(store.labels(snapshot, page))
         size.adjust(texts)
-        for start in range(0, len(page), size.rows):  # in parts, if its texts have turned out to be long
-            part = slice(start, start + size.rows)
-            yield _columns(snapshot, state, page[part], ids[part], texts[part])
+        yield from ((ids[part], texts[part]) for part in size.parts(len(page)))
+
+
+def _item_pages(
+    store: Store, snapshot: Snapshot, state: StateAtTime, rows: Ints, progress: Progress | None
+) -> Iterator[Columns]:
+    for parts in in_batches(_ids_and_texts(store, snapshot, rows, progress), _READS_IN_A_PAGE, itemgetter(1)):
+        ids, texts = (list(chain.from_iterable(column)) for column in zip(*parts, strict=True))
+        yield _columns(snapshot, state, rows[: len(ids)], ids, texts)
+        rows = rows[len(ids) :]
 
 
 def item_records(

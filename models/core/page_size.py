@@ -9,6 +9,8 @@ from .arrays import Ints
 T = TypeVar("T")
 Rows = TypeVar("Rows", Ints, list[Any])
 PAGE_CHARACTERS = 2_000_000
+_MAX_ROWS = 500
+"""Long texts may follow short ones without warning, so this limits the size of the first page of them."""
 _FIRST_ROWS = 50
 _MAX_GROWTH = 4
 
@@ -21,7 +23,7 @@ def total_length(values: Iterable[object]) -> int:
 class PageSize:
     """How many rows to read next. It starts small, and follows the length of the texts in the page before."""
 
-    def __init__(self, max_rows: int) -> None:
+    def __init__(self, max_rows: int = _MAX_ROWS) -> None:
         self._max_rows = max_rows
         self.rows = min(_FIRST_ROWS, max_rows)
 
@@ -34,6 +36,10 @@ class PageSize:
         while len(rows):
             page, rows = rows[: self.rows], rows[self.rows :]
             yield page
+
+    def parts(self, count: int) -> Iterator[slice]:
+        """After `adjust`: cuts up a page of that many rows, if its texts have turned out to be long."""
+        return (slice(start, start + self.rows) for start in range(0, count, self.rows))
 
 
 def in_batches(elements: Iterable[T], max_count: int, values_of: Callable[[T], Iterable[object]]) -> Iterator[list[T]]:

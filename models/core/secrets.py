@@ -196,6 +196,8 @@ def _search_behind_escapes(text: str) -> list[Secret]:
 
 def find(text: str) -> list[Secret]:
     """Returns the secrets in the text, in order and without overlaps."""
+    if len(text) >= _LONG_TEXT and not worth_searching([text]):
+        return []
     if "\\" in text and _ESCAPE.search(text):
         return _search_behind_escapes(text)
     return _search(text) if len(text) >= _MIN_LENGTH else []

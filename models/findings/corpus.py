@@ -132,6 +132,15 @@ class Corpus:
         self.texts = list(self._places)
         return True
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        if (limits := self.vocabulary.limits) == _LIMITS[0]:
+            return ()
+        lengths = f"Texts of more than {limits.of_prose:,} characters"
+        if limits.of_logs < limits.of_prose:
+            lengths += f", and logs of more than {limits.of_logs:,},"
+        return (f"This store has very many different words. {lengths} were compared only as a whole.",)
+
     @cached_property
     def lengths(self) -> Ints:
         """The number of words in each of `texts`."""

@@ -104,6 +104,7 @@ class CheckRunner:
             warnings = (f"{error} Without the journal, Ebbscope cannot tell which items have come back.",)
         context = CheckContext(self._format, self._store, snapshot, at, journal_summary, progress, COMMON_CHECKS)
         findings = [finding for check in checks_of(self._store) for finding in context.findings_of(check)]
+        warnings += context.corpus.warnings
         entries = with_dismissals(self._store, snapshot, self._marks, self._store.revised(snapshot, findings))
         return CheckResults(snapshot, entries, group_titles(self._store), warnings)
 

@@ -87,7 +87,7 @@ class WholeRowReader:
         ]
 
     def read(self, rows: Ints) -> Iterator[tuple[int, WholeRow]]:
-        stored, size = self._snapshot.stored, PageSize(PAGE_ROWS)
+        stored, size = self._snapshot.stored, PageSize()
         present = rows[rows < stored.first_copy]
         if self._source.table.is_view and len(present) > PAGE_ROWS:
             pages = self._scanned(present)

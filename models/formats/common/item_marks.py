@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ebbscope.models.backends.base import PAGE_ROWS
 from ebbscope.models.core.arrays import Ints
 from ebbscope.models.core.edits import RowEdit, dump_exactly, load_exactly
 from ebbscope.models.core.instants import DAY, NO_TIME
@@ -31,7 +30,7 @@ def item_mark_edit(mark: str, name: Name, old: Mark | None, new: Mark | None) ->
 
 def each_label(store: Store, snapshot: Snapshot, rows: Ints) -> Iterator[Label]:
     """Gives `Store.labels` of any number of rows, a page at a time."""
-    size = PageSize(PAGE_ROWS)
+    size = PageSize()
     for page in size.pages(rows):
         labels = store.labels(snapshot, page)
         size.adjust(label.text for label in labels)

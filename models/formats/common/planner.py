@@ -178,7 +178,7 @@ class Planner:
         self._done += count
 
     def _read(self, rows: Ints, progress: Progress) -> Iterator[Item]:
-        size = PageSize(self.page_rows)
+        size = PageSize()
         for page in size.pages(rows):
             self.advance(len(page), progress)
             found = list(self.items(page))

@@ -349,7 +349,7 @@ class TableReader(Store):
     def labels(self, snapshot: Snapshot, rows: Ints) -> list[Label]:
         found: dict[int, Label] = {}
         for table, table_rows in self._by_table(snapshot, rows):
-            size = PageSize(PAGE_ROWS)  # a short title may come from a long cell
+            size = PageSize()  # a short title may come from a long cell
             for page in size.pages(np.sort(table_rows)):
                 fetched = self.fetch(snapshot, table, page, ())
                 records = list(fetched.values())
@@ -383,12 +383,12 @@ class TableReader(Store):
         self, snapshot: Snapshot, table: Table, rows: Ints, columns: Sequence[str] | None = None
     ) -> CellPages:
         """As `fetch`, but by column and a page at a time, for very many rows. None of them may be a copy."""
-        size = PageSize(PAGE_ROWS)
+        size = PageSize()
         for page in size.pages(rows):
             found, cells = self._fetch_columns(snapshot, table, page, columns)
             size.adjust(chain.from_iterable(cells.values()))
-            if len(found):
-                yield found, cells
+            for part in size.parts(len(found)):
+                yield found[part], {name: values[part] for name, values in cells.items()}
 
     def _fetch_columns(
         self, snapshot: Snapshot, table: Table, rows: Ints, columns: Sequence[str] | None
@@ -456,7 +456,7 @@ class TableReader(Store):
 
     def whole_rows(self, snapshot: Snapshot, rows: Ints, with_linked_items: bool) -> WholeRows:
         for table, table_rows in self._by_table(snapshot, rows):
-            size = PageSize(PAGE_ROWS)
+            size = PageSize()
             for page in size.pages(table_rows):
                 items = list(self.items(snapshot, page))
                 size.adjust(chain.from_iterable(item.data.values() for item in items))

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ebbscope.models.backends.base import PAGE_ROWS
 from ebbscope.models.core.arrays import Ints
 from ebbscope.models.core.edits import ROWID, Row, Value
 from ebbscope.models.core.page_size import PageSize
@@ -50,7 +49,7 @@ class Graph:
         found = dict.fromkeys(ids, MISSING)
         for memory_id in found.keys() & self.deleted_memories.keys():
             found[memory_id] = MISSING._replace(title=Memory.of(self.deleted_memories[memory_id]["properties"]).title)
-        size = PageSize(PAGE_ROWS)
+        size = PageSize()
         for page in size.pages(list(found)):
             nodes = self._rows(MEMORY.name, "id", page)
             size.adjust(node["properties"] for node in nodes)

@@ -216,7 +216,7 @@ class MementoReader(TableReader):
     def whole_rows(self, snapshot: Snapshot, rows: Ints, with_linked_items: bool) -> WholeRows:
         graph: Graph = snapshot.extra
         is_memory = snapshot.kind.matching(MEMORY.kind)[rows]
-        size = PageSize(PAGE_ROWS)
+        size = PageSize()
         index_rowids = graph.index_rowids() if is_memory.sum() > size.rows else None
         for page in size.pages(rows[is_memory]):
             records = self.fetch(snapshot, MEMORY, page)

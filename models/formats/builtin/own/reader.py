@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ebbscope.models.backends.base import PAGE_ROWS
 from ebbscope.models.core.arrays import Ints, Mask, columns_of
 from ebbscope.models.core.cells import Dependent, WholeRow
 from ebbscope.models.core.detail import Line, Section
@@ -170,7 +169,7 @@ class OwnReader(TableReader):
 
     def whole_rows(self, snapshot: Snapshot, rows: Ints, with_linked_items: bool) -> WholeRows:
         """It leaves out the curve's numbers and the folded text, and adds the notes of the events."""
-        first_fact, size = snapshot.stored.first_copy, PageSize(PAGE_ROWS)
+        first_fact, size = snapshot.stored.first_copy, PageSize()
         for page in size.pages(rows[rows < first_fact]):
             items = list(self.items(snapshot, page, ("number", "text", "tags")))
             size.adjust(item.text for item in items)
