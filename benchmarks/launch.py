@@ -63,15 +63,6 @@ def is_ready(page):
     assert view.current == result.order[1]
     return True
 """
-MINIMAL_PROGRAM = """
-import sqlite3, sys, pyqtgraph
-plot = pyqtgraph.mkQApp(), pyqtgraph.plot()
-columns = "id, created_at, last_recalled_at, importance, base_lambda, recall_count, archived_at"
-for row in sqlite3.connect(sys.argv[1]).execute(f"SELECT {columns} FROM knowledge_items"):
-    pass
-pyqtgraph.exec()
-"""
-"""No inspector in Python does less: it shows an empty plot, and reads what strength needs without keeping it."""
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from pathlib import Path
 from measure import print_table
 
 SIZES = (10_000, 100_000, 1_000_000)
-PARTS = ("data", "command", "window", "search", "reload")
+PARTS = ("data", "command", "window", "launch", "search", "reload")
 CLAUDE_CODE = "claude-code"
 MAX_GROWTH = 1.2
 """Ten times the items may cost twelve times as much."""

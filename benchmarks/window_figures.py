@@ -2,7 +2,6 @@
 
 import json
 import math
-import shutil
 import sqlite3
 import statistics
 import sys
@@ -12,13 +11,12 @@ from pathlib import Path
 
 import launch
 import stores
+from launch_figures import STRENGTH
 from measure import TARGETS_FROM, Figure, wall_seconds
 
 OTHER_FORMATS_AT, START_UP_AT, RELOADS_AT = 100_000, 10_000, 1000
 _OTHER_FORMATS = (stores.memcode, stores.memento, stores.own, stores.shodh, stores.profiled)
 _IS_LINUX = sys.platform == "linux"
-_STRENGTH = """min(1, importance * (1 + 0.2 * recall_count) * exp(-base_lambda * (1 - 0.8 * importance)
-    * (julianday('now') - julianday(coalesce(last_recalled_at, created_at)))))"""
 
 
 def _probe(variables, *arguments):
@@ -32,23 +30,8 @@ def _baseline(variables, *arguments):
 
 def _ordering_seconds(store):
     with closing(sqlite3.connect(store)) as database:
-        sql = f"SELECT rowid FROM knowledge_items ORDER BY {_STRENGTH} DESC"
+        sql = f"SELECT rowid FROM knowledge_items ORDER BY {STRENGTH} DESC"
         return wall_seconds(lambda: database.execute(sql).fetchall(), runs=2)
-
-
-def _launch_seconds(variables, store):
-    """Ebbscope's, the least script's, and DB Browser's on a view that is ordered by strength. NaN if one cannot run."""
-    if not _IS_LINUX:
-        return math.nan, math.nan, math.nan
-    ours = launch.seconds_until_idle(variables, sys.executable, "-m", "ebbscope.app.main", store)
-    least = launch.seconds_until_idle(variables, sys.executable, "-c", launch.MINIMAL_PROGRAM, store)
-    if "DISPLAY" not in variables or not shutil.which("sqlitebrowser"):
-        return ours, least, math.nan
-    with closing(sqlite3.connect(store)) as database:
-        columns = f"{_STRENGTH} AS strength, title, content, created_at, importance, recall_count"
-        database.execute(f"CREATE VIEW by_strength AS SELECT {columns} FROM knowledge_items ORDER BY strength DESC")
-    peer = "sqlitebrowser", "--read-only", "--option", "checkversion/enabled=false", "--table", "by_strength", store
-    return ours, least, launch.seconds_until_idle(variables, *peer)
 
 
 def _wayneblacktea(variables, folder, size, scatter):
@@ -76,10 +59,6 @@ def _wayneblacktea(variables, folder, size, scatter):
     name = "The agent's update of one row, until its tags are read too, against the window's full load"
     yield figure(name, timings["update"], timings["steps"]["load"][0], 0.15)
     yield figure("CPU of an idle window, against one core", 100 * timings["idle"], 100, 0.01, "%")
-    with stores.copy_of(store) as copy:
-        ours, least, peer = _launch_seconds(variables, copy)
-    yield figure("Launch until sorted and idle, against DB Browser for SQLite", ours, peer, 1 / 3)
-    yield figure("A script that only shows an empty plot and reads seven columns, against the same", least, peer)
     if size >= TARGETS_FROM:
         with stores.wayneblacktea_on_postgres(size) as url:
             yield from _fluid(variables, "PostgreSQL", url, size, scatter, stall) if url else ()
