@@ -218,11 +218,12 @@ class ActivityTracker:
                 break
             with secrets.never_revealed():
                 copies = copies_of(session.format, session.store, entries.snapshot, page, digest.at, progress)
+            with_secrets = _rows_with_secrets(copies)
             with self._open() as log:
                 for row in page.tolist():
                     name, checksum = int(digest.names[row]), int(digest.contents[row])
                     packed = copies[row].packed() if row in copies else None
-                    if packed and _holds_secret(copies[row]) and (item := log.item(name)[0]):
+                    if row in with_secrets and (item := log.item(name)[0]):
                         log.keep_item(name, checksum, item._replace(why_not_kept=SECRET))
                     else:
                         room -= len(packed or b"")
@@ -249,7 +250,8 @@ def _live_items(digest: Digest) -> int:
     return int(np.count_nonzero(~digest.pruned))
 
 
-def _holds_secret(copy: ItemCopy) -> bool:
+def _rows_with_secrets(copies: dict[int, ItemCopy]) -> set[int]:
     from ebbscope.models.findings.journal_summary import strings_in  # brings the checks
 
-    return any(secret.is_certain for secret in secrets.find("\n".join(strings_in(copy.edits))))
+    rows, texts = list(copies), ["\n".join(strings_in(copy.edits)) for copy in copies.values()]
+    return {rows[place] for place, secret in secrets.find_in_each(texts) if secret.is_certain}

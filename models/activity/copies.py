@@ -17,7 +17,7 @@ from ebbscope.models.core.edits import (
     load_exactly,
 )
 from ebbscope.models.core.errors import Cancelled, EbbscopeError
-from ebbscope.models.core.plan import Plan
+from ebbscope.models.core.plan import Change, Plan
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.formats.common.interface import Format, Request
@@ -72,15 +72,18 @@ def copies_of(
 ) -> dict[int, ItemCopy]:
     """By row. It takes the edits from the format's own prune, so it holds just what that can put back."""
     found: dict[int, list[Edit]] = {}
+    rowless: dict[int, Change] = {}
     try:
         plan = _plan_prune(store_format, store, snapshot, rows, at, progress)
         for row, group, change in zip(snapshot.rows_of(plan.keys).tolist(), plan.group_of, plan, strict=True):
             edits = _deletions(change.edits)
             has_row = any(isinstance(edit, RowEdit) for edit in edits)
-            if not has_row and (deletion := store.row_deletion(snapshot, row, change)):
-                found[row] = [*edits, deletion]
-            elif edits and (has_row or plan.groups[group].deletes):
+            if not has_row:
+                rowless[row] = change
+            if edits and (has_row or plan.groups[group].deletes):
                 found[row] = edits
+        for row, deletion in store.row_deletions(snapshot, rowless).items():
+            found[row] = [*_deletions(rowless[row].edits), deletion]
     except Cancelled:
         raise
     except EbbscopeError:  # A prune would fail now, so there is nothing that a revert could reverse.

@@ -33,9 +33,13 @@ def _has_secret(text: str) -> bool:
     return any(secret.is_certain for secret in secrets.to_mask(text))
 
 
+def _texts_of(item: KeptItem) -> set[str]:
+    return {item.id, item.label, item.text or "", item.tags or ""}
+
+
 def without_secrets(item: KeptItem) -> KeptItem:
     """A secret is never kept, as it would outlive its removal from the store."""
-    if not any(map(_has_secret, {item.id, item.label, item.text or "", item.tags or ""})):
+    if not any(map(_has_secret, _texts_of(item))):
         return item
     text, tags = (value and secrets.always_masked(value) for value in (item.text, item.tags))
     return KeptItem(item.kind, secrets.always_masked(item.id), secrets.always_masked(item.label), text, SECRET, tags)
@@ -72,13 +76,18 @@ class Recorder:
     def _items_at(self, rows: Ints, label_length: int) -> Iterator[tuple[int, KeptItem]]:
         for page in in_pages(rows, PAGE_ROWS):
             self._progress.check()
+            items = {}
             for row, label in zip(page.tolist(), self._store.labels(self._snapshot, page), strict=True):
                 text, kind = self._texts.get(row, ""), self._snapshot.kind[row]
                 secrets.note_named(label.lead, label.text)
                 item = KeptItem(kind, secrets.note_id(label.id), label.text, text, tags=self._tags.get(row, ""))
                 if not self._keeps_texts or len(text) > MAX_TEXT_LENGTH:
                     item = item._replace(text=None, why_not_kept=TOO_LARGE)
-                item = without_secrets(item)
+                items[row] = item
+            doubtful = secrets.may_be_masked(text for item in items.values() for text in _texts_of(item))
+            for row, item in items.items():
+                if not doubtful.isdisjoint(_texts_of(item)):
+                    item = without_secrets(item)
                 yield row, item._replace(label=secrets.cut(item.label, label_length))
 
     def _times_of_writes(self, rows: Ints, after: int, now: int) -> dict[int, int]:

@@ -82,7 +82,8 @@ def strings_in(value: Any) -> Iterator[str]:
         for name, inner in value.items():
             if isinstance(name, str) and isinstance(inner, str) and secrets.is_telling_name(name):
                 yield f"{name}: {inner}"
-            yield from strings_in(inner)
+            if inner is not None and not isinstance(inner, (int, float)):  # most cells, and quick to rule out
+                yield from strings_in(inner)
     elif isinstance(value, RowEdit):
         yield from strings_in([value.key | (row or {}) for row in (value.old, value.new, value.guard, value.watched)])
     elif isinstance(value, list | tuple):

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import chain, islice
@@ -25,7 +25,7 @@ from ebbscope.models.formats.common.interface import GONE, Item, Label, Pages, P
 from ebbscope.models.formats.common.rewrite import REWRITE
 from ebbscope.models.formats.common.store import FirstRows, Store
 from ebbscope.models.formats.common.table_pages import TablePage
-from ebbscope.models.formats.common.tables import DATABASE, deletion_of_updated_row
+from ebbscope.models.formats.common.tables import DATABASE, deletions_of_updated_rows
 from ebbscope.models.local_data.marks import Marks
 
 from .bound_action import check_actions
@@ -94,8 +94,8 @@ class ProfileReader(Store):
         if EDIT in planners:
             self.planners = {**self.planners, EDIT: EditPlanner}
 
-    def row_deletion(self, snapshot: Snapshot, row: int, prune: Change) -> RowEdit | None:
-        return deletion_of_updated_row(self._database, prune)
+    def row_deletions(self, snapshot: Snapshot, prunes: Mapping[int, Change]) -> dict[int, RowEdit]:
+        return deletions_of_updated_rows(self._database, prunes)
 
     def _profile_fingerprint(self) -> Hashable:
         return fingerprint(self._profile.file) if self._profile.file else None

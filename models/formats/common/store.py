@@ -165,9 +165,9 @@ class Store(ABC):
         """The findings of all checks, as the user is to see them."""
         return found
 
-    def row_deletion(self, snapshot: Snapshot, row: int, prune: Change) -> RowEdit | None:
-        """Where a prune only marks an item's row: the edit that would delete it, which Activity can reverse."""
-        return None
+    def row_deletions(self, snapshot: Snapshot, prunes: Mapping[int, Change]) -> dict[int, RowEdit]:
+        """By row, where a prune only marks an item: the edit that would delete it, which Activity can reverse."""
+        return {}
 
     def remember(self) -> None:  # noqa: B027
         """Saves, in Ebbscope's own folder, what later reads need. Only a store with records there is asked."""

@@ -1,6 +1,7 @@
 """Stores whose items are rows of SQL tables. Numbers and times are held as columns; text stays in the database."""
 
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from ebbscope.models.backends.base import PAGE_ROWS, Database, quoted
 from ebbscope.models.backends.sqlite import SqliteBackend
-from ebbscope.models.core.arrays import NO_ROWS, Categories, Ints, columns_of
+from ebbscope.models.core.arrays import NO_ROWS, Categories, Ints, columns_of, in_pages
 from ebbscope.models.core.cells import Dependent, WholeRow, names_a_vector
 from ebbscope.models.core.edits import Row, RowEdit, Value, as_text
 from ebbscope.models.core.errors import EbbscopeError
@@ -39,6 +40,7 @@ KEPT = "_kept"
 """If `to_columns` leaves rows of a page out, it gives under this name a mask of those that its arrays hold."""
 TAGS = "_tags"
 """Where tags are not in a column of their own, `to_columns` gives under this name each row's, one to a line."""
+_SELECTS_PER_QUERY = 50
 _VALUES_PER_QUERY = 900
 _NO_ID = "It has no id in text."
 
@@ -412,8 +414,8 @@ class TableReader(Store):
         is_same |= [not isinstance(item_id, str) for item_id in cells[table.id]]
         return rows[is_same], {name: list(compress(values, is_same)) for name, values in cells.items()}
 
-    def row_deletion(self, snapshot: Snapshot, row: int, prune: Change) -> RowEdit | None:
-        return deletion_of_updated_row(self.database, prune)
+    def row_deletions(self, snapshot: Snapshot, prunes: Mapping[int, Change]) -> dict[int, RowEdit]:
+        return deletions_of_updated_rows(self.database, prunes)
 
     def scan(
         self, snapshot: Snapshot, table: Table, sql: str, of_copy: Callable[[Row], Any], lines: Sequence[str] = ()
@@ -500,13 +502,24 @@ def _queries_in(
         yield f"SELECT {columns} FROM {quoted(table)} WHERE {quoted(column)} IN ({','.join('?' * len(page))})", page
 
 
-def deletion_of_updated_row(database: Database, change: Change) -> RowEdit | None:
-    """Deletes the row that a change updates first, with all that it holds now."""
-    edit = next(iter(change.edits), None)
-    if not isinstance(edit, RowEdit) or not edit.is_update:
-        return None
-    rows = database.rows_with_key(edit.table, edit.key)
-    return RowEdit(edit.target, edit.table, edit.key, rows[0], None, identity=edit.identity) if rows else None
+def deletions_of_updated_rows(database: Database, changes: Mapping[int, Change]) -> dict[int, RowEdit]:
+    """For each change, an edit that deletes the row that it updates first, with all that the row holds now."""
+    alike = defaultdict[tuple[str, ...], dict[int, RowEdit]](dict)
+    for row, change in changes.items():
+        if isinstance(edit := next(iter(change.edits), None), RowEdit) and edit.is_update:
+            alike[edit.table, *edit.key][row] = edit
+    deletions = {}
+    for (table, *key), updates in alike.items():
+        names = sorted(database.columns(table))  # `*` would include generated columns
+        where = " AND ".join(f"{quoted(column)} = ?" for column in key)
+        source = f"{', '.join(map(quoted, names))} FROM {quoted(table)} WHERE {where}"
+        for rows in in_pages(np.array(list(updates)), _SELECTS_PER_QUERY):
+            sql = " UNION ALL ".join(f"SELECT {place}, {source}" for place in range(len(rows)))
+            values = [value for row in rows for value in updates[row].key.values()]
+            for place, *cells in reversed(database.rows(sql, values)):  # of several rows with a key, the first counts
+                edit, old = updates[rows[place]], dict(zip(names, cells, strict=True))
+                deletions[int(rows[place])] = RowEdit(edit.target, table, edit.key, old, None, identity=edit.identity)
+    return deletions
 
 
 def row_keys(table: Table, ids: Sequence[Value], locators: Sequence[Value]) -> Ints:

@@ -1,6 +1,6 @@
 """Reads one version's store: the rows of its database, and the entries of its two files."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -65,11 +65,12 @@ class CodexReader(TextFileReader):
             self.backends = {**self.backends, self.state_target: self.state}
         self.citations = CitationSearch(layout.home, self.state)
 
-    def row_deletion(self, snapshot: Snapshot, row: int, prune: Change) -> RowEdit | None:
-        record = snapshot.stored[row]
-        if record.kind != MEMORY:
-            return None
-        return RowEdit(actions.MEMORIES, TABLE, {"thread_id": record.id}, record.data.row, None)
+    def row_deletions(self, snapshot: Snapshot, prunes: Mapping[int, Change]) -> dict[int, RowEdit]:
+        return {
+            row: RowEdit(actions.MEMORIES, TABLE, {"thread_id": record.id}, record.data.row, None)
+            for row in prunes
+            if (record := snapshot.stored[row]).kind == MEMORY
+        }
 
     def read_files(self, reading: Reading) -> Iterator[Found]:
         disk, layout, problems = reading.disk, self.layout, list[Problem]()
