@@ -16,14 +16,15 @@ from ebbscope.models.formats.builtin.mem0 import layout as mem0_layout
 from support.driver import Driver
 from support.environment import forget_real_stores
 from support.postgres import Postgres, find_binaries
-from support.samples import SAMPLES
-from support.stress import IS_LONG
+from support.samples import SAMPLES, WRITERS
+from support.stress import IS_LONG, figures
 
 _IN_MEMORY = "/dev/shm"
 _FOLDER_NUMBERS = itertools.count()
 _NOT_QUICK_FOLDERS = {Path(__file__).with_name("ui")}
 _NOT_QUICK_FIXTURES = {"postgres", "qapp", "qtbot", "second_process"}
 
+pytest.register_assert_rewrite("support.fault_trial")
 forget_real_stores()
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("EBBSCOPE_TEST_PLATFORM", "offscreen")
 
@@ -74,14 +75,17 @@ def pytest_runtest_teardown(item):
 
 
 def pytest_configure():
-    """Except under `make stress`, tests keep their files in memory, where a sync is quick. TMPDIR overrides this."""
-    if sys.platform == "linux" and os.access(_IN_MEMORY, os.W_OK) and not IS_LONG and "TMPDIR" not in os.environ:
+    """Tests keep their files in memory, where a sync is quick. TMPDIR overrides this."""
+    if sys.platform == "linux" and os.access(_IN_MEMORY, os.W_OK) and "TMPDIR" not in os.environ:
         space = os.statvfs(_IN_MEMORY)
         if space.f_bavail * space.f_frsize > 4 * 2**30:
             tempfile.tempdir = _IN_MEMORY
 
 
 def pytest_terminal_summary(terminalreporter):
+    if IS_LONG:
+        for line in figures(terminalreporter.stats.get("passed", ())):
+            terminalreporter.write_line(line)
     if QT_PROBLEM:
         terminalreporter.write_line(
             f"The window's tests were skipped, because Qt cannot load: {QT_PROBLEM}", yellow=True
@@ -150,12 +154,13 @@ def no_pauses(monkeypatch):
 
 @pytest.fixture
 def build_sample(request, tmp_path):
-    """Builds the sample store of that name in `SAMPLES`, in a new PostgreSQL database if it needs one."""
+    """Builds the sample store of that name, in a new PostgreSQL database if it needs one."""
     with ExitStack() as stack:
 
         def build(name, **options):
-            url = request.getfixturevalue("postgres").new_database() if SAMPLES[name].on_server else None
-            return stack.enter_context(closing(SAMPLES[name](tmp_path / name, url, **options)))
+            builder = (SAMPLES | WRITERS)[name]
+            url = request.getfixturevalue("postgres").new_database() if builder.on_server else None
+            return stack.enter_context(closing(builder(tmp_path / name, url, **options)))
 
         yield build
 

@@ -13,19 +13,32 @@ _PRIVATE = 0o600
 
 
 @contextmanager
+def draft_beside(path: Path) -> Iterator[Path]:
+    """Gives an empty, private file in the folder of `path`, and removes it afterwards unless it has been renamed."""
+    handle, name = tempfile.mkstemp(dir=path.parent, prefix=_PREFIX, suffix=_SUFFIX)
+    os.close(handle)
+    try:
+        yield Path(name)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+def finish_draft(draft: Path, mode: int) -> None:
+    """Makes it ready to be renamed."""
+    sync_file(draft)
+    if mode != _PRIVATE:  # It has that mode already, and some disks, such as USB sticks, refuse any change.
+        draft.chmod(mode)
+
+
+@contextmanager
 def atomic_draft(path: Path, mode: int = _PRIVATE, replace: bool = True) -> Iterator[Path]:
     """Gives an empty file beside `path`, which is synced and takes its place unless the block raises.
 
     Without `replace`, raises FileExistsError if something has that name by then.
     """
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=_PREFIX, suffix=_SUFFIX)
-    os.close(handle)
-    draft = Path(name)
-    try:
+    with draft_beside(path) as draft:
         yield draft
-        sync_file(draft)
-        if mode != _PRIVATE:  # It has that mode already, and some disks, such as USB sticks, refuse any change.
-            draft.chmod(mode)
+        finish_draft(draft, mode)
         if not replace:
             with suppress(OSError):  # Unlike a rename, a link fails if the name is taken. Some disks have no links.
                 os.link(draft, path)
@@ -33,8 +46,6 @@ def atomic_draft(path: Path, mode: int = _PRIVATE, replace: bool = True) -> Iter
             if os.path.lexists(path):
                 raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_atomically(path: Path, content: bytes, mode: int = _PRIVATE) -> None:

@@ -2,10 +2,10 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, Protocol
 
 from ebbscope.models.core.edits import Edit, FileEdit, FolderEdit, JsonEdit, RecordEdit
 from ebbscope.models.core.errors import Conflict, EbbscopeError, cannot
@@ -14,7 +14,7 @@ from ebbscope.models.core.record_file import EditSequence
 from ebbscope.models.core.record_lines import Lines
 
 from .agent_locks import AgentLock
-from .atomic_write import atomic_draft, remove_drafts, sync_file, sync_folder
+from .atomic_write import draft_beside, finish_draft, remove_drafts, sync_folder
 
 MAX_WRITE_ATTEMPTS = 5
 """How often a file's edits are made again on content that the agent has changed in the middle of the write."""
@@ -34,6 +34,17 @@ def lines_of(file: BinaryIO, max_bytes: int) -> Iterator[bytes]:
         while rest and not rest.endswith(b"\n"):
             rest = file.readline(2**20)
         yield line
+
+
+class WriteTracker(Protocol):
+    """Follows which edits reach their files, so that the undo of an interrupted step takes back only those."""
+
+    def has_nothing_to_undo(self, edit: Edit) -> bool: ...
+
+    def replacing(
+        self, path: Path, old: bytes | None, draft: Path | None, edits: Sequence[Edit]
+    ) -> AbstractContextManager[None]:
+        """Encloses the rename of the draft over the file or, with no draft, the file's removal."""
 
 
 class FolderBackend:
@@ -86,6 +97,12 @@ class FolderBackend:
             return str(conflict)
         return ""
 
+    def missing_folders(self, relative: str, root: str = "") -> int:
+        """How many folders would have to be made for that file."""
+        with suppress(Conflict):  # Writing it reports that.
+            return sum(not os.path.lexists(folder) for folder in self.resolve(relative, root).parents)
+        return 0
+
     @contextmanager
     def transaction(self) -> Iterator["FolderTransaction"]:
         if not self.root.is_dir() and not (self.may_create_root and self.root.parent.is_dir()):
@@ -112,7 +129,7 @@ class FolderBackend:
         """No file is held open."""
 
 
-def _read(path: Path) -> bytes | None:
+def content_of_file(path: Path) -> bytes | None:
     try:
         return path.read_bytes()
     except FileNotFoundError:
@@ -133,7 +150,7 @@ class _StagedFile(NamedTuple):
 
     @classmethod
     def read(cls, path: Path) -> "_StagedFile":
-        content = _read(path)
+        content = content_of_file(path)
         return cls(content, content)
 
     @property
@@ -183,7 +200,8 @@ class FolderTransaction:
         self._files: dict[Path, _StagedFile] = {}
         self._item_files: dict[Path, _StagedFile] = {}
         """The files with the edits of the item that is being checked, which may yet be refused."""
-        self._already_made: set[int] = set()
+        self._folders_to_remove: set[Path] = set()
+        self.tracker: WriteTracker | None = None
 
     def _path_of(self, edit: FolderEdit) -> Path:
         path = self._folder.resolve(edit.path, edit.root, keeps_file=edit.keeps_file)
@@ -191,16 +209,6 @@ class FolderTransaction:
             file, parsed = _StagedFile.read(path), self._folder.parsed.get(path)
             self._files[path] = file._replace(state=parsed) if parsed and parsed.content == file.original else file
         return path
-
-    def recover(self, edits: Iterable[RecordEdit]) -> None:
-        """Given the edits that undo an interrupted step, finds those that have nothing to take back."""
-        by_file: dict[tuple[str, str], list[RecordEdit]] = {}
-        for edit in edits:
-            by_file.setdefault((edit.root, edit.path), []).append(edit)
-        for own in by_file.values():
-            with suppress(Conflict):  # Each item is refused when its turn comes.
-                made = self._files[self._path_of(own[0])].split(own[0].separator).already_made(own)
-                self._already_made.update(map(id, made))
 
     def content_of(self, relative: str) -> bytes | None:
         """A file of the store's folder, as the edits so far leave it."""
@@ -222,7 +230,9 @@ class FolderTransaction:
     def is_pending(self, edit: Edit) -> bool:
         assert isinstance(edit, FolderEdit)
         path = self._path_of(edit)
-        if id(edit) in self._already_made:
+        if not isinstance(edit, JsonEdit) and not edit.creates_file:  # also if a kill has left them without the file
+            self._folders_to_remove.update(path.parents[: edit.new_folders])
+        if self.tracker and self.tracker.has_nothing_to_undo(edit):
             return False
         if edited := self._item_files.get(path, self._files[path]).edited(edit):
             self._item_files[path] = edited
@@ -241,7 +251,7 @@ class FolderTransaction:
         for path, file in sorted(self._files.items(), key=lambda entry: entry[1].content is None):
             try:
                 if file.edits:
-                    _save(path, file, self.before_saving)
+                    self._save(path, file)
             except OSError as error:
                 raise cannot(f"write {path}", error) from error
         states = {path: file.state for path, file in self._files.items()}
@@ -249,32 +259,44 @@ class FolderTransaction:
         for folder in {path.parent for path in self._files}:
             remove_drafts(folder)
             sync_folder(folder)
+        for folder in sorted(self._folders_to_remove, reverse=True):
+            with suppress(OSError):  # It stays if anything is in it.
+                folder.rmdir()
+
+    def _save(self, path: Path, file: _StagedFile) -> None:
+        """Most agents take no lock, so the file is compared once more just before it is replaced."""
+        edits = file.edits
+        for _ in range(MAX_WRITE_ATTEMPTS):
+            self.before_saving(path, file.original, file.content)
+            with suppress(_ChangedMeanwhile):
+                return self._replace(path, file) if file.edits else None
+            file = _StagedFile.read(path)
+            try:
+                for edit in edits:
+                    file = file.edited(edit) or file
+            except Conflict as conflict:
+                raise Conflict(f"The store changed while Ebbscope was writing: {conflict}.") from None
+        raise Conflict(f"The agent keeps writing to {path}. Try again when it has finished.")
+
+    def _replace(self, path: Path, file: _StagedFile) -> None:
+        """All that is slow comes before the last comparison, because a write of the agent's after that is lost."""
+        with (
+            _draft_of(path, file) as draft,
+            self.tracker.replacing(path, file.original, draft, file.edits) if self.tracker else nullcontext(),
+        ):
+            if content_of_file(path) != file.original:
+                raise _ChangedMeanwhile
+            if draft:
+                draft.replace(path)
+            else:
+                path.unlink(missing_ok=True)
 
 
-def _save(path: Path, file: _StagedFile, before_saving: Callable[[Path, bytes | None, bytes | None], None]) -> None:
-    """Most agents take no lock, so the file is compared once more just before it is replaced."""
-    edits = file.edits
-    for _ in range(MAX_WRITE_ATTEMPTS):
-        before_saving(path, file.original, file.content)
-        with suppress(_ChangedMeanwhile):
-            return _replace(path, file) if file.edits else None
-        file = _StagedFile.read(path)
-        try:
-            for edit in edits:
-                file = file.edited(edit) or file
-        except Conflict as conflict:
-            raise Conflict(f"The store changed while Ebbscope was writing: {conflict}.") from None
-    raise Conflict(f"The agent keeps writing to {path}. Try again when it has finished.")
-
-
-def _replace(path: Path, file: _StagedFile) -> None:
-    def require_unchanged() -> None:
-        if _read(path) != file.original:
-            raise _ChangedMeanwhile
-
+@contextmanager
+def _draft_of(path: Path, file: _StagedFile) -> Iterator[Path | None]:
+    """Gives the file's new content in a draft that is ready to be renamed, or None if the file is to be removed."""
     if (content := file.content) is None:
-        require_unchanged()
-        path.unlink(missing_ok=True)
+        yield None
         return
     last = file.edits[-1]
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -282,9 +304,9 @@ def _replace(path: Path, file: _StagedFile) -> None:
     mode = permissions(path) or saved_mode or stat.S_IMODE(path.parent.stat().st_mode) & 0o666
     new_time = None if isinstance(last, JsonEdit) else last.new_time
     modified = path.stat().st_mtime_ns if file.keeps_time and path.exists() else new_time
-    with atomic_draft(path, mode) as draft:
+    with draft_beside(path) as draft:
         draft.write_bytes(content)
         if modified is not None:
             os.utime(draft, ns=(modified, modified))
-        sync_file(draft)  # This is the slow part, so it comes before the last comparison.
-        require_unchanged()
+        finish_draft(draft, mode)
+        yield draft

@@ -1,19 +1,21 @@
 """Writes batches of whole items, in short transactions, and lets the agent write between them."""
 
+import posixpath
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from enum import Enum, auto
 
 from ebbscope.models.backends.base import PAUSE_SECONDS, Backend, Transaction
-from ebbscope.models.backends.files import FolderTransaction
-from ebbscope.models.core.edits import MARKS_TARGET, Edit, FileEdit, JsonEdit, RecordEdit, RowEdit
+from ebbscope.models.backends.files import FolderBackend, FolderTransaction
+from ebbscope.models.core.edits import MARKS_TARGET, Edit, FileEdit, FolderEdit, RecordEdit, RowEdit
 from ebbscope.models.core.errors import Conflict
 from ebbscope.models.core.plan import Change
 from ebbscope.models.core.record_file import EditSequence
 from ebbscope.models.core.wording import one_line
 
 from .renumberer import Renumberer
+from .unwritten_records import UnwrittenRecords
 
 TARGET_SECONDS = 0.25
 FIRST_BATCH_COST = 500
@@ -40,10 +42,11 @@ class Mode(Enum):
 class BatchWriter:
     """Splits a step into batches and writes them. Create one for each apply, undo or redo."""
 
-    def __init__(self, backends: Mapping[str, Backend], renumberer: Renumberer) -> None:
+    def __init__(self, backends: Mapping[str, Backend], renumberer: Renumberer, unwritten: UnwrittenRecords) -> None:
         """Backends commit in their order, so the agent's database should come last."""
         self._backends = backends
-        self.renumberer = renumberer
+        self.renumberer, self.unwritten = renumberer, unwritten
+        self._missing_folders: dict[tuple[str, str, str], int] = {}
         self._written: set[str] = set()
         self._free_at = 0.0
         self._budget = float(FIRST_BATCH_COST)
@@ -62,8 +65,8 @@ class BatchWriter:
         cost = 0
         sequence = EditSequence()
         for change in changes:
-            if any(isinstance(edit, RecordEdit | JsonEdit) for edit in change.edits):
-                change = change._replace(edits=sequence.fitted(change.edits))
+            if any(isinstance(edit, FolderEdit) for edit in change.edits):
+                change = change._replace(edits=list(map(self._with_new_folders, sequence.fitted(change.edits))))
             batch.append(change)
             cost += sum(FILE_COST if isinstance(edit, FileEdit) else 1 for edit in change.edits)
             if cost >= self._budget:
@@ -71,6 +74,15 @@ class BatchWriter:
                 batch, cost = [], 0
         if batch:
             yield batch
+
+    def _with_new_folders(self, edit: Edit) -> Edit:
+        """Every file that a step puts into a new folder notes that, so that the last of them to go removes it."""
+        if not (isinstance(edit, FileEdit | RecordEdit) and edit.creates_file):
+            return edit
+        backend, folder = self._backends[edit.target], (edit.target, edit.root, posixpath.dirname(edit.path))
+        if folder not in self._missing_folders and isinstance(backend, FolderBackend):
+            self._missing_folders[folder] = backend.missing_folders(edit.path, edit.root)
+        return edit._replace(new_folders=self._missing_folders.get(folder, 0))
 
     @contextmanager
     def _transactions(self, changes: Sequence[Change]) -> Iterator[dict[str, Transaction]]:
@@ -88,8 +100,9 @@ class BatchWriter:
         self.renumberer.expect(changes)
         with self._transactions(changes) as transactions:
             started = time.monotonic()
-            if self.is_recovering:
-                _recover(changes, transactions)
+            for transaction in transactions.values():
+                if isinstance(transaction, FolderTransaction):
+                    transaction.tracker = self.unwritten
             for change in _in_one_turn(changes):
                 # A plan has today's row numbers, except where it puts back a saved copy.
                 has_saved_numbers = mode is not Mode.APPLY or _inserts_numbered_row(change)
@@ -151,13 +164,6 @@ def _in_one_turn(changes: Sequence[Change]) -> Iterator[Change]:
             ends_at -= FILE_SECONDS if isinstance(edit, FileEdit) else 0
         if time.monotonic() >= ends_at:
             return
-
-
-def _recover(changes: Sequence[Change], transactions: Mapping[str, Transaction]) -> None:
-    for target, transaction in transactions.items():
-        if isinstance(transaction, FolderTransaction):
-            edits = (edit for change in changes for edit in change.edits if edit.target == target)
-            transaction.recover(edit for edit in edits if isinstance(edit, RecordEdit))
 
 
 def _was_restored(undoing: Change, transactions: Mapping[str, Transaction]) -> bool:

@@ -23,6 +23,7 @@ from .outcome import Direction, Outcome
 from .renumberer import Renumberer
 from .step_parts import ReturnPlaces, apart_error, broken_dependency
 from .steps import History, State, Step
+from .unwritten_records import UnwrittenRecords
 
 LOCK_TIMEOUT_SECONDS = 2.0
 
@@ -66,12 +67,18 @@ class Engine:
     @contextmanager
     def _locked(self) -> Iterator[tuple[History, BatchWriter]]:
         """Keeps other Ebbscopes out of the store, and gives its history and a writer."""
-        writer = BatchWriter(self._backends, Renumberer(NumberHistory(self._data_folder.folder)))
+        folder = self._data_folder.folder
+        renumberer = Renumberer(NumberHistory(folder))
         with self._data_folder.lock(LOCK_TIMEOUT_SECONDS):
+            history = self._journal.history()
+            writer = BatchWriter(self._backends, renumberer, UnwrittenRecords(folder, history.unfinished is not None))
             try:
-                yield self._journal.history(), writer
+                yield history, writer
             finally:
                 writer.settle()
+            if writer.unwritten.is_saved and not self._journal.history().unfinished:
+                with suppress(EbbscopeError):  # The work is done, and the next write removes it too.
+                    writer.unwritten.forget()
 
     def apply(self, plan: Plan, progress: Progress) -> Outcome:
         """Applies all of the plan or none of it: on a conflict, an error or a cancel, finished batches are reversed."""
@@ -84,8 +91,10 @@ class Engine:
             try:
                 for number, batch in enumerate(writer.split(iter(plan))):
                     progress.report(done, len(plan))
+                    changes = dict(enumerate(batch))
+                    writer.unwritten.start_batch(number, changes, is_undo=False)
                     self._journal.add_batch(step, number, batch)
-                    self._write(step, number, bytearray(len(batch)), dict(enumerate(batch)), writer, Mode.APPLY)
+                    self._write(step, number, bytearray(len(batch)), changes, writer, Mode.APPLY)
                     done += len(batch)
             except EbbscopeError as error:
                 raise type(error)(f"{error} {self._abandon(step, writer)}") from error
@@ -227,13 +236,15 @@ class Engine:
             changes = {place: saved[place] for place in places}
             if is_in_parts:
                 changes = returns.adapted(changes, starts[number])
+            if not forward:
+                changes = {place: change.inverse() for place, change in changes.items()}
+            writer.unwritten.start_batch(number, changes, is_undo=not forward)
             if forward:
                 self._journal.set_in_effect(step, number, bytes(flag or at in changes for at, flag in enumerate(flags)))
-            else:
-                changes = {place: change.inverse() for place, change in changes.items()}
             updated = bytearray(flags)
             refused = self._write(step, number, updated, changes, writer, Mode.REDO if forward else Mode.UNDO)
             self._journal.set_in_effect(step, number, bytes(updated))
+            writer.unwritten.drop_unflagged(number, bytes(updated))
             replay.add_written(number, [changes[place] for place in sorted(places) if place not in refused])
             replay.refused += [Skipped(changes[place].id, changes[place].text, why) for place, why in refused.items()]
         return replay

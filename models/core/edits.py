@@ -98,6 +98,12 @@ class FileEdit(NamedTuple):
     old_time: int | None = None
     new_time: int | None = None
     """The modification time in nanoseconds that undo (`old_time`) and the edit give the file. None means now."""
+    new_folders: int = 0
+    """How many of the folders above the file were made for it. They are removed with it, if they are empty then."""
+
+    @property
+    def creates_file(self) -> bool:
+        return self.old is None
 
     @property
     def keeps_file(self) -> bool:
@@ -134,8 +140,14 @@ class RecordEdit(NamedTuple):
     old_time: int | None
     new_time: int | None
     """As in `FileEdit`. A file that the agent has written since keeps the agent's time instead."""
+    new_folders: int = 0
+    """As in `FileEdit`."""
     source: Any = None
     """The `RecordFile` of a planned edit. It is never saved, so the journal holds no other record's text."""
+
+    @property
+    def creates_file(self) -> bool:
+        return not self.old_digest
 
     @property
     def keeps_file(self) -> bool:

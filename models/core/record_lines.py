@@ -23,13 +23,13 @@ _EDGE = 0
 """The key of the place before the first line, and of the place after the last."""
 
 
-def _number(sha256: bytes) -> int:
-    """Digests are saved as numbers, so that the search for secrets does not mistake one for a key."""
-    return int.from_bytes(sha256[:7])
-
-
 def _digest(content: bytes) -> int:
-    return _number(hashlib.sha256(content).digest())
+    """Digests are saved as numbers, so that the search for secrets does not mistake one for a key."""
+    return int.from_bytes(hashlib.sha256(content).digest()[:7])
+
+
+def file_digest(content: bytes | None) -> int:
+    return NO_FILE if content is None else _digest(content)
 
 
 _BLANK = _digest(b"")
@@ -42,13 +42,12 @@ class Lines:
     def __init__(self, content: bytes | None, separator: bytes) -> None:
         self.separator = separator
         self._separator_pattern = re.compile(rb"\r?\n".join(map(re.escape, separator.split(b"\n"))))
-        self._exists = content is not None
+        self._exists, self.digest = content is not None, file_digest(content)
         content = content or b""
         self._byte_order_mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
         self.lines = self.split(content.removeprefix(self._byte_order_mark))
         self.keys = self._keys(self.lines)
         self._counts = dict(Counter(self.keys))
-        self.digest = _digest(content) if self._exists else NO_FILE
 
     @property
     def content(self) -> bytes | None:
@@ -129,37 +128,6 @@ class Lines:
                 result._counts[key] = result._counts.get(key, 0) + change
         result.digest = _digest(result.content or b"")
         return result
-
-    def already_made(self, edits: Sequence[RecordEdit]) -> Sequence[RecordEdit]:
-        """Those of these successive edits whose result the file is known to hold."""
-        is_unchanged = self.digest in (edits[0].old_digest, *(edit.new_digest for edit in edits))
-        # Among equal lines, the file's start can match a wrong state by chance, so their number is asked first.
-        return edits if not is_unchanged and self._has_copies_left_by(edits) else edits[: self.count_made(edits)]
-
-    def _has_copies_left_by(self, edits: Sequence[RecordEdit]) -> bool:
-        """Whether each of their records occurs as often as the edits would leave it, and not all as they found it."""
-        first: dict[tuple[int, ...], int] = {}
-        last: dict[tuple[int, ...], int] = {}
-        for edit in edits:
-            old, new = (edit.old, edit.old_copies, -1), (edit.new, edit.new_copies - 1, 1)
-            for text, before, change in (old, new):
-                if record := tuple(self.keys_of(text)):
-                    first.setdefault(record, before)
-                    last[record] = before + change
-        return first != last and all(len(self.copies(list(record))) == count for record, count in last.items())
-
-    def count_made(self, edits: Sequence[RecordEdit]) -> int:
-        """How many of these successive edits the file holds, if the agent has at most appended to it. Otherwise 0."""
-        counts = {edits[0].old_digest: 0} | {edit.new_digest: count for count, edit in enumerate(edits, 1)}
-        beginning = hashlib.sha256(self._byte_order_mark)
-        made = 0
-        for line in self.lines:  # The longest beginning of the file that one of the edits knows decides.
-            text = self.text_of(line)
-            ending = line[len(text) :]
-            for part in (text, *ending.splitlines(keepends=True)):
-                beginning.update(part)
-                made = counts.get(_number(beginning.digest()), made)
-        return counts.get(self.digest, made)
 
     def edited(self, edit: RecordEdit) -> "Lines | None":
         """The file after the edit, or None if it already holds the edit's result. Raises Conflict."""

@@ -1,7 +1,7 @@
 """What every format promises. A format joins these tests with a builder in support/samples.py.
 
 They use only the session and the command line, so they hold however a format is written. The promises about a kill,
-a full disk and a busy agent are tested on the same builders in tests/stress.
+a full disk and a busy agent are in the files beside this one.
 """
 
 from contextlib import closing
@@ -15,6 +15,7 @@ from ebbscope.models.core.progress import Progress
 from ebbscope.models.detection.registry import FORMATS, GUESSED
 from ebbscope.models.formats.common import row_cache
 from support.driver import Driver
+from support.plans import ON_THE_WHOLE_STORE, ids_about, prepared_plan
 from support.processes import run, run_in_subprocess
 from support.sample import SIDE_FILES, topic
 from support.samples import SAMPLES, WRITABLE_SAMPLES
@@ -22,8 +23,6 @@ from support.samples import SAMPLES, WRITABLE_SAMPLES
 pytestmark = pytest.mark.usefixtures("no_pauses")
 
 MARKS = ("pin", "unpin", "keep")
-ON_THE_WHOLE_STORE = ("decay", "consolidate", "sideline", "repair")
-TAKES_BACK = {"restore": "prune", "unpin": "pin"}
 READING_COMMANDS = (
     *(("list", "--all"), ("list", "--csv"), ("list", "--at", "-40d"), ("list", "--query", "about or is:due")),
     *(("check", "--all"), ("check", "--mend", "all"), ("changes",), ("forecast",), ("history",), ("purge",)),
@@ -42,10 +41,6 @@ def every_action(on_the_whole_store):
     return pytest.mark.parametrize(("sample", "action"), pairs, indirect=["sample"])
 
 
-def ids_about(app, *words):
-    return [item["id"] for item in app.listed() if any(word in item["text"] for word in words)]
-
-
 def shown(app, keys=None):
     """All that the user sees of each item, by id. It is text, because NaN differs from itself."""
     snapshot = app.snapshot()
@@ -54,21 +49,6 @@ def shown(app, keys=None):
         item["id"]: repr(({key: item[key] for key in keys or item}, mark))
         for item, mark in zip(app.listed(), marks, strict=True)
     }
-
-
-def prepared_plan(app, sample, action, words):
-    """A plan that has something to do for the items about those words."""
-    sample.prepare(action)
-    ids = ids_about(app, *words)
-    if action in TAKES_BACK:
-        app.do(TAKES_BACK[action], *ids_about(app, *sample.topics))
-    if action == "edit":
-        return app.plan(action, ids_about(app, words[0])[0], text=f"New wording for {words[0]}")
-    if action == "set":
-        return app.plan(action, project=words[0], key="owner", value=f"New value for {words[0]}")
-    if action in ("decay", "consolidate"):
-        return app.plan(action)
-    return app.plan(action, *(app.items() if action in ON_THE_WHOLE_STORE else ids))
 
 
 def test_every_format_and_bundled_profile_has_a_builder():

@@ -25,8 +25,12 @@ class Transcript:
         self.path, self.cwd, self.now, self.session = path, cwd, now, path.stem
         path.parent.mkdir(parents=True, exist_ok=True)
 
+    def _new_id(self):
+        """It follows from the file's size, so that the same call on the same file writes the same bytes."""
+        return uuid.uuid5(uuid.NAMESPACE_OID, f"{self.path} {self.path.exists() and self.path.stat().st_size}")
+
     def line(self, kind, content, age=0, **more):
-        line = {"type": kind, "cwd": str(self.cwd), "sessionId": self.session, "uuid": str(uuid.uuid4())}
+        line = {"type": kind, "cwd": str(self.cwd), "sessionId": self.session, "uuid": str(self._new_id())}
         line |= {"timestamp": spelled(self.now - age * DAY), "message": {"role": kind, "content": content}}
         with self.path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(line | more) + "\n")
@@ -35,7 +39,7 @@ class Transcript:
         self.line("user", words, **more)
 
     def calls(self, tool, path, age=0, result=None, is_error=False, **given):
-        call = f"toolu_{uuid.uuid4().hex}"
+        call = f"toolu_{self._new_id().hex}"
         use = {"type": "tool_use", "id": call, "name": tool, "input": {"file_path": str(path), **given}}
         self.line("assistant", [use], age)
         answer = {"type": "tool_result", "tool_use_id": call, "content": "Done.", "is_error": is_error}
@@ -76,7 +80,7 @@ class ClaudeHome:
 class ClaudeCodeSample(Sample):
     format = "claude-code"
     actions = ("prune", "promote", "demote", "restore", "move-up", "edit")
-    stress_topics = 100
+    takes_no_lock = True
 
     def create(self):
         self._home = ClaudeHome(self.folder, now=self.now)

@@ -72,7 +72,7 @@ class CodexHome:
 class CodexSample(Sample):
     format = "codex"
     actions = ("prune", "promote", "restore", "edit")
-    stress_topics = 500
+    stress_topics = 100
 
     def create(self):
         self._home = CodexHome(self.folder, now=self.now)

@@ -1,30 +1,27 @@
-"""Applies a plan and undoes it in a process of its own, where something goes wrong at a chosen step.
+"""Runs a piece of work in a copy of this process, in which something goes wrong just before a chosen call.
 
-A step is a call that can reach the disk: an SQL statement, a commit, a sync, a rename or a removal. They are counted
-from outside, so that a new one cannot be missed.
+The calls are those that begin or commit a transaction, or that sync, rename, link or remove a file or make a folder.
+They are watched from outside Ebbscope, so that a new one cannot be missed.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
+import sqlite3
 import sys
-from contextlib import closing
+import traceback
 from pathlib import Path
 
-from ebbscope.models.changes import batches
 from ebbscope.models.core.errors import EbbscopeError
-from ebbscope.models.core.plan import Intent
-from ebbscope.models.core.progress import Progress
 
-from .driver import Driver
-from .processes import WITHOUT_PRIVILEGES
+from .processes import WITHOUT_PRIVILEGES, forked
+from .sample import topic
 
-_CALLS = {"execute", "commit", "fsync", "replace", "unlink", "chmod"}
-_OWNERS = {"sqlite3", "posix"}
-FIRST_STEP_AFTER_A_WRITE = "the first step after a write"
-"""Stands for the number of the first step at which the agent would see a change in its store."""
-REFUSED = 3
-"""The exit status when Ebbscope stops with an error message."""
+CHANGING_CALLS = ("commit", "rename", "link", "remove", "mkdir", "rmdir")
+"""A kill at any other moment leaves the same rows and files as a kill before the next of these, but for drafts."""
+AGENTS_TOPIC = topic(99)
+_NEEDS_PATH = {"os.remove": True, "os.rmdir": True, "os.rename": True, "os.link": True, "os.mkdir": False}
 
 
 def kill(_):
@@ -44,9 +41,9 @@ def _protect(folder):
         path.chmod(0o555 if path.is_dir() else 0o444)
 
 
-def protect_the_store(folder):
+def protect_the_store(sample):
     """Makes the store's files and folders read-only."""
-    _protect(folder)
+    _protect(sample.folder)
 
 
 def protect_the_journal(_):
@@ -54,61 +51,84 @@ def protect_the_journal(_):
     _protect(Path(os.environ["EBBSCOPE_HOME"]))
 
 
-def mixed_plan(app):
-    """One step that prunes, promotes, demotes and pins a quarter of a sample's items each, as far as its format can."""
-    items = app.listed()
-    intents = [
-        Intent(action, app.keys_of(item["id"] for item in items if any(word in item["text"] for word in words)))
-        for start, action in enumerate(("prune", "promote", "demote", "pin"))
-        if app.session.action(action) and (words := app.built.topics[start::4])
-    ]
-    return app.session.plan_together("review", app.at, intents, Progress())
+def write_as_the_agent(sample):
+    sample.add(AGENTS_TOPIC, 0)
 
 
-def _is_step(frame, event, called):
-    if event == "call":  # psycopg's methods are written in Python
-        return frame.f_code.co_qualname in ("Cursor.execute", "Cursor.executemany", "Connection.commit")
-    if event == "c_call" and called.__name__ in _CALLS:
-        return (called.__module__ or type(called.__self__).__module__) in _OWNERS
-    return False
+def _watch(note):
+    """From now on, `note` gets the name and the path of each call before it is made. This cannot be switched off."""
+    connect, fsync = sqlite3.connect, os.fsync
+
+    def on_statement(statement, in_transaction):
+        word = str(statement).split(maxsplit=1)[0].lower()
+        if word in ("begin", "commit"):
+            note(word, "")
+        elif word in ("insert", "update", "delete", "create", "alter", "drop") and not in_transaction:
+            note("commit", "")
+
+    def traced(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.set_trace_callback(lambda statement: on_statement(statement, connection.in_transaction))
+        return connection
+
+    def on_event(event, arguments):
+        if event in _NEEDS_PATH and os.path.lexists(arguments[0]) == _NEEDS_PATH[event]:
+            note(event.removeprefix("os."), str(arguments[0]))
+
+    sqlite3.connect = sqlite3.dbapi2.connect = traced
+    os.fsync = lambda handle: note("sync", "") or fsync(handle)
+    sys.addaudithook(on_event)
+    if psycopg := sys.modules.get("psycopg"):
+        execute = psycopg.Cursor.execute
+
+        def watched(cursor, statement, *arguments, **options):
+            on_statement(statement, cursor.connection.info.transaction_status != psycopg.pq.TransactionStatus.IDLE)
+            return execute(cursor, statement, *arguments, **options)
+
+        psycopg.Cursor.execute = watched
 
 
-def _apply_and_undo(sample, home, fault, fatal_step, steps):
-    def count(frame, event, called):
-        if _is_step(frame, event, called):
-            steps.value += 1
-            if steps.value == fatal_step or (fatal_step == FIRST_STEP_AFTER_A_WRITE and sample.state() != before):
-                sys.setprofile(None)
-                fault(sample.folder)
+def run_with(get_ready, fault=None, fatal_call=None):
+    """`get_ready` returns the work, whose calls count from 0. Returns how it ended, and its calls unless it was killed.
 
-    os.environ["EBBSCOPE_HOME"] = str(home)
-    batches.FIRST_BATCH_COST = batches.MAX_BATCH_COST = 4
-    batches.PAUSE_SECONDS = 0
-    before = sample.state()
-    with closing(Driver(sample)) as app:
-        plan = mixed_plan(app)
-        sys.setprofile(count)
+    It ends as "done", "killed", "refused" with an error message, or with a traceback.
+    """
+    results, sender = multiprocessing.Pipe(duplex=False)
+    calls, is_counting = [], False
+
+    def note(name, path):
+        nonlocal is_counting
+        if is_counting:
+            calls.append((name, path))
+            if len(calls) - 1 == fatal_call:
+                is_counting = False
+                fault()
+
+    def run():
+        nonlocal is_counting
+        gc.disable()  # A collection would copy much of the parent's memory.
         try:
-            app.apply(plan)
-            app.undo()
-        except EbbscopeError:
-            os._exit(REFUSED)
+            _watch(note)
+            work = get_ready()
+            is_counting = True
+            try:
+                work()
+                ending = "done"
+            except EbbscopeError:
+                ending = "refused"
+        except BaseException:
+            ending = traceback.format_exc()
+        sender.send((ending, calls))
         os._exit(0)
 
-
-def process_context():
-    """Starts processes quickly, because the slow imports are done once in a fork server."""
-    context = multiprocessing.get_context("forkserver")
-    slow_imports = ["ebbscope.app.api", "ebbscope.app.services.session", "ebbscope.models.changes.engine"]
-    context.set_forkserver_preload([*slow_imports, "filelock", "psycopg", "pytest"])
-    return context
-
-
-def run_with(sample, home, fault, fatal_step):
-    """Returns the exit status, and how many steps were reached."""
-    context = process_context()
-    steps = context.RawValue("i")
-    process = context.Process(target=_apply_and_undo, args=(sample, home, fault, fatal_step, steps))
-    process.start()
-    process.join()
-    return process.exitcode, steps.value
+    process = forked(run)
+    sender.close()
+    with results:
+        try:
+            return results.recv()
+        except EOFError:
+            process.join()
+            assert process.exitcode == -signal.SIGKILL
+            return "killed", []
+        finally:
+            process.join()

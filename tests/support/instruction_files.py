@@ -35,7 +35,7 @@ class Project:
 class InstructionFilesSample(Sample):
     format = "instruction-files"
     actions = ("prune", "restore", "edit")
-    stress_topics = 200
+    takes_no_lock = True
     _NAMES = ("CLAUDE.md", "AGENTS.md")
 
     def create(self):

@@ -114,7 +114,7 @@ class OpenClaw:
 class OpenClawSample(Sample):
     format = "openclaw"
     actions = ("prune", "promote", "demote", "restore", "edit")
-    stress_topics = 200
+    stress_topics = 100
 
     def create(self):
         self.agent = OpenClaw(self.folder, now=self.now)

@@ -1,8 +1,10 @@
 """Runs the command line, in this process or in a real second one."""
 
 import json
+import multiprocessing
 import subprocess
 import sys
+import warnings
 from typing import NamedTuple
 
 import pytest
@@ -38,6 +40,15 @@ def run(capsys, *words):
     except SystemExit as stop:
         status = stop.code
     return Run(status, *capsys.readouterr())
+
+
+def forked(work):
+    """Starts a copy of this process, which is quick because it has imported everything. Close all databases first."""
+    process = multiprocessing.get_context("fork").Process(target=work)
+    with warnings.catch_warnings():  # The test runner's other threads hold nothing that the copy needs.
+        warnings.filterwarnings("ignore", ".*multi-threaded", DeprecationWarning)
+        process.start()
+    return process
 
 
 def command(*words, before="", after=""):

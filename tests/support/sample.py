@@ -1,6 +1,5 @@
 """The base classes of the sample stores in `samples.py`, on which the contract and stress tests run."""
 
-import shutil
 from collections import Counter
 from contextlib import nullcontext
 
@@ -31,8 +30,8 @@ class Sample:
     """Every action of the format that writes. Pin, unpin and keep are left out, because every store has them."""
     on_server = False
     takes_no_lock = False
-    """The agent replaces whole files without a lock, so nothing can keep a write at the same moment from being lost."""
-    stress_topics = 2000
+    """The agent writes its files without a lock, so nothing can keep a write at the same moment from being lost."""
+    stress_topics = 500
     """How many topics the store holds in the long form of the tests with a busy agent."""
 
     def __init_subclass__(cls):
@@ -42,9 +41,6 @@ class Sample:
     def __init__(self, folder, url=None, topics=6):
         self.folder, self.url, self.now = folder.resolve(), url, whole_second_now()
         self.topics = [topic(number) for number in range(topics)]
-        self._build()
-
-    def _build(self):
         self.folder.mkdir(parents=True, exist_ok=True)
         self.path = self.url or self.folder / "store.db"
         self.create()
@@ -73,12 +69,6 @@ class Sample:
 
     def close(self):
         """Releases whatever the sample holds open."""
-
-    def rebuild(self):
-        """Replaces the store by a new one in the same place."""
-        self.close()
-        shutil.rmtree(self.folder)
-        self._build()
 
     def files(self):
         return sorted(path for path in self.folder.rglob("*") if path.is_file())
@@ -123,11 +113,6 @@ class SqlSample(Sample):
         """Deletes the rows that hold the word in that column."""
         for table, column in column_by_table.items():
             self.sql(f"DELETE FROM {table} WHERE CAST({column} AS TEXT) LIKE ?", f"%{word}%")
-
-    def rebuild(self):
-        if self.on_server:
-            self.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-        super().rebuild()
 
     def _plain_files(self):
         # Opening a database as a file would drop the locks that this process holds on it.

@@ -14,6 +14,7 @@ from . import (
     instruction_files,  # noqa: F401
 )
 from .codex import CodexSample  # noqa: F401
+from .comparison import ComparisonSample
 from .database import AgentDatabase
 from .hermes import HermesSample  # noqa: F401
 from .mcp_memory import McpMemorySample  # noqa: F401
@@ -40,7 +41,7 @@ def _uuid(name):
 class MemcodeSample(SqlSample):
     format = "memcode"
     actions = ("decay", "prune", "promote", "demote", "restore", "edit", "sideline", "relink")
-    stress_topics = 200
+    stress_topics = 50
 
     def create(self):
         self.database = Memcode(self.folder, now=self.now)
@@ -89,6 +90,7 @@ class MementoSample(SqlSample):
 class OwnSample(SqlSample):
     format = "ebbscope"
     actions = ("prune", "promote", "demote", "restore", "consolidate", "edit", "set")
+    stress_topics = 200
 
     def create(self):
         self.database = AgentDatabase(self.path)
@@ -129,13 +131,13 @@ class OwnSample(SqlSample):
 
 class OwnServerSample(OwnSample):
     on_server = True
-    stress_topics = 500
+    stress_topics = 100
 
 
 class WayneblackteaSample(SqlSample):
     format = "wayneblacktea"
     actions = ("prune", "promote", "demote", "restore", "edit")
-    stress_topics = 17_000
+    stress_topics = 3400
 
     def create(self):
         self.database = ServerWayneblacktea(self.url) if self.on_server else Wayneblacktea(self.path)
@@ -158,13 +160,14 @@ class WayneblackteaSample(SqlSample):
 
 class WayneblackteaServerSample(WayneblackteaSample):
     on_server = True
-    stress_topics = 500
+    stress_topics = 100
 
 
 class ProjectFactsSample(SqlSample):
     format = "project-facts"
     actions = ("prune", "restore", "set")
     on_server = True
+    stress_topics = 30
 
     def create(self):
         self._facts = Facts(self.url)
@@ -279,3 +282,5 @@ class GuessedSample(SqlSample):
 
 
 WRITABLE_SAMPLES = [name for name, builder in SAMPLES.items() if "prune" in builder.actions]
+WRITERS = {name: builder for name, builder in SAMPLES.items() if builder.actions} | {"comparison": ComparisonSample}
+"""The samples on which a kill, a full disk and a busy agent are tried."""

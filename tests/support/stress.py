@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+from collections import defaultdict
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -20,6 +21,23 @@ _SIDE_FILES = ("-wal", "-shm", "-journal")
 def short_or_long(quick, long):
     """The first value under `make test`, and the second under `make stress`."""
     return long if IS_LONG else quick
+
+
+def figures(reports):
+    """The table of docs/safety.md: what the tests have counted with `record_property`, for each sample."""
+    columns, rows = {}, defaultdict(lambda: defaultdict(list))
+    for report in reports:
+        counts = dict(report.user_properties)
+        if sample := counts.pop("sample", None):
+            for name, value in counts.items():
+                columns[name] = max if name.startswith("Longest") else sum
+                rows[sample][name].append(value)
+                rows["~ all"][name].append(value)
+    if rows:
+        yield f"| Sample | {' | '.join(columns)} |"
+    for sample, row in sorted(rows.items()):
+        cells = (f"{total(row[name]):,}" if row[name] else "" for name, total in columns.items())
+        yield f"| {sample.removeprefix('~ ')} | {' | '.join(cells)} |"
 
 
 class DemoStore(SimpleNamespace):

@@ -1,8 +1,6 @@
 """The agent's locks, against a second process that holds them or is killed."""
 
-import itertools
 import json
-import multiprocessing
 import os
 import signal
 import sqlite3
@@ -14,7 +12,7 @@ from functools import partial
 import pytest
 
 from ebbscope.models.backends import agent_locks
-from ebbscope.models.backends.files import FolderBackend
+from ebbscope.models.backends.files import FolderBackend, FolderTransaction
 from ebbscope.models.backends.sqlite import SqliteBackend
 from ebbscope.models.changes.engine import Engine
 from ebbscope.models.core.errors import EbbscopeError
@@ -22,6 +20,7 @@ from ebbscope.models.core.plan import Change, Group, Plan
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.record_file import RecordFile
 from ebbscope.models.local_data.data_folder import StoreDataFolder
+from support.processes import forked
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The second process uses flock and fork")
 
@@ -101,38 +100,17 @@ def test_a_pid_file_names_its_process_and_one_of_a_dead_agent_is_left_alone(fold
         prune(engine)
 
 
-def _prune_and_undo(kind, folder, fatal_call):
-    """The process kills itself just before that one of its calls that link, sync, rename or remove a file."""
-    calls = iter(range(10**6))
-
-    def count(_, event, called):
-        if event == "c_call" and called in (os.link, os.fsync, os.replace, os.unlink) and next(calls) == fatal_call:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    with engine_with(kind, folder) as engine:
-        sys.setprofile(count)
-        prune(engine)
-        engine.undo(Progress())
-    os._exit(0)
-
-
 @pytest.mark.parametrize("kind", AGENT_LOCKS)
-def test_undo_after_a_kill_at_any_point_restores_the_file_and_clears_the_lock(kind, folder):
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        ["ebbscope.app.services.session", "ebbscope.models.changes.engine", "filelock", "pytest"]
-    )
-    for fatal_call in itertools.count():
-        process = context.Process(target=_prune_and_undo, args=(kind, folder, fatal_call))
-        process.start()
-        process.join()
-        if process.exitcode == 0:
-            break
-        assert process.exitcode == -signal.SIGKILL
+def test_the_next_write_clears_the_lock_of_a_killed_ebbscope(kind, folder):
+    def prune_and_die():
+        FolderTransaction.commit = lambda _: os.kill(os.getpid(), signal.SIGKILL)
         with engine_with(kind, folder) as engine:
-            assert not engine.undo(Progress()).skipped
-        with closing(sqlite3.connect(folder / "state.db")) as database:
-            assert database.execute("SELECT * FROM locks").fetchall() == []
-        assert (folder / "MEMORY.md").read_bytes() == CONTENT
-        assert ((folder / "lock").exists(), list(folder.glob("*.tmp"))) == (kind == "system", [])
-    assert fatal_call >= 10
+            prune(engine)
+
+    (process := forked(prune_and_die)).join()
+    assert process.exitcode == -signal.SIGKILL
+    with engine_with(kind, folder) as engine:
+        assert not engine.undo(Progress()).skipped
+    with closing(sqlite3.connect(folder / "state.db")) as database:
+        assert database.execute("SELECT * FROM locks").fetchall() == []
+    assert ((folder / "MEMORY.md").read_bytes(), (folder / "lock").exists()) == (CONTENT, kind == "system")

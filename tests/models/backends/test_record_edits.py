@@ -5,6 +5,8 @@ import os
 import random
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -22,6 +24,7 @@ from ebbscope.models.core.record_lines import Lines
 from ebbscope.models.findings.purge import Purger
 from ebbscope.models.local_data.data_folder import StoreDataFolder
 from ebbscope.models.local_data.marks import Marks
+from support.stress import short_or_long
 
 BOM = codecs.BOM_UTF8
 SECTION = "\n§\n".encode()
@@ -163,7 +166,7 @@ def test_insertions_create_a_file_under_another_root_and_undo_removes_it(notes):
 def test_a_line_that_the_agent_appends_during_the_write_is_kept(notes, monkeypatch):
     file = notes.holding(b"a\nb\n")
     appended = [b"a\nb\nc\n"]
-    monkeypatch.setattr(files, "sync_file", lambda _: appended and notes.path.write_bytes(appended.pop()))
+    monkeypatch.setattr(files, "finish_draft", lambda *_: appended and notes.path.write_bytes(appended.pop()))
     notes.apply(file.edit(0, 1))
     assert notes.content == b"b\nc\n"
 
@@ -301,31 +304,69 @@ def test_random_steps_are_undone_exactly_and_also_after_the_agent_has_appended()
         assert texts_of(edited(appended, undo), file.separator) == original
 
 
-def recovered(content, separator, undo):
-    made = set(map(id, Lines(content, separator).already_made(undo)))
-    return edited(content, [edit for edit in undo if id(edit) not in made])
+def kill_at_a_rename(monkeypatch, fatal_rename, is_renamed):
+    """Stops just before or after that one of the renames and removals of MEMORY.md, and cleans nothing up."""
+    renames, unlink = iter(range(99)), Path.unlink
+
+    def fatal(call):
+        def interrupted(path, *target, **options):
+            if (target or [path])[0].name != "MEMORY.md" or next(renames) != fatal_rename:
+                return call(path, *target, **options)
+            if is_renamed:
+                call(path, *target, **options)
+            monkeypatch.setattr(Path, "unlink", lambda *_, **__: None)
+            raise Killed
+
+        return interrupted
+
+    monkeypatch.setattr(Path, "replace", fatal(Path.replace))
+    monkeypatch.setattr(Path, "unlink", fatal(unlink))
 
 
-def test_a_step_on_equal_lines_that_was_killed_before_its_write_leaves_what_the_agent_has_written_since():
-    rng = random.Random(3)
-    for _ in range(1000):
-        lines = [rng.choice([b"X\n", b"X\n", b"Y\n", b"%d\n" % number]) for number in range(rng.randrange(2, 8))]
-        file, chosen = RecordFile("files", "notes", b"".join(lines)), rng.sample(range(len(lines)), rng.randint(1, 2))
-        edits = EditSequence().fitted([file.edit(line, line + 1, rng.choice([b"", b"new"])) for line in sorted(chosen)])
-        lines.insert(rng.randrange(len(lines)), b"by the agent\n")
-        assert recovered(b"".join(lines), b"\n", [edit.inverse() for edit in reversed(edits)]) == b"".join(lines)
+@pytest.mark.parametrize("is_renamed", [False, True])
+@pytest.mark.parametrize("move", ["apply", "undo", "redo"])
+def test_after_a_kill_and_a_rewrite_undo_does_what_it_would_have_done_without_the_kill(notes, move, is_renamed):
+    """The entries have one or two lines, most of which other entries have too."""
+    rng, is_in_effect = random.Random(3), is_renamed != (move == "undo")
+    for _ in range(short_or_long(8, 150)):
+        lines = [rng.choice([b"X\n", b"X\n", b"Y\n", b"%d\n" % number]) for number in range(8)]
+        file = notes.holding(b"".join(lines))
+        planned = [file.edit(line, line + rng.randint(1, 2)) for line in sorted(rng.sample([0, 2, 4, 6], 2))]
+        moves = {"apply": partial(notes.apply, planned), "undo": notes.undo, "redo": notes.redo}
+        for earlier in list(moves)[: list(moves).index(move)]:
+            moves[earlier]()
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed):
+            kill_at_a_rename(patch, 0, is_renamed)
+            moves[move]()
+        lines = notes.content.splitlines(keepends=True)
+        lines.insert(rng.randrange(len(lines)), rng.choice([b"by the agent\n", b"X\n"]))
+        notes.path.write_bytes(rewritten := b"# New\n" + b"".join(lines))
+        undo = [edit.inverse() for edit in reversed(EditSequence().fitted(planned))]
+        assert (notes.undo(), notes.content) == ([], edited(rewritten, undo) if is_in_effect else rewritten)
+        assert list(notes.path.parent.iterdir()) == [notes.path]
 
 
-def test_random_steps_that_were_interrupted_are_undone_after_the_agent_has_appended():
-    rng = random.Random(2)
-    for _ in range(1000):
-        file, planned, _ = random_step(rng)
-        edits = EditSequence().fitted(planned)
-        undo = [edit.inverse() for edit in reversed(edits)]
-        left = Lines(edited(file.content, edits[: rng.randint(0, len(edits))]), file.separator)
-        if not edits or (file.separator == SECTION and file.content.endswith(b"\n")):
-            continue  # An agent does not put a separator after a newline, which would leave a blank line.
-        found = left.content + (file.separator if left.lines and not left.is_separated(left.lines[-1]) else b"")
-        found += b"appended"
-        undone = recovered(found, file.separator, undo)
-        assert texts_of(undone, file.separator) == [*texts_of(file.content, file.separator), b"appended"]
+def test_a_draft_that_the_user_deletes_after_a_kill_is_not_taken_for_a_write(notes):
+    file = notes.holding(b"X\nX\nY\nX\nY\n")
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed):
+        kill_at_a_rename(patch, 0, is_renamed=False)
+        notes.apply(file.edit(0, 1), file.edit(1, 3), file.edit(3, 5))
+    next(notes.path.parent.glob("*.tmp")).unlink()
+    assert (notes.undo(), notes.content) == ([], file.content)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_undo_removes_the_folders_that_its_step_made_unless_they_hold_more(notes, monkeypatch, first):
+    monkeypatch.setattr(batches, "FIRST_BATCH_COST", 1)
+    (own := notes.path.with_name("own")).mkdir()
+    rules = own / "new" / "rules"
+    notes.apply(
+        FileEdit("files", "own/new/rules/a.md", None, b"a"),
+        RecordFile("files", "own/new/rules/b.md", None).edit(0, 0, b"b"),
+    )
+    notes.engine.undo(Progress(), 1, {first})
+    assert len(list(rules.iterdir())) == 1
+    assert (notes.undo(), list(own.iterdir())) == ([], [])
+    notes.redo()
+    rules.with_name("settings.json").touch()
+    assert (notes.undo(), list(own.rglob("*"))) == ([], [rules.parent, rules.with_name("settings.json")])

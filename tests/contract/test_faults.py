@@ -1,0 +1,70 @@
+"""A kill, a full disk or a read-only folder in the middle of an apply, an undo or a redo loses nothing."""
+
+import sys
+from contextlib import contextmanager
+from random import Random
+
+import pytest
+
+from support import faults
+from support.fault_trial import MOVES, every_action
+from support.samples import WRITERS
+from support.stress import IS_LONG
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the faults are made with Linux's signals and limits")
+
+
+@contextmanager
+def named(*circumstances):
+    try:
+        yield
+    except Exception as error:
+        error.add_note(f"After {circumstances}")
+        raise
+
+
+def check_kills(trial, move, calls, random):
+    """The long form kills the main action before each call that changes anything, and another at two of them."""
+    chosen = [number for number, (name, _) in enumerate(calls) if name in faults.CHANGING_CALLS]
+    if not IS_LONG:  # The last call marks the step as done, so the one before is at about its last write.
+        chosen = chosen[-2:-1] if move != "undo" else [chosen[len(chosen) // 2]]
+    elif not trial.is_main:
+        chosen = random.sample(chosen[len(chosen) // 3 :], 2)
+    for call in chosen:
+        sequel = random.choice(("undo", "undo and go on", "the agent adds", "the agent changes the item"))
+        with named("a kill", move, call, calls[call], sequel):
+            assert trial.run(move, faults.kill, call) == "killed"
+            if sequel == "the agent adds":
+                trial.check_undo_keeps(trial.add_as_the_agent())
+            elif sequel == "the agent changes the item" and (cells := trial.updated_cells()):
+                trial.check_undo_after_a_newer_value(*random.choice(cells))
+            else:
+                trial.check_undo(goes_on=sequel == "undo and go on")
+    return len(chosen)
+
+
+def check_failing_writes(trial, move, calls, random, fault):
+    chosen = random.sample(range(len(calls)), 3 if IS_LONG and trial.is_main and fault is faults.fill_the_disk else 1)
+    for call in chosen:
+        with named(fault.__name__, move, call, calls[call]):
+            trial.run(move, fault, call)
+            trial.check_undo()
+    return len(chosen)
+
+
+@every_action(WRITERS)
+def test_a_kill_a_full_disk_or_a_read_only_folder_loses_nothing(trial, name, action, count):
+    """The faults share one test, because setting up a trial takes as long as several of them."""
+    random, kills, full_disks, read_only = Random(name + action), 0, 0, 0
+    protections = [faults.protect_the_journal, *([] if trial.sample.on_server else [faults.protect_the_store])]
+    full_move, protected_move = random.sample(MOVES, 2)
+    for move in MOVES:
+        calls = trial.calls(move)
+        kills += check_kills(trial, move, calls, random)
+        if IS_LONG or move == full_move:
+            full_disks += check_failing_writes(trial, move, calls, random, faults.fill_the_disk)
+        for fault in protections if move == protected_move or (IS_LONG and trial.is_main) else ():
+            read_only += check_failing_writes(trial, move, calls, random, fault)
+    count("Kills", kills)
+    count("Full disk", full_disks)
+    count("Read-only", read_only)
