@@ -10,8 +10,17 @@ import pytest
 from ebbscope.models.core.instants import iso
 from support import damage
 from support.command_runner import EVERYTHING, CommandRunner
-from support.stress import short_or_long
-from support.watched_stores import IN_SQLITE, SEED, WatchedFactsStore, WatchedShodhStore, WatchedStore, long_only
+from support.stress import DEMOS, short_or_long
+from support.watched_stores import (
+    EVERY_FORMAT,
+    IN_SQLITE,
+    IN_TEXT_FILES,
+    SEED,
+    WatchedFactsStore,
+    WatchedShodhStore,
+    WatchedStore,
+    long_only,
+)
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs pipes, links and alarms")
 
@@ -48,16 +57,17 @@ def run_every_command(store, random, done=(), share=_SHARE, may_refuse=False):
     return ids
 
 
-@seeds(2)
-@pytest.mark.parametrize("name", IN_SQLITE)
-def test_odd_values_in_some_rows_hide_no_others_and_stop_no_command(root, random, name, seed):
+@pytest.mark.parametrize("name", short_or_long((*DEMOS, "openmemory", "mem0", "codex", "guessed"), IN_SQLITE))
+def test_odd_values_in_some_rows_hide_no_others_and_stop_no_command(root, random, name):
     store = WatchedStore(name, root)
-    done = damage.markup_in_texts(store, random) if seed % 2 == 0 else []
+    done = damage.markup_in_texts(store, random)
     before = CommandRunner(store).ids()
     done += damage.odd_cells(store, random)
     missing = set(before) - set(run_every_command(store, random, done))
     if name == "memcode":  # its ids are made of its signals' words
         assert len(missing) <= sum("_signal" in repr(row) for row in store.harmed) + len(before) // 4
+    elif name in ("mem0", "chroma", "openclaw"):  # their ids are in other rows, or inside a value
+        assert len(missing) <= len(store.harmed)
     else:
         harmed = {str(value) for row in store.harmed for value in row}
         assert [it for it in missing if not harmed & {it, *it.replace(":", "/").split("/")}] == []
@@ -83,8 +93,15 @@ def test_odd_rule_files_and_logs_stop_no_command(root, random, seed):
     assert run_every_command(store, random, damage.odd_lines(store, random))
 
 
+@pytest.mark.parametrize("name", IN_TEXT_FILES)
+@pytest.mark.parametrize("harm", short_or_long([damage.odd_lines], [damage.markup_in_files, damage.odd_lines]))
+def test_odd_text_files_cause_no_crash_or_stray_write(root, random, name, harm):
+    store = WatchedStore(name, root)
+    run_every_command(store, random, harm(store, random), may_refuse=harm is damage.odd_lines)
+
+
 @long_only
-@pytest.mark.parametrize("name", IN_SQLITE)
+@pytest.mark.parametrize("name", (*DEMOS, "openmemory", "guessed"))
 def test_a_text_of_ten_megabytes_stops_no_command(root, random, name):
     store = WatchedStore(name, root)
     assert run_every_command(store, random, damage.huge_cell(store, random), 0.15)
@@ -148,11 +165,10 @@ def test_a_missing_table_or_column_is_named_or_the_store_is_said_to_be_guessed(r
     assert (done.status, said in done.err) == (status, True), done.err
 
 
-@seeds(2)
 @pytest.mark.parametrize("name", short_or_long(tuple(_MAIN_COLUMNS), IN_SQLITE))
-def test_another_schema_causes_no_crash_or_stray_write(root, random, name, seed):
+def test_another_schema_causes_no_crash_or_stray_write(root, random, name):
     store = WatchedStore(name, root)
-    done = damage.other_schema(store, random) + (damage.odd_cells(store, random) if seed % 2 else [])
+    done = damage.other_schema(store, random) + (damage.odd_cells(store, random) if random.random() < 0.5 else [])
     assert done
     run_every_command(store, random, done, _SHARE / 2, may_refuse=True)
 
@@ -193,10 +209,9 @@ def test_a_broken_file_loses_no_item_or_is_refused_with_its_cause(root, name, pa
         assert before and CommandRunner(store).ids() == before
 
 
-@seeds(2)
 @pytest.mark.parametrize("harm", [damage.broken_bytes, damage.wrong_file_types])
-@pytest.mark.parametrize("name", short_or_long(("memcode", "shodh"), (*IN_SQLITE, "shodh")))
-def test_broken_files_and_things_in_their_place_cause_no_crash_or_stray_write(root, random, name, harm, seed):
+@pytest.mark.parametrize("name", short_or_long(("memcode", "shodh"), EVERY_FORMAT))
+def test_broken_files_and_things_in_their_place_cause_no_crash_or_stray_write(root, random, name, harm):
     store = WatchedShodhStore(root) if name == "shodh" else WatchedStore(name, root)
     done = harm(store, random)
     assert done

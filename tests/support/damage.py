@@ -4,9 +4,11 @@ import codecs
 import json
 import math
 import os
+import re
 import shutil
 import sqlite3
 from contextlib import closing, suppress
+from pathlib import Path
 
 from ebbscope.models.formats.builtin.own.schema import HEADER
 
@@ -34,6 +36,15 @@ class NotUtf8(bytes):
 TEXTS = (*TIMES, *NUMERALS, *PATHS, *WORDS, *SHAPES, *DEEP)
 _FAMILIES = (TIMES, NUMBERS, NUMBERS, NUMERALS, PATHS, WORDS, WORDS, SHAPES, DEEP, BLOBS, [None], [NotUtf8(b"caf\xe9")])
 _IN_JSON = (TIMES, NUMBERS, PATHS, WORDS, (None, True, [], {}, [[1]], {"a": {}}, math.nan, "\ud800", 10**400))
+
+
+def is_database(path):
+    return path.suffix in (".db", ".sqlite", ".sqlite3")
+
+
+def is_of_database(path):
+    """Whether it is a database, or a file that SQLite keeps beside one."""
+    return ".db" in path.name or ".sqlite" in path.name
 
 
 def huge_text(random):
@@ -176,7 +187,7 @@ def flipped(data, random, count):
 def _some_files(store, random):
     files = sorted(entry for entry in store.folder.rglob("*") if entry.is_file())
     chosen = random.sample(files, math.ceil(len(files) / 3))
-    return chosen if len(files) < 4 else [entry for entry in chosen if entry.suffix != ".db" or random.random() < 0.5]
+    return chosen if len(files) < 4 else [entry for entry in chosen if not is_database(entry) or random.random() < 0.5]
 
 
 def broken_bytes(store, random):
@@ -195,10 +206,25 @@ def broken_bytes(store, random):
     return done
 
 
+def _text_files(store):
+    return sorted(entry for entry in store.folder.rglob("*") if entry.suffix in (".md", ".jsonl", ".demoted"))
+
+
+def markup_in_files(store, random):
+    """After each topic of a sample that is followed by a space or ends a text."""
+    for path in _text_files(store):
+        added = f" {random.choice(('=', '<qt>'))}{MARKUP} {ESCAPES}"
+        added = json.dumps(added)[1:-1] if path.suffix == ".jsonl" else added.replace("\r", "")
+        path.write_bytes(
+            re.sub(rb'topic\d+x(?=[ "\n]|$)', lambda word, end=added: word[0] + end.encode(), path.read_bytes())
+        )
+    return ["markup, escapes and formulas in the files"]
+
+
 def odd_lines(store, random):
     """For the text files of a store."""
     done = []
-    for path in sorted(entry for entry in store.folder.rglob("*") if entry.suffix in (".md", ".jsonl", ".demoted")):
+    for path in _text_files(store):
         lines = path.read_text(encoding="utf-8").split("\n")
         for place in random.sample(range(len(lines)), math.ceil(len(lines) / 4)):
             head = "".join(lines[place].partition(":** " if ":** " in lines[place] else ": ")[:2])
@@ -219,10 +245,11 @@ def wrong_file_types(store, random):
     paths += [
         entry.with_name(entry.name + end)
         for entry in paths
-        if entry.suffix == ".db"
+        if is_database(entry)
         for end in ("-wal", "-journal", "-shm")
     ]
-    near = [entry for entry in dict.fromkeys(paths) if entry not in (store.path, *store.path.parents)]
+    opened = Path(str(store.path).partition("#")[0])
+    near = [entry for entry in dict.fromkeys(paths) if entry not in (opened, *opened.parents)]
     done = []
     for number, path in enumerate(sorted(random.sample(near, math.ceil(len(near) / 4)), reverse=True)):
         away = store.outside / f"moved-{number}"

@@ -18,7 +18,7 @@ MOVES = ("apply", "undo", "redo")
 
 
 def actions_of(builder):
-    """The main one comes first. Where a single store can prune, that is the mixed step, which stands for its actions."""
+    """The main one comes first. Where a single store can prune, it is the mixed step, in place of its actions."""
     if builder.format and "prune" in builder.actions:
         return [plans.MIXED, *(action for action in builder.actions if action not in plans.IN_MIXED)]
     return list(builder.actions)

@@ -7,45 +7,18 @@ from contextlib import closing
 
 from . import damage, schemas
 from .on_postgres import Facts
+from .sample import SqlSample
+from .samples import SAMPLES, WRITERS
 from .shodh import VERSIONS, Encoder, Shodh, id_of, wrapped
 from .stress import DEMOS, IS_LONG
 from .times import DAY, SECOND, whole_second_now
 
 SEED = os.environ.get("EBBSCOPE_SEED", "")
 """Set it to anything for other damage."""
-_ROWS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 16) "
-_TEXT, _AGO = "'The note number ' || i", "(unixepoch() - i * i * 86400)"
-_PROFILED = {
-    "mcp-memory-service": f"""CREATE TABLE memory_embeddings (vector);
-        CREATE TABLE memories (id INTEGER PRIMARY KEY, content_hash TEXT UNIQUE, content TEXT, tags TEXT,
-            memory_type TEXT, metadata TEXT, created_at REAL, updated_at REAL, created_at_iso TEXT, deleted_at REAL,
-            last_accessed INTEGER, superseded_by TEXT);
-        CREATE TABLE memory_graph (source_hash, target_hash, relationship_type);
-        {_ROWS} INSERT INTO memories SELECT i, 'hash' || i, {_TEXT}, 'ops,style', 'decision',
-            '{{"importance_score": 0.7, "quality_score": 0.6}}', {_AGO}, {_AGO}, '', iif(i = 3, {_AGO}, NULL), {_AGO},
-            NULL FROM n;
-        {_ROWS} INSERT INTO memory_graph SELECT 'hash' || i, 'hash1', 'related' FROM n""",
-    "openmemory": f"""CREATE TABLE memories (id TEXT PRIMARY KEY, content, primary_sector, tags, created_at INTEGER,
-            last_seen_at INTEGER, salience REAL, decay_lambda REAL);
-        CREATE TABLE openmemory_vectors (id, v); CREATE TABLE waypoints (src_id, dst_id);
-        {_ROWS} INSERT INTO memories SELECT 'm' || i, {_TEXT}, 'emotional', '["ops"]', {_AGO} * 1000, {_AGO} * 1000,
-            0.9, 0.02 FROM n;
-        INSERT INTO openmemory_vectors SELECT id, x'00' FROM memories;
-        INSERT INTO waypoints SELECT id, 'm1' FROM memories""",
-    "langgraph": f"""CREATE TABLE store_migrations (v); CREATE TABLE store (prefix text, key text, value text,
-            created_at, updated_at, expires_at TIMESTAMP, ttl_minutes REAL, PRIMARY KEY (prefix, key));
-        {_ROWS} INSERT INTO store SELECT 'user', 'k' || i, json_object('content', {_TEXT}),
-            datetime({_AGO}, 'unixepoch'), datetime({_AGO}, 'unixepoch'),
-            datetime('now', (i - 5) || ' days'), 5 FROM n""",
-    "anki": f"""CREATE TABLE col (ver); CREATE TABLE decks (id, name); CREATE TABLE notes (id, flds, tags);
-        CREATE TABLE revlog (id, cid, ease, type, factor);
-        CREATE TABLE cards (id INTEGER PRIMARY KEY, nid, did, type, queue, reps, data);
-        INSERT INTO decks VALUES (1, 'The only deck');
-        {_ROWS} INSERT INTO notes SELECT i, {_TEXT} || char(31) || 'back', ' x y ' FROM n;
-        {_ROWS} INSERT INTO cards SELECT i, i, 1, 2, 2, 2, '{{"s": 10, "decay": 0.2}}' FROM n;
-        {_ROWS} INSERT INTO revlog SELECT {_AGO} * 1000, i, 3, 1, 0 FROM n""",
-}
-IN_SQLITE = (*DEMOS, *_PROFILED, "guessed")
+EVERY_FORMAT = (*(name for name, builder in SAMPLES.items() if not builder.on_server), "comparison")
+_ONLY_IN_SQLITE = [name for name in EVERY_FORMAT if issubclass((SAMPLES | WRITERS)[name], SqlSample)]
+IN_SQLITE = (*_ONLY_IN_SQLITE, "codex", "openclaw")
+IN_TEXT_FILES = tuple(name for name in EVERY_FORMAT if name not in (*_ONLY_IN_SQLITE, "shodh"))
 
 
 def long_only(test):
@@ -55,7 +28,7 @@ def long_only(test):
 
 
 class WatchedStore:
-    """A format's demo store, or a small table for a profile. `harmed` collects the rows that a test damages."""
+    """A format's demo store, or else its sample. `harmed` collects the rows that a test damages."""
 
     def __init__(self, name, root):
         self.name, self.root, self.now = name, root.resolve(), whole_second_now()
@@ -65,25 +38,25 @@ class WatchedStore:
             folder.mkdir(parents=True)
         (self.outside / "kept.md").write_text("# Standing preference: not of this store\n")
         self.path = self._build()
-        self.database = next(self.folder.rglob("*.db"), None)
+        self.database = min(filter(damage.is_database, self.folder.rglob("*")), default=None)
 
     def _build(self):
         if self.name in DEMOS:
             return DEMOS[self.name].write_demo(self.folder, self.now)
-        if self.name in _PROFILED:
-            return schemas.build(self.folder / "store.db", _PROFILED[self.name])
-        return schemas.jottings(self.folder / "store.db")
+        if self.name == "guessed":
+            return schemas.jottings(self.folder / "store.db")
+        return (SAMPLES | WRITERS)[self.name](self.folder, topics=8).path
 
     def surroundings(self):
         """Every file and folder outside the store, to compare before and after."""
         return {path: content for path, content in _tree(self.root).items() if self.folder not in (path, *path.parents)}
 
     def state(self):
-        """Every file's bytes, and every row's values with their types. A folder that an action made may stay."""
+        """Every file's bytes, and every row's values with their types. Folders and the files of locks are left out."""
         files = {
             path: content
             for path, content in _tree(self.folder).items()
-            if ".db" not in path.name and content != stat.S_IFDIR
+            if not damage.is_of_database(path) and path.suffix != ".lock" and content != stat.S_IFDIR
         }
         if not self.database or not self.database.is_file() or self.has_odd_side_file:
             return files
@@ -100,7 +73,9 @@ class WatchedStore:
 
     @property
     def has_odd_side_file(self):
-        return any(path.is_symlink() or not path.is_file() for path in self.database.parent.glob("*.db*"))
+        return any(
+            path.is_symlink() or not path.is_file() for path in self.database.parent.glob(f"{self.database.name}*")
+        )
 
 
 def _tree(root):
@@ -111,7 +86,7 @@ def _tree(root):
             kind = stat.S_IFMT(path.lstat().st_mode)
             # Opening a database would drop the locks that this process has on it.
             if kind == stat.S_IFREG:
-                found[path] = (path.stat().st_mtime_ns,) if ".db" in path.name else path.read_bytes()
+                found[path] = (path.stat().st_mtime_ns,) if damage.is_of_database(path) else path.read_bytes()
             else:
                 found[path] = kind
     return found

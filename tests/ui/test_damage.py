@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QAbstractItemView, QLabel, QTextBrowser, QWidget
 from support import damage
 from support.command_runner import CONTROL_CHARACTERS, SEARCHES, without_hanging
 from support.stress import DEMOS, IS_LONG, short_or_long
-from support.watched_stores import IN_SQLITE, SEED, WatchedShodhStore, WatchedStore
+from support.watched_stores import EVERY_FORMAT, IN_TEXT_FILES, SEED, WatchedShodhStore, WatchedStore
 
 _HARMS = {"odd": (damage.markup_in_texts, damage.odd_cells, damage.odd_lines), "huge": (damage.huge_cell,)}
-_CASES = [*((name, "odd") for name in (*IN_SQLITE, "shodh")), *((name, "huge") for name in DEMOS)]
+_CASES = [*((name, "odd") for name in EVERY_FORMAT), *((name, "huge") for name in DEMOS)]
 
 
 def _as_shown(text, is_rich):
@@ -75,6 +75,8 @@ def test_every_part_of_the_window_shows_a_damaged_store(user, tmp_path, name, ha
     subject = WatchedShodhStore(tmp_path, random) if name == "shodh" else WatchedStore(name, tmp_path)
     for step in _HARMS[harm] if subject.database else ():
         step(subject, random)
+    if name in IN_TEXT_FILES and not subject.database:
+        damage.markup_in_files(subject, random)
     before = subject.state(), subject.surroundings()
     with without_hanging():
         user.open(subject.path)
