@@ -98,8 +98,8 @@ class FaultTrial:
         if fault in (faults.protect_the_store, faults.protect_the_journal):
             for path in (self._home, self.sample.folder, *self._home.rglob("*"), *self.sample.folder.rglob("*")):
                 path.chmod(0o700)
-        if fault is faults.protect_the_store:  # where nothing may be removed, a draft has to stay
-            for path in self.sample.folder.rglob(".ebbscope-*.tmp"):
+        if fault is faults.protect_the_store:  # where nothing may be removed, a draft or a lock has to stay
+            for path in [*self.sample.folder.rglob(".ebbscope-*.tmp"), *self.sample.folder.rglob("*.db.lock")]:
                 path.unlink()
         if fault is not faults.kill and any(self.sample.folder.rglob("*-journal")):
             # The fault stopped SQLite's own rollback. Ebbscope asks for a start of the agent then, which finishes it.
