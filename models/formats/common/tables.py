@@ -171,8 +171,9 @@ class TableReader(Store):
         """The text that stands for each of those rows in lists."""
         return [as_text(row.get(table.title)) for row in rows]
 
-    def split_tags(self, text: str) -> Iterable[str]:
-        return text.splitlines()
+    def split_tags(self, texts: list[str]) -> Iterable[Sequence[str]]:
+        """The tags in each of those values of `Table.tags`."""
+        return map(str.splitlines, texts)
 
     def dependents(self, snapshot: Snapshot, items: Sequence[Item]) -> Mapping[str, Sequence[Dependent]]:
         """By id, the rows of other tables that a prune takes along. The items are of one kind."""
@@ -450,7 +451,7 @@ class TableReader(Store):
 
     def tags(self, snapshot: Snapshot) -> Pages:
         for rows, texts in self._joined_texts(snapshot, lambda table: (table.tags,)):
-            yield rows, ["\n".join(self.split_tags(text)) for text in texts]
+            yield rows, list(map("\n".join, self.split_tags(list(texts))))
 
     def tag_arrays(self, snapshot: Snapshot, progress: Progress) -> Tags:
         known = snapshot.stored.tags

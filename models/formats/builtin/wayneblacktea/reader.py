@@ -25,7 +25,18 @@ from .decay import DecayColumns, WayneblackteaCurve
 from .edit import EditPlanner
 from .explain import WayneblackteaExplainer
 from .pins import PinPlanner
-from .schema import ALL_TABLES, ATOM, DECAY_COLUMNS, LINK_ENDS, LINKS, SIGNATURE, TABLES, Schema, has_curve, words_of
+from .schema import (
+    ALL_TABLES,
+    ATOM,
+    DECAY_COLUMNS,
+    LINK_ENDS,
+    LINKS,
+    SIGNATURE,
+    TABLES,
+    Schema,
+    has_curve,
+    words_of_each,
+)
 
 _MIN_EXPONENT, _MAX_EXPONENT = -745.1, 709.7
 _STOPS_THE_JOB = "and one such old row makes the daily job skip the whole table"
@@ -110,8 +121,8 @@ class WayneblackteaReader(TableReader):
             read_only=snapshot.read_only or ("" if has_decay else _BEFORE_DECAY),
         )
 
-    def split_tags(self, text: str) -> Iterable[str]:
-        return words_of(text)
+    def split_tags(self, texts: list[str]) -> Iterable[Sequence[str]]:
+        return words_of_each(texts)
 
     def dependents(self, snapshot: Snapshot, items: Sequence[Item]) -> Mapping[str, Sequence[Dependent]]:
         links = snapshot.extra.links(self.database, [item.id for item in items if item.kind == ATOM.kind])

@@ -2,9 +2,11 @@
 
 import csv
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 from ebbscope.models.backends.base import Database
 from ebbscope.models.core.edits import Row, Value, as_text
@@ -47,6 +49,17 @@ def words_of(value: Value) -> tuple[str, ...]:
     except (ValueError, RecursionError):
         words = as_text(value)
     return tuple(map(str, words)) if isinstance(words, list) else (as_text(value),) if words else ()
+
+
+def words_of_each(texts: Sequence[str]) -> Iterable[Sequence[str]]:
+    """`words_of` for many values. Flat JSON lists of text, which are the usual ones, are parsed all at once."""
+    joined = ",".join(texts)
+    if joined.count("[") == joined.count("]") == len(texts) and all(text[:1] + text[-1:] == "[]" for text in texts):
+        with suppress(ValueError, RecursionError):
+            lists: list[list[str]] = json.loads(f"[{joined}]")
+            if len(lists) == len(texts) and set(map(type, chain.from_iterable(lists))) <= {str}:
+                return lists
+    return map(words_of, texts)
 
 
 def has_curve(table: Table, columns: set[str]) -> bool:
