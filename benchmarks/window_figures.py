@@ -15,7 +15,10 @@ from launch_figures import STRENGTH
 from measure import TARGETS_FROM, Figure, wall_seconds
 
 OTHER_FORMATS_AT, START_UP_AT, RELOADS_AT = 100_000, 10_000, 1000
-_OTHER_FORMATS = (stores.memcode, stores.memento, stores.own, stores.shodh, stores.profiled)
+_OTHER_FORMATS = (
+    *(stores.memcode, stores.memento, stores.own, stores.shodh, stores.profiled),
+    *(stores.mem0, stores.chroma, stores.mcp_memory),
+)
 _IS_LINUX = sys.platform == "linux"
 
 
@@ -69,7 +72,8 @@ def _fluid(variables, name, store, size, scatter, stall):
     during_load, *others = (longest for _, longest in timings["steps"].values())
     for when, longest in (("in load", during_load), ("after that", max(others))):
         yield Figure(f"{name}: longest stall {when}, against a threaded `fetchall`", size, longest, stall, 1 / 15)
-    yield Figure(f"{name}: scrub frame, against the scatter frame", size, timings["forward"], scatter, 1 / 20)
+    if timings["forward"]:
+        yield Figure(f"{name}: scrub frame, against the scatter frame", size, timings["forward"], scatter, 1 / 20)
 
 
 def _other_formats(variables, folder, size, scatter):

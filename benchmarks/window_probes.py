@@ -213,10 +213,10 @@ def whole(path):
 
 
 def fluid(path):
-    """What every format can do. Findings and activity are then opened, and work while the slider is dragged."""
+    """What every format can do. One without strengths has no slider to drag."""
     with opened(path) as timed_window:
         steps = {"load": timed_window.load()[1]} | timed_window.browse()
-        forward, _ = timed_window.drag(range(1, 201))
+        forward = timed_window.drag(range(1, 201))[0] if timed_window.page.strengths else None
         for panel in ("activity", "findings"):
             timed_window.view.show_panel(panel)
             end = time.monotonic() + 3

@@ -23,6 +23,7 @@ from .main_window import MainWindow
 
 PICTURE_SIZE = (1440, 860)
 _COLLECT_MILLISECONDS = 500
+_MANY_OBJECTS = 10_000
 _QUIET_CPU_SECONDS, _DELAY_FACTOR_WHEN_BUSY = 0.02, 10
 _SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0001  # Windows waits in whole milliseconds
 _EXPOSE_SECONDS = 0.2
@@ -49,11 +50,13 @@ def start(offscreen: bool) -> bool:
 class _GarbageCollector(QTimer):
     """Collects garbage on the GUI thread.
 
-    A full collection can take a tenth of a second, so it is put off for a while if the app is busy.
+    A full collection can take a tenth of a second, so it is put off for a while if the app is busy. The many objects
+    that a store's first load makes are there to stay, so no collection walks them until a tab is closed.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, is_loading: Callable[[], bool]) -> None:
         super().__init__(interval=_COLLECT_MILLISECONDS)
+        self._is_loading, self._was_loading = is_loading, False
         self._cpu_seconds = time.process_time()
         self.timeout.connect(self._collect)
 
@@ -61,7 +64,10 @@ class _GarbageCollector(QTimer):
         earlier, self._cpu_seconds = self._cpu_seconds, time.process_time()
         is_busy = self._cpu_seconds - earlier > _QUIET_CPU_SECONDS
         (young, middle, old), limits = gc.get_count(), gc.get_threshold()
-        if old > limits[2] * (_DELAY_FACTOR_WHEN_BUSY if is_busy else 1):
+        was_loading, self._was_loading = self._was_loading, self._is_loading()
+        if young > _MANY_OBJECTS and (was_loading or self._was_loading):
+            gc.freeze()
+        elif old > limits[2] * (_DELAY_FACTOR_WHEN_BUSY if is_busy else 1):
             gc.collect()
         elif young > limits[0]:
             gc.collect(int(middle > limits[1]))
@@ -73,12 +79,12 @@ def _free_closed_tabs() -> None:
 
 
 @contextmanager
-def ready_for_workers() -> Iterator[None]:
+def ready_for_workers(is_loading: Callable[[], bool] = lambda: False) -> Iterator[None]:
     """Collects garbage on the GUI thread alone, because a collection on a worker could destroy a widget there."""
     was_collecting, interval = gc.isenabled(), sys.getswitchinterval()
     gc.disable()
     sys.setswitchinterval(_SWITCH_SECONDS)  # each call into Python from Qt waits this long for a busy worker
-    collector = _GarbageCollector()
+    collector = _GarbageCollector(is_loading)
     collector.start()
     try:
         yield
@@ -100,7 +106,7 @@ def _paint_empty_window(window: MainWindow) -> None:
 
 @contextmanager
 def open_window(request: WindowRequest, remember: bool) -> Iterator[MainWindow]:
-    with ready_for_workers(), ExitStack() as stack:
+    with ready_for_workers(lambda: window.is_loading), ExitStack() as stack:
         window = MainWindow(remember)
         stack.enter_context(masking_from(window.masking_in_front))
         if not remember:

@@ -131,6 +131,10 @@ class MainWindow(QMainWindow):
         return tab.masking if self._has_content and (tab := self.tab) else self._masking
 
     @property
+    def is_loading(self) -> bool:
+        return self._has_content and any(tab.live.is_loading for tab in self.open_stores.tabs)
+
+    @property
     def is_settled(self) -> bool:
         """Whether nothing is left to load, compute or build."""
         return self.open_stores.is_settled and not any(page.building.isActive() for page in self.store_pages())

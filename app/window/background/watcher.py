@@ -63,15 +63,16 @@ class Watcher:
     def _run(self) -> None:
         polling = CpuThrottle(POLLING_SHARE, POLLING_BURST_SECONDS, MAX_POLL_SECONDS)
         waits: list[float] = []
-        is_urgent = True
+        is_urgent = is_first = True
         try:
             while not self._stopped.is_set():
                 if is_urgent or polling.may_run:
                     with nullcontext() if is_urgent else polling.measured():
                         self._poll()
                 self._polled()
-                self._observe()
-                is_urgent = bool(waits)
+                if not is_first:  # setting the watches up would slow the store's first rows
+                    self._observe()
+                is_urgent, is_first = bool(waits), False
                 if self._hint.wait(waits.pop(0) if waits else POLL_SECONDS):
                     self._stopped.wait(_AFTER_A_HINT[0])
                     self._hint.clear()
