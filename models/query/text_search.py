@@ -1,6 +1,7 @@
 """Reads the text of a store in one pass, to find many words in it or to sort the items by it."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ebbscope.models.core.arrays import Ints, Mask
 from ebbscope.models.core.folded_text import folded
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot
+from ebbscope.models.formats.common.interface import Pages
 from ebbscope.models.formats.common.store import Store
 
 from .text_page import Pattern, TextPage
@@ -42,21 +44,28 @@ class TextSearch:
     def release(self) -> None:
         self._cached: list[TextPage] = []
         self._unread = self._read()
+        self._coming: Future[tuple[Ints, Sequence[str]] | None] | None = None
+        """The page after those that are cached."""
 
-    def _read(self) -> Iterator[TextPage]:
-        for rows, texts in self._store.texts(self._snapshot):
-            if len(rows):
-                yield TextPage.of(rows, texts)
+    def _read(self) -> Pages:
+        yield from ((rows, texts) for rows, texts in self._store.texts(self._snapshot) if len(rows))
 
-    def _pages(self) -> Iterator[TextPage]:
-        """Yields the store's text in pages. A pass that was cancelled, as by a key press, resumes where it stopped."""
+    def _pages(self, reader: Executor) -> Iterator[TextPage]:
+        """Yields the store's text in pages. A pass that was cancelled, as by a key press, resumes where it stopped.
+
+        The `reader` reads the next page meanwhile. A database needs no lock of the interpreter for most of that.
+        """
         yield from self._cached
         size, unread = sum(page.size for page in self._cached), self._unread
+        coming = self._coming or reader.submit(next, unread, None)
         try:
-            for page in unread:
+            while read := coming.result():
+                coming = reader.submit(next, unread, None)
+                page = TextPage.of(*read)
                 size += page.size
                 if size <= self._max_bytes:
                     self._cached.append(page)
+                    self._coming = coming
                 else:
                     self._max_bytes = 0
                     self.release()
@@ -70,13 +79,14 @@ class TextSearch:
         patterns = {text: Pattern(text) for text in wanted if text not in self._found}
         found = {text: np.zeros(count, np.bool_) if text in patterns else self._found[text] for text in wanted}
         searched = np.zeros(count, np.bool_)
-        for page in self._pages() if patterns else ():
-            progress.report(done, count)
-            for text, pattern in patterns.items():
-                found[text][page.rows_with(pattern)] = True
-            done += len(page.rows)
-            if so_far:
-                searched[page.rows] = True
-                so_far(found, searched)
+        with ThreadPoolExecutor(1, "ebbscope-text") as reader:
+            for page in self._pages(reader) if patterns else ():
+                progress.report(done, count)
+                for text, pattern in patterns.items():
+                    found[text][page.rows_with(pattern)] = True
+                done += len(page.rows)
+                if so_far:
+                    searched[page.rows] = True
+                    so_far(found, searched)
         self._found = dict(list((self._found | found).items())[-_MAX_CACHED_WORDS:])
         return found

@@ -143,7 +143,8 @@ def test_on_sqlite_with_any_value_in_a_cell_and_after_the_store_has_changed(tmp_
 def test_on_postgresql(postgres, drive, seed):
     chance, store = random.Random(seed), ServerWayneblacktea(postgres.new_database())
     ids = [f"{chance.getrandbits(32):08x}-0000-0000-0000-000000000000" for _ in range(150)]
-    titles, contents = ([some_text(chance, ["\x01"] * 9) for _ in ids] for _ in range(2))
+    titles, contents = ([some_text(chance, []) for _ in ids] for _ in range(2))
+    titles[7] += "\x01"
     rows = "SELECT *, now() FROM unnest(%s::uuid[], %s::text[], %s::text[])"
     store.sql(f"INSERT INTO knowledge_items (id, title, content, created_at) {rows}", ids, titles, contents)
     texts = {item: f"{title}\n{content}\n{{}}" for item, title, content in zip(ids, titles, contents, strict=True)}
@@ -157,6 +158,19 @@ def test_on_postgresql(postgres, drive, seed):
         store.knowledge("a b tea")
         del texts[item]
     assert_finds_notes(app, snapshot, texts, chance)
+
+
+def test_rows_that_move_on_the_server_during_a_search_are_read_once(postgres, drive):
+    store = ServerWayneblacktea(postgres.new_database())
+    rows = "SELECT gen_random_uuid(), n, repeat('x', 500), now() FROM generate_series(1, 90) n"
+    store.sql(f"INSERT INTO knowledge_items (id, title, content, created_at) {rows}")
+    app = drive(store)
+    pages = app.session.store.texts(app.snapshot())
+    read = [next(pages), next(pages)]
+    store.sql("CLUSTER knowledge_items USING knowledge_items_pkey")
+    text_by_row = sorted(pair for rows, texts in [*read, *pages] for pair in zip(rows.tolist(), texts, strict=True))
+    labels = app.session.store.labels(app.snapshot(), np.arange(90))
+    assert [(row, text.split()[0]) for row, text in text_by_row] == list(enumerate(label.text for label in labels))
 
 
 @pytest.mark.parametrize("sample", SAMPLES, indirect=True)

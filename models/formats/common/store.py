@@ -220,7 +220,7 @@ class Store(ABC):
 
     @abstractmethod
     def texts(self, snapshot: Snapshot) -> Pages:
-        """All that a search looks at, the item's own text first."""
+        """All that a search looks at, the item's own text first. The rows may come in any order."""
 
     @abstractmethod
     def contents(self, snapshot: Snapshot) -> Pages:

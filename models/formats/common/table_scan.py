@@ -20,6 +20,11 @@ from .interface import Pages
 from .row_cache import Source
 
 
+# Before version 14, each query for some blocks would read all of them.
+_BLOCK_COUNT = """SELECT pg_relation_size(to_regclass(quote_ident(?))) / current_setting('block_size')::int
+    WHERE current_setting('server_version_num')::int >= 140000"""
+
+
 class _Page(NamedTuple):
     rows: Ints
     values: Sequence[Any]
@@ -29,7 +34,7 @@ class _Page(NamedTuple):
 
 @dataclass
 class TableScan:
-    """One pass over a table, in the order of its key. No lock is held between pages."""
+    """One pass over a table. No lock is held between pages."""
 
     database: Database
     on_server: bool
@@ -43,12 +48,16 @@ class TableScan:
     """Gives the entries in `Snapshot.keys` for some ids and their values of `Source.key`."""
     _size: PageSize = field(default_factory=lambda: PageSize(PAGE_ROWS))
 
+    @property
+    def _from_where(self) -> str:
+        return f"FROM {quoted(self.source.table)} WHERE ({self.source.where})"
+
     def pages(self, lines: Sequence[str] = ()) -> Pages:
-        """`lines` has SQL for each line of the value, if that is a text. It is then read several times as fast."""
-        source, after = self.source, list[Value]()
+        """In the order of the key. If the value is a text, `lines` has SQL for each of its lines, which is quicker."""
+        after: list[Value] = []
         while True:
-            rest = f"FROM {quoted(source.table)} WHERE ({source.where})" + (f" AND {source.key} > ?" if after else "")
-            page = self._joined(lines, rest, after) if lines and self.rows_left else None
+            rest = f"{self._from_where} AND {self.source.key} > ?" if after else self._from_where
+            page = self._next_joined(lines, rest, after) if lines and self.rows_left else None
             if not (page := page or self._row_by_row(rest, after)):
                 return
             if len(page.rows):
@@ -58,14 +67,40 @@ class TableScan:
                 return
             after = [page.last_key]
 
+    def pages_in_any_order(self, lines: Sequence[str]) -> Pages:
+        """As `pages`. A server's rows are read as they lie on its disk, which is much quicker than by a random id.
+
+        An update can move a row to a block that has been read. So the rows that were missed are then read by key.
+        """
+        is_large = self.on_server and len(self.rows_left) > PAGE_ROWS
+        block_count = (
+            sum(count for (count,) in self.database.rows(_BLOCK_COUNT, [self.source.table])) if is_large else 0
+        )
+        if not block_count:  # as a table with partitions has
+            yield from self.pages(lines)
+            return
+        is_missing, start = np.zeros(len(self.snapshot), np.bool_), 0
+        is_missing[self.rows_left.start : self.rows_left.stop] = True
+        while start < block_count:
+            end = start + max(block_count * self._size.rows // len(self.rows_left), 1)
+            joined = self._joined(lines, f"{self._from_where} AND ctid >= '({start},0)' AND ctid < '({end},0)'", ())
+            if joined and (rows := self.snapshot.rows_of(joined[0])).min() >= 0 and is_missing[rows].all():
+                is_missing[rows] = False
+                yield rows, joined[1]
+            start = end
+        for rows in self._size.pages(np.flatnonzero(is_missing)):
+            rest = f"{self._from_where} AND {self.source.key} IN ({','.join('?' * len(rows))})"
+            if page := self._row_by_row(rest, self._keys_at(rows)):
+                yield page.rows, page.values
+
     def _next_rows(self, keys: Ints) -> Ints | None:
         """The next rows of the snapshot, if they have those keys. They do, unless the store has changed since."""
         start, end = self.rows_left.start, self.rows_left.start + len(keys)
         return np.arange(start, end) if np.array_equal(keys, self.snapshot.keys[start:end]) else None
 
-    def _row_by_row(self, rest: str, after: Sequence[Value]) -> _Page | None:
+    def _row_by_row(self, rest: str, parameters: Sequence[Value]) -> _Page | None:
         selected, limit = f"{self.source.key} AS _key, {quoted(self.id_column)}, {self.source.columns}", self._size.rows
-        if not (found := self.database.rows(f"SELECT {selected} {rest} ORDER BY 1 LIMIT {limit}", after)):
+        if not (found := self.database.rows(f"SELECT {selected} {rest} ORDER BY 1 LIMIT {limit}", parameters)):
             return None
         locators, ids, *columns = columns_of(found)
         self._size.adjust(chain(*columns))
@@ -78,28 +113,37 @@ class TableScan:
             rows, values = rows[rows >= 0], list(compress(values, (rows >= 0).tolist()))
         return _Page(rows, values, locators[-1], len(found) < limit)
 
-    def _joined(self, lines: Sequence[str], rest: str, after: Sequence[Value]) -> _Page | None:
-        """Has the database join the ids of the next rows into one string, and each of their columns into another.
+    def _keys_at(self, rows: Ints) -> list[Value]:
+        """The rows' values of `Source.key`."""
+        keys = self.snapshot.stored.locators[rows].tolist()
+        return [key.decode() if isinstance(key, bytes) else key for key in keys]
 
-        None if those cannot be split again for certain, or if the rows are not those of the snapshot.
-        """
-        last_key = self.snapshot.stored.locators[self.rows_left[: self._size.rows][-1]].item()
-        last_key = last_key.decode() if isinstance(last_key, bytes) else last_key
-        join, rest = "group_concat", f"{rest} AND {self.source.key} <= ?"
+    def _next_joined(self, lines: Sequence[str], rest: str, after: Sequence[Value]) -> _Page | None:
+        """None if the next rows cannot be joined, or are not those of the snapshot."""
+        (last_key,) = self._keys_at(np.array([self.rows_left[: self._size.rows][-1]]))
+        rest = f"{rest} AND {self.source.key} <= ?"
         if self.on_server:  # its rows do not lie in the order of the key
-            join, rest = "string_agg", f"FROM (SELECT * {rest} ORDER BY {self.source.key}) AS page"
+            rest = f"FROM (SELECT * {rest} ORDER BY {self.source.key}) AS page"
+        joined = self._joined(lines, rest, [*after, last_key])
+        rows = self._next_rows(joined[0]) if joined else None
+        return _Page(rows, joined[1], last_key) if joined and rows is not None else None
+
+    def _joined(self, lines: Sequence[str], rest: str, parameters: Sequence[Value]) -> tuple[Ints, JoinedTexts] | None:
+        """Has the database join the ids of some rows into one string, and each of their columns into another.
+
+        Returns their entries in `Snapshot.keys` and their texts, or None if they cannot be split again for certain.
+        """
+        join = "string_agg" if self.on_server else "group_concat"
         joined = (f"{join}({sql}, '{SEPARATOR}')" for sql in (f"CAST({quoted(self.id_column)} AS TEXT)", *lines))
         try:
-            found = self.database.rows(f"SELECT count(*), {', '.join(joined)} {rest}", [*after, last_key])
+            found = self.database.rows(f"SELECT count(*), {', '.join(joined)} {rest}", parameters)
         except EbbscopeError as error:
             if is_lock(error):
                 raise
             return None  # The texts may be too long to be joined. Any other error comes again.
         count, joined_ids, *columns = (value or "" for value in found[0]) if found else (0, "")
         ids = joined_ids.split(SEPARATOR)
-        if {len(ids), *map(count_values, columns)} != {count} or (
-            rows := self._next_rows(self.keys_of(ids, ()))
-        ) is None:
+        if {len(ids), *map(count_values, columns)} != {count}:
             return None
         self._size.adjust(columns)
-        return _Page(rows, JoinedTexts(columns, len(ids)), last_key)
+        return self.keys_of(ids, ()), JoinedTexts(columns, len(ids))

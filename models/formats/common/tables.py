@@ -419,11 +419,16 @@ class TableReader(Store):
         return deletions_of_updated_rows(self.database, prunes)
 
     def scan(
-        self, snapshot: Snapshot, table: Table, sql: str, of_copy: Callable[[Row], Any], lines: Sequence[str] = ()
+        self,
+        snapshot: Snapshot,
+        table: Table,
+        sql: str,
+        of_copy: Callable[[Row], Any],
+        read: Callable[[TableScan], Pages] = TableScan.pages,
     ) -> Pages:
         """Yields the value of an SQL expression for each item of a table. `of_copy` computes it for a saved copy.
 
-        Several expressions, with commas between them, give a tuple for each item. For `lines`, see `TableScan.pages`.
+        Several expressions, with commas between them, give a tuple for each item.
         """
         stored, key = snapshot.stored, self._key(table)
         of_kind = snapshot.kind.codes == self.tables.index(table)
@@ -431,20 +436,25 @@ class TableReader(Store):
             first = int(of_kind.argmax()) if len(snapshot) else 0
             rows = range(first, first + np.count_nonzero(of_kind[: stored.first_copy]))
             source, keys_of = Source(table.name, key, sql, "", table.where), partial(row_keys, table)
-            yield from TableScan(self.database, self.on_server, source, table.id, snapshot, rows, keys_of).pages(lines)
+            yield from read(TableScan(self.database, self.on_server, source, table.id, snapshot, rows, keys_of))
         if len(places := np.flatnonzero(of_kind[stored.first_copy :])):
             yield places + stored.first_copy, [of_copy(stored.copies[place]) for place in places.tolist()]
 
-    def _joined_texts(self, snapshot: Snapshot, wanted: Callable[[Table], Sequence[str]]) -> Pages:
+    def _joined_texts(
+        self, snapshot: Snapshot, wanted: Callable[[Table], Sequence[str]], in_order: bool = True
+    ) -> Pages:
         """Those of the wanted columns that each table has, one to a line."""
         line_break = " || chr(10) || " if self.on_server else " || char(10) || "
         for table, known in snapshot.stored.tables.items():
             if names := [name for name in wanted(table) if name in known]:
                 lines = list(map(_as_text, names))
-                yield from self.scan(snapshot, table, line_break.join(lines), partial(_lines_of, names), lines)
+                read = partial(TableScan.pages if in_order else TableScan.pages_in_any_order, lines=lines)
+                yield from self.scan(snapshot, table, line_break.join(lines), partial(_lines_of, names), read)
 
     def texts(self, snapshot: Snapshot) -> Pages:
-        return self._joined_texts(snapshot, lambda table: (table.title, *table.body, table.tags, *table.also_searched))
+        return self._joined_texts(
+            snapshot, lambda table: (table.title, *table.body, table.tags, *table.also_searched), in_order=False
+        )
 
     def contents(self, snapshot: Snapshot) -> Pages:
         return self._joined_texts(snapshot, lambda table: (table.title, *table.body))
