@@ -121,6 +121,12 @@ class IdentityCheck:
     def _compare(self, known: Identity, snapshot: Snapshot) -> Comparison:
         return compare(known.samples.get(self._read_as(snapshot), ()), self._opened.store, snapshot)
 
+    def _compare_outside_unfinished_step(self, known: Identity, snapshot: Snapshot) -> Comparison:
+        """An interrupted step may have deleted or reworded its items before it could note that."""
+        in_step = _ids_in_unfinished_step(self._own)
+        sample = [item for item in known.samples.get(self._read_as(snapshot), ()) if item.id not in in_step]
+        return compare(sample, self._opened.store, snapshot)
+
     def _doubt_own(self, known: Identity, place: Place, snapshot: Snapshot) -> Question | None:
         if not known.place.file_id or not place.file_id:
             return None
@@ -133,7 +139,7 @@ class IdentityCheck:
                 self._set_own_aside()
                 return None
             return Question(self._own, "This store has been replaced since Ebbscope last saw it, perhaps by a copy.")
-        if comparison.share is not None and comparison.share < _MIN_SHARE_IN_SAME_FILE:
+        if _is_mostly_gone(comparison) and _is_mostly_gone(self._compare_outside_unfinished_step(known, snapshot)):
             return Question(self._own, "Most of the items that Ebbscope last saw in this store are gone or changed.")
         sample = known.samples.get(self._read_as(snapshot))
         all_deleted = sample and all(item.is_deleted for item in sample)
@@ -256,6 +262,20 @@ class IdentityCheck:
             own = self._own.identity() or Identity(place)
             self._own.save(replace(own, place=place, declined=(*own.declined, question.folder.path.name)))
         self.question, self._searched_for = None, ""
+
+
+def _is_mostly_gone(comparison: Comparison) -> bool:
+    return comparison.share is not None and comparison.share < _MIN_SHARE_IN_SAME_FILE
+
+
+def _ids_in_unfinished_step(folder: HistoryFolder) -> set[str]:
+    from ebbscope.models.findings.journal_summary import open_journal
+
+    with suppress(EbbscopeError):
+        if (journal := open_journal(folder.data_folder)) and (step := journal.history().unfinished):
+            batches = range(len(journal.in_effect(step.number)))
+            return {change.id for number in batches for change in journal.changes(step.number, number)}
+    return set()
 
 
 def _may_reword(change: Change) -> bool:

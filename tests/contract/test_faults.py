@@ -68,3 +68,12 @@ def test_a_kill_a_full_disk_or_a_read_only_folder_loses_nothing(trial, name, act
     count("Kills", kills)
     count("Full disk", full_disks)
     count("Read-only", read_only)
+
+
+@pytest.mark.parametrize(("name", "action"), [("agno", "restore")])
+def test_items_that_a_killed_undo_has_deleted_do_not_make_it_another_store(trial):
+    """One of these kills comes after the last row is deleted, and before its copy is saved."""
+    commits = [number for number, (call, _) in enumerate(trial.calls("undo")) if call == "commit"]
+    for call in commits[-4:]:
+        assert trial.run("undo", faults.kill, call) == "killed"
+        trial.check_undo()

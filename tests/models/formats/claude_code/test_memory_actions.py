@@ -143,6 +143,15 @@ def test_a_promoted_memory_stays_in_the_prompt_or_enters_it(claude, drive):
     ]
 
 
+def test_undoing_a_promotion_removes_the_folders_that_it_made(claude, drive):
+    claude.topic("a", "Body")
+    app = drive(claude)
+    app.do("promote", "a.md")
+    assert (claude.project / ".claude/rules/a.md").exists()
+    app.undo()
+    assert list(claude.project.iterdir()) == []
+
+
 def test_a_rule_that_was_edited_since_is_not_lost_by_a_demotion(claude, drive):
     claude.topic("a", "Body")
     app = drive(claude)
