@@ -15,7 +15,7 @@ from ebbscope.models.core.wording import counted, date_and_time, one_line
 
 from .command import on_store
 from .store_access import warn_if_in_doubt
-from .terminal import print_json, print_note, say, say_fitted, shown_id
+from .terminal import print_json, print_note, print_warning, say, say_fitted, shown_id
 
 
 def _step_record(step: Step) -> Record:
@@ -83,10 +83,8 @@ def _run(session: Session, arguments: Namespace, progress: Progress) -> None:
         if session.question is None:
             raise EbbscopeError("Ebbscope has no doubt about which store this is, so nothing was changed.")
         session.answer(session.question, arguments.same_store, progress)
-    else:
-        warn_if_in_doubt(session, progress)
-        if session.store.has_shared_files:
-            session.snapshot(progress)
+    elif error := warn_if_in_doubt(session, progress):
+        print_warning(f"The store cannot be read, so any steps in files that it shares are left out. {error}")
     if arguments.clear:
         _clear(session, arguments)
     elif arguments.step is not None:

@@ -27,16 +27,17 @@ def read_with_warnings(session: Session, at: int, progress: Progress) -> Snapsho
     return snapshot
 
 
-def warn_if_in_doubt(session: Session, progress: Progress) -> None:
+def warn_if_in_doubt(session: Session, progress: Progress) -> EbbscopeError | None:
     """Warns if the history may be another store's, for a command that does not use `read_with_warnings`.
 
-    Only the store's items can tell. If they cannot be read, the command goes on without them.
+    Only the store's items can tell. If they cannot be read, it returns why, and the command goes on without them.
     """
     try:
         session.snapshot(progress)
     except Cancelled:
         raise
-    except EbbscopeError:
-        return
+    except EbbscopeError as error:
+        return error
     if doubt := session.doubt:
         print_warning(doubt)
+    return None

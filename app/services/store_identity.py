@@ -5,7 +5,7 @@ disagree, the user is asked.
 """
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -21,7 +21,7 @@ from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.plan import Change
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.core.wording import one_line
-from ebbscope.models.detection.item_sample import SAMPLE_SIZE, Comparison, compare, take_sample
+from ebbscope.models.detection.item_sample import SAMPLE_SIZE, Comparison, SampledItem, compare, take_sample
 from ebbscope.models.detection.open_store import OpenedStore
 from ebbscope.models.detection.place import Place, is_still_there
 from ebbscope.models.formats.common.item_marks import Name, labelled
@@ -56,6 +56,8 @@ class IdentityCheck:
         self._confirmed: Identity | None = None
         self._to_sample: Snapshot | None = None
         """The confirmed snapshot, until its sample is needed. A store with no history never pays for one."""
+        self._last_comparison: tuple[Snapshot, Sequence[SampledItem], Comparison] | None = None
+        """A check needs the same one twice, and each costs a query of the store."""
         self._searched_for = ""
         """The file id for which the other histories have been searched in vain."""
         self.question: Question | None = None
@@ -97,6 +99,7 @@ class IdentityCheck:
         """Sets `question`. If it raises `moves`, the snapshot was read with the wrong marks."""
         with self._lock:
             self.question = self._check(snapshot)
+            self._last_comparison = None
 
     def _check(self, snapshot: Snapshot) -> Question | None:
         moves, place, question = self.moves, self._place(), None
@@ -119,7 +122,10 @@ class IdentityCheck:
         return question
 
     def _compare(self, known: Identity, snapshot: Snapshot) -> Comparison:
-        return compare(known.samples.get(self._read_as(snapshot), ()), self._opened.store, snapshot)
+        sample, last = known.samples.get(self._read_as(snapshot), ()), self._last_comparison
+        if last is None or last[0] is not snapshot or last[1] != sample:
+            last = self._last_comparison = snapshot, sample, compare(sample, self._opened.store, snapshot)
+        return last[2]
 
     def _compare_outside_unfinished_step(self, known: Identity, snapshot: Snapshot) -> Comparison:
         """An interrupted step may have deleted or reworded its items before it could note that."""

@@ -73,7 +73,10 @@ class OwnFile:
             raise cannot(f"write {self.path}", error) from error
 
     def write(self, content: Mapping[str, Any]) -> None:
-        text = json.dumps({"version": self.version, **content}, indent=self.indent, ensure_ascii=False)
+        self.write_json(json.dumps({"version": self.version, **content}, indent=self.indent, ensure_ascii=False))
+
+    def write_json(self, text: str) -> None:
+        """For a caller that encodes the content itself, with the version."""
         with self._writing():
             self._require_plain()
             target = Path(os.path.realpath(self.path))  # A symbolic link stays a link.

@@ -47,7 +47,6 @@ class Comparison(RecordReader):
     }
     reads_marks = False
     may_be_rewritten = True
-    has_shared_files = True
     why_no_backup = "This is a comparison of several stores. Back up each of them by its own path."
 
     def __init__(self, root: Path, marks: Marks, members: Sequence[Member], problems: Sequence[str]) -> None:

@@ -128,8 +128,6 @@ class Store(ABC):
     """People and agents replace most of its items at once, so that is no sign of another store in the same place."""
     part = ""
     """Tells it from the other stores that `Format.history_of` gives the same history."""
-    has_shared_files = False
-    """Whether its snapshots can have `owners`."""
     member_addresses: Sequence[str] = ()
     """For a comparison: the stores whose items it shows. Its `plan` also gets Ebbscope's own actions, such as a pin."""
     open_owner: Callable[[str], "Store"] | None = None

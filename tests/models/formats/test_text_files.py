@@ -122,7 +122,7 @@ class Reads:
     def __call__(self, *texts):
         ids = EntryIds(self.marks)
         assigner = ids.start()
-        found = assigner.assign("AGENTS.md", [((), text) for text in texts])
+        found = assigner.assign("AGENTS.md", texts)
         ids.accept(assigner)
         ids.save()
         return found

@@ -70,7 +70,9 @@ class Prune(_GraphPlanner, DeleteRecords):
         return super().group(item)
 
     def plan_item(self, item: Item) -> Change:
-        change = super().plan_item(item)
+        record, graph = item.data, self.snapshot.extra
+        with_line = record._replace(fields={**record.fields, "line": graph.line_numbers[record.data]})  # for its copy
+        change = super().plan_item(item._replace(data=with_line))
         if item.kind == OBSERVATION:
             return change._replace(reason=CHOSEN + f" It is about {one_line(item.data.scope, 60)}.")
         return change._replace(reason="Its entity is pruned.") if item.row in self._following else change
@@ -98,7 +100,7 @@ class Restore(_GraphPlanner, RestoreRecords):
         ]
         all_rows = np.union1d(rows, np.array(following, np.int64)).tolist()
         # Each finds its place after the one that it followed.
-        return np.array(sorted(all_rows, key=lambda row: stored[row].fields["line"]), np.int64)
+        return np.array(sorted(all_rows, key=self.snapshot.fields["line"].values.__getitem__), np.int64)
 
     def skip_reason(self, item: Item) -> str:
         graph: Graph = self.snapshot.extra

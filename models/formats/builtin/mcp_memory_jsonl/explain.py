@@ -25,7 +25,12 @@ class GraphExplainer(Explainer):
         fields, path = self.item.data.fields, self.reader.location
         yield from (Line(fields[name], label=label) for name, label in _LABELS.items() if fields.get(name))
         if not self.item.is_copy:
-            yield Line(str(fields["line"]), label="Line", source=Source("Open the file", path, fields["line"]))
+            number = self._line_number()
+            yield Line(str(number), label="Line", source=Source("Open the file", path, number))
+
+    def _line_number(self) -> int:
+        graph: Graph = self.snapshot.extra
+        return graph.line_numbers[self.item.data.data]
 
     def more(self) -> Iterable[Section]:
         graph: Graph | None = self.snapshot.extra
@@ -37,7 +42,7 @@ class GraphExplainer(Explainer):
 
     def evidence_groups(self) -> Iterable[EvidenceGroup]:
         if not self.item.is_copy:
-            number = self.item.data.fields["line"]
+            number = self._line_number()
             history = git_evidence(self.snapshot.extra.file, number - 1, number)
             notes = ["The server records no sessions or dates.", history.note]
             if history.entries and self.item.kind == OBSERVATION:

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ebbscope.models.core.json_lines import JsonLinesFile
 from ebbscope.models.formats.common.text_files.disk import TextFile
+from ebbscope.models.formats.common.text_files.reader import Reading
 
 OBSERVATION, RELATION, ENTITY = "observation", "relation", "entity"
 """The kinds of item. An entity is an item only while it has no observations."""
@@ -15,12 +15,41 @@ _KEY_NAMES = ("type", "name", "from", "to", "relationType")
 _TEXT_KEYS = {ENTITY: ("name", "entityType"), RELATION: ("from", "relationType", "to")}
 
 
-class GraphLine(NamedTuple):
-    """An entity or a relation. It is a record's `data`."""
+class GraphLine:
+    """What one line says. It is a record's `data`, and has no number, so that it can be reused when it has moved."""
 
-    number: int
-    """Counted from 1."""
-    value: dict[str, Any]
+    __slots__ = ("faults", "names", "observations", "type", "value")
+
+    def __init__(self, text: str) -> None:
+        self.type = ""
+        """ENTITY or RELATION. It is empty for a line that the server ignores or cannot read."""
+        self.value: dict[str, Any] = {}
+        self.names: tuple[str, ...] = ()
+        """An entity's name, or a relation's source, type and target. It is empty if one of them is missing."""
+        self.observations: tuple[str, ...] = ()
+        self.faults: tuple[str, ...] = ()
+        try:
+            value = _DECODER.decode(text)
+        except (ValueError, RecursionError):
+            value = None
+        if value is None:
+            self.faults = ("is not a JSON object",)
+        elif isinstance(value, dict) and value.get("type") in (ENTITY, RELATION):
+            self.type, self.value = value["type"], value
+            self._read_value()
+
+    def _read_value(self) -> None:
+        value = self.value
+        lacking = [name for name in _TEXT_KEYS[self.type] if not isinstance(value.get(name), str)]
+        self.faults = (f"has no text under “{lacking[0]}”",) if lacking else ()
+        if self.type == RELATION and not lacking:
+            self.names = tuple(value[name] for name in _TEXT_KEYS[RELATION])
+        elif self.type == ENTITY and "name" not in lacking:
+            listed = value.get(OBSERVATIONS)
+            texts = [text for text in listed if isinstance(text, str)] if isinstance(listed, list) else []
+            if texts != listed:
+                self.faults += (f"has no list of texts under “{OBSERVATIONS}”",)
+            self.names, self.observations = (value["name"],), tuple(dict.fromkeys(texts))
 
 
 class Fault(NamedTuple):
@@ -41,47 +70,41 @@ def _refuse(constant: str) -> None:
     raise ValueError(constant)
 
 
+_DECODER = json.JSONDecoder(parse_constant=_refuse)
+
+
 class Graph:
     """It is the snapshot's `extra`. What the file repeats is listed once, as the server also deletes it together."""
 
-    def __init__(self, file: TextFile) -> None:
+    def __init__(self, file: TextFile, reading: Reading) -> None:
         self.file = file
         self.editable = JsonLinesFile(file.records.target, file.records.path, "", file.content or b"", _KEY_NAMES)
-        self.entities: dict[str, GraphLine] = {}
-        self.observations: dict[str, dict[str, GraphLine]] = {}
-        """By entity name and text, the line that holds each."""
+        self.entities: dict[str, list[GraphLine]] = {}
+        """By name, the lines of each entity. It usually has one."""
+        self.observations: dict[str, tuple[str, ...]] = {}
+        """By entity name."""
         self.relations: dict[tuple[str, ...], GraphLine] = {}
+        self.line_numbers: dict[GraphLine, int] = {}
+        """Counted from 1."""
         self.faults = [Fault(1, "starts with a byte order mark", True)] if file.text.startswith("\ufeff") else []
         self.ignored: list[int] = []
         """The numbers of the lines that are neither an entity nor a relation."""
-        for line in self._lines():
-            self._add(line)
+        for number, text in enumerate(file.text.removeprefix("\ufeff").split("\n"), 1):
+            if text.strip():
+                self._add(number, reading.reused(text, GraphLine, text))
 
-    def _lines(self) -> Iterator[GraphLine]:
-        decoder = json.JSONDecoder(parse_constant=_refuse)
-        for number, text in enumerate(self.file.text.removeprefix("\ufeff").split("\n"), 1):
-            try:
-                value = decoder.decode(text) if text.strip() else {}
-            except (ValueError, RecursionError):
-                value = None
-            if value is None:
-                self.faults.append(Fault(number, "is not a JSON object", True))
-            elif isinstance(value, dict) and value.get("type") in (ENTITY, RELATION):
-                yield GraphLine(number, value)
-            elif text.strip():
-                self.ignored.append(number)
-
-    def _add(self, line: GraphLine) -> None:
-        value = line.value
-        lacking = [name for name in _TEXT_KEYS[value["type"]] if not isinstance(value.get(name), str)]
-        self.faults += [Fault(line.number, f"has no text under “{name}”", False) for name in lacking[:1]]
-        if value["type"] == RELATION and not lacking:
-            self.relations.setdefault(tuple(value[name] for name in _TEXT_KEYS[RELATION]), line)
-        elif value["type"] == ENTITY and "name" not in lacking:
-            listed = value.get(OBSERVATIONS)
-            texts = [text for text in listed if isinstance(text, str)] if isinstance(listed, list) else []
-            if texts != listed:
-                self.faults.append(Fault(line.number, f"has no list of texts under “{OBSERVATIONS}”", False))
-            self.entities.setdefault(value["name"], line)
-            known = self.observations.setdefault(value["name"], {})
-            known |= {text: line for text in texts if text not in known}
+    def _add(self, number: int, line: GraphLine) -> None:
+        self.line_numbers.setdefault(line, number)
+        if line.faults:
+            self.faults += [Fault(number, cause, not line.type) for cause in line.faults]
+        elif not line.type:
+            self.ignored.append(number)
+        if not line.names:
+            return
+        if line.type == RELATION:
+            self.relations.setdefault(line.names, line)
+        elif (name := line.names[0]) in self.entities:
+            self.entities[name].append(line)
+            self.observations[name] = tuple(dict.fromkeys(self.observations[name] + line.observations))
+        else:
+            self.entities[name], self.observations[name] = [line], line.observations

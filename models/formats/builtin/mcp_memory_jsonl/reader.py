@@ -1,7 +1,12 @@
 """Lists the observations, the relations and the empty entities of the server's file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from operator import attrgetter
 
+import numpy as np
+
+from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.core.wording import first_few
 from ebbscope.models.formats.common.records import Extra, Record
 from ebbscope.models.formats.common.store import Column, Problem
@@ -32,7 +37,7 @@ class GraphReader(TextFileReader):
     def read_files(self, reading: Reading) -> Iterator[Found]:
         if (file := reading.disk.read(self.location)) is None:
             return
-        graph = Graph(file)
+        graph = Graph(file, reading)
         yield Extra(graph)
         if lines := [str(fault.line) for fault in graph.faults if fault.stops_all_calls]:
             where = f"{'line' if len(lines) == 1 else 'lines'} {first_few(lines, 3)}"
@@ -42,18 +47,21 @@ class GraphReader(TextFileReader):
             yield Problem(message, [f"line {number}" for number in graph.ignored], ("line", "lines"))
         if lines := [f"line {fault.line}" for fault in graph.faults if not fault.stops_all_calls]:
             yield Problem("The server's read_graph fails on {count} with a missing value", lines, ("line", "lines"))
-        for name, observations in graph.observations.items():
+        for name, entity_lines in graph.entities.items():
             reading.progress.check()
-            entity = graph.entities[name]
-            if not observations:
-                yield Record(checksum_id(name), name, ENTITY, fields=_fields(entity, entity), data=entity)
-            ids = reading.ids(checksum_id(name), list(observations))
-            for item_id, (text, line) in zip(ids, observations.items(), strict=True):
-                yield Record(item_id, text, OBSERVATION, fields=_fields(entity, line), data=line, scope=name, lead=name)
-        for (source, relation_type, target), line in graph.relations.items():
-            fields = {"entity": source, "relation_type": relation_type, "to": target, "line": line.number}
-            item_id = checksum_id(source, relation_type, target)
-            yield Record(item_id, f"{source} {relation_type} {target}", RELATION, fields=fields, data=line)
+            ids = reading.ids(reading.reused(name, checksum_id, name), graph.observations[name])
+            yield from reading.reused(name, _entity_records, entity_lines, ids)
+        for line in graph.relations.values():
+            yield reading.reused(line, _relation_record, line)
+
+    def complete(self, snapshot: Snapshot) -> Snapshot:
+        """Only the copies of pruned items have their line among their fields. The others' lines move too often."""
+        if (graph := snapshot.extra) is None:
+            return snapshot
+        field, live = snapshot.fields["line"], len(snapshot) - np.count_nonzero(snapshot.pruned)
+        numbers = np.array(field.values)
+        numbers[:live] = list(map(graph.line_numbers.__getitem__, map(attrgetter("data"), snapshot.stored[:live])))
+        return replace(snapshot, fields={**snapshot.fields, "line": replace(field, values=numbers)})
 
     def search_text(self, record: Record) -> str:
         """As in the server's own search, the name and the type of an observation's entity count."""
@@ -64,6 +72,18 @@ class GraphReader(TextFileReader):
         return record.text if record.kind == OBSERVATION else ""
 
 
-def _fields(entity: GraphLine, line: GraphLine) -> dict[str, str | int]:
-    entity_type = entity.value.get("entityType")
-    return {"entity": entity.value["name"], "entity_type": str(entity_type or ""), "line": line.number}
+def _entity_records(lines: Sequence[GraphLine], ids: Sequence[str]) -> list[Record]:
+    """Its observations or, if it has none, the entity itself."""
+    (name,), first_lines = lines[0].names, dict[str, GraphLine]()
+    fields = {"entity": name, "entity_type": str(lines[0].value.get("entityType") or "")}
+    for line in lines:
+        first_lines |= {text: line for text in line.observations if text not in first_lines}
+    return [
+        Record(item_id, text, OBSERVATION, fields=fields, data=line, scope=name, lead=name)
+        for item_id, (text, line) in zip(ids, first_lines.items(), strict=True)
+    ] or [Record(checksum_id(name), name, ENTITY, fields=fields, data=lines[0])]
+
+
+def _relation_record(line: GraphLine) -> Record:
+    fields = dict(zip(("entity", "relation_type", "to"), line.names, strict=True))
+    return Record(checksum_id(*line.names), " ".join(line.names), RELATION, fields=fields, data=line)

@@ -103,7 +103,7 @@ class Memory:
         """A promotion cuts a long copy short, so that it may lack some of its log entry's items."""
         return collapsed(self.text)[:100] in copy
 
-    @property
+    @cached_property
     def claim_key(self) -> str:
         """Its key in a marker if the log has none for it. It comes from the text, since line numbers are reused."""
         digest = hashlib.sha1(collapsed(self.text).encode(errors="replace"), usedforsecurity=False)

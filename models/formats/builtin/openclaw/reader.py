@@ -1,7 +1,7 @@
 """Reads a workspace."""
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +19,7 @@ from ebbscope.models.formats.common.interface import PinEdits
 from ebbscope.models.formats.common.records import FILES, Extra, Record, RestoreRecords
 from ebbscope.models.formats.common.store import Column, Problem
 from ebbscope.models.formats.common.text_files.disk import Disk, TextFile
-from ebbscope.models.formats.common.text_files.reader import ENTRY_COLUMNS, Found, Reading, TextFileReader
+from ebbscope.models.formats.common.text_files.reader import ENTRY_COLUMNS, FileEntry, Found, Reading, TextFileReader
 from ebbscope.models.local_data.marks import Marks
 
 from . import actions
@@ -32,11 +32,23 @@ from .items import Memory, fades_from, own_entries
 from .json_log import JsonLog
 from .pins import PinMoves
 from .prompt import prompt_of
-from .recall_log import log_entries
+from .recall_log import LogEntry, log_entries
 from .settings import Settings, state_folder_of
 from .snippets import SnippetMatcher
 from .state import DatabaseLog, StoredLog, Trust, digest_of_rows, read_trust
 from .workspace import Workspace
+
+
+class _FileMemories:
+    """The items of one file, each with the log entries that are about it."""
+
+    def __init__(self, name: str, entries: Sequence[FileEntry], log: Sequence[LogEntry]) -> None:
+        self.memories = [Memory(entry, name) for entry in entries]
+        self.matcher = SnippetMatcher(self.memories) if entries and log else None
+        self.members = {entry: self.matcher.members(entry) for entry in log} if self.matcher else {}
+        for entry, members in self.members.items():
+            for memory in members:
+                memory.log.append(entry)
 
 
 class OpenClawReader(TextFileReader):
@@ -61,7 +73,6 @@ class OpenClawReader(TextFileReader):
     }
     explainer = MemoryExplainer
     checks = WorkspaceChecks
-    has_shared_files = False
 
     def __init__(self, location: Path, marks: Marks) -> None:
         super().__init__(location, marks)
@@ -107,26 +118,27 @@ class OpenClawReader(TextFileReader):
         if settings.file and disk.watch(settings.file) and settings.is_broken:
             yield Problem(f"{settings.file} is not valid JSON5, so Ebbscope uses OpenClaw's default settings.")
         files = self._memory_files(disk)
-        memories = {
-            name: [Memory(found, name) for found in reading.entries(file, own_entries(file))]
-            for name, file in files.items()
-        }
         stored_log, trust = self._log_and_trust(disk, settings)
         if stored_log.why_unseen:
             yield Problem(stored_log.why_unseen)
         log = {entry.key: entry for entry in log_entries(stored_log.recalls, stored_log.phases)}
-        matchers, members = {}, {}
+        logged: dict[str, list[LogEntry]] = {}
         for entry in log.values():
-            name = entry.path if "/" in entry.path else f"{NOTES_FOLDER}/{entry.path}"
-            if memories.get(name) and name not in matchers:
-                matchers[name] = SnippetMatcher(memories[name])
-            members[entry] = matchers[name].members(entry) if name in matchers else []
-            for memory in members[entry]:
-                memory.log.append(entry)
+            logged.setdefault(entry.path if "/" in entry.path else f"{NOTES_FOLDER}/{entry.path}", []).append(entry)
+        memories, matchers, members = {}, {}, {entry: list[Memory]() for entry in log.values()}
+        for name, file in files.items():
+            entries = reading.entries(file, reading.reused(file, own_entries, file))
+            of_file = reading.reused(name, _FileMemories, name, entries, logged.get(name, ()))
+            memories[name] = of_file.memories
+            if of_file.matcher:
+                matchers[name] = of_file.matcher
+                members |= of_file.members
         agents = settings.agents_of(self.folder)
         workspace = Workspace(agents, settings.dreaming(), files, memories, trust, stored_log, log, members, matchers)
         yield Extra(workspace)
-        yield from (_record(workspace, memory) for of_file in memories.values() for memory in of_file)
+        for name, listed in memories.items():
+            with_copy = set(filter(workspace.has_copy, listed))
+            yield from reading.reused(name, _records, listed, with_copy, workspace.is_untrusted(name))
         untrusted = list(filter(workspace.is_untrusted, CURATED_FILES))
         for agent in agents:
             name = f"OpenClaw ({agent.id})" if len(agents) > 1 else "OpenClaw"
@@ -168,7 +180,11 @@ class OpenClawReader(TextFileReader):
         ]
 
 
-def _record(workspace: Workspace, memory: Memory) -> Record:
+def _records(memories: Sequence[Memory], with_copy: Set[Memory], is_untrusted: bool) -> list[Record]:
+    return [_record(memory, memory in with_copy, is_untrusted) for memory in memories]
+
+
+def _record(memory: Memory, has_copy: bool, is_untrusted: bool) -> Record:
     created = fades_from(memory.name, memory.file_entry.file)
     if section := memory.promoted_section:
         created = from_iso(section.removeprefix(f"{PROMOTED_HEADING} (")[:10])
@@ -178,7 +194,7 @@ def _record(workspace: Workspace, memory: Memory) -> Record:
         "recall_count": sum(entry.recalls for entry in memory.log) if memory.is_note else None,
         "importance": memory.importance / 10 if memory.importance else None,
         "project": project,
-        "untrusted": workspace.is_untrusted(memory.name),
+        "untrusted": is_untrusted,
         "comments": memory.trailer.strip(),
     }
     return memory.file_entry.record(
@@ -187,7 +203,7 @@ def _record(workspace: Workspace, memory: Memory) -> Record:
         text=memory.text,
         created=created,
         seen=max((entry.last_recalled for entry in memory.log), default=NO_TIME),
-        status="promoted" if memory.marker_key or workspace.has_copy(memory) else "active",
+        status="promoted" if memory.marker_key or has_copy else "active",
         tags=[tag.strip() for value in memory.annotation("trigger") for tag in value.split(",") if tag.strip()],
         scope=project,
         data=memory,

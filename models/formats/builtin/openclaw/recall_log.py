@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -69,7 +69,7 @@ class Term(NamedTuple):
     """From 0 to 1."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class LogEntry:
     """What search has recorded about some lines of a note."""
 
@@ -78,8 +78,8 @@ class LogEntry:
     first_line: int
     last_line: int
     snippet: str
-    values: Mapping[str, Any]
-    phase: Mapping[str, Any]
+    values: Mapping[str, Any] = field(hash=False)
+    phase: Mapping[str, Any] = field(hash=False)
 
     @cached_property
     def recalls(self) -> int:

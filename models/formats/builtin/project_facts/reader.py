@@ -15,8 +15,9 @@ from ebbscope.models.formats.common.facts.checks import FactChecks
 from ebbscope.models.formats.common.facts.explain import FactExplainer
 from ebbscope.models.formats.common.facts.limits import size_of
 from ebbscope.models.formats.common.facts.planner import PIN_NOTE, SET, FactPlanner, SetPlanner
-from ebbscope.models.formats.common.facts.sheet import FactSheet
+from ebbscope.models.formats.common.facts.sheet import FactSheet, fact_columns
 from ebbscope.models.formats.common.interface import Location, Match
+from ebbscope.models.formats.common.record_columns import RecordColumns
 from ebbscope.models.formats.common.records import Extra, Record, RecordReader
 from ebbscope.models.formats.common.store import Column, Problem
 from ebbscope.models.formats.common.tables import DATABASE
@@ -32,6 +33,12 @@ def detect(place: Location) -> list[Match]:
 class _FactCurve(Curve):
     def risks(self, snapshot: Snapshot, at: int) -> tuple[Risk, ...]:
         return (snapshot.extra.risk(at),)
+
+
+def _record(sheet: FactSheet, place: int) -> Record:
+    fact, created, updated = sheet.facts[place], sheet.created.item(place), sheet.updated.item(place)
+    status = "pruned" if fact.is_deleted else "active"
+    return Record(fact.id, fact.value, KIND, created, updated, status, data=fact, scope=fact.project, lead=fact.key)
 
 
 class FactsReader(RecordReader):
@@ -53,6 +60,9 @@ class FactsReader(RecordReader):
         super().__init__(database, marks)
         self.facts = FactTable(database, TABLE, marks)
         self.backends = {DATABASE: database}
+        self._fact_columns = RecordColumns(fact_columns)
+        self._records: dict[int, Record] = {}
+        """Those of the last read, by the address of the fact that each holds."""
 
     def files(self) -> Iterable[Path]:
         return ()
@@ -64,14 +74,14 @@ class FactsReader(RecordReader):
     def read(self, now: int, progress: Progress) -> Iterable[Record | Problem | Extra]:
         if not detect(self.location):
             raise EbbscopeError(f"The table {TABLE} is gone.")
-        sheet = FactSheet(self.facts.read(progress))
+        sheet = FactSheet(self.facts.read(progress), self._fact_columns.of)
         yield Extra(sheet)
         yield from map(Problem, sheet.problems())
-        for fact, created, updated in zip(sheet.facts, sheet.created.tolist(), sheet.updated.tolist(), strict=True):
-            status = "pruned" if fact.is_deleted else "active"
-            yield Record(
-                fact.id, fact.value, KIND, created, updated, status, data=fact, scope=fact.project, lead=fact.key
-            )
+        known = self._records
+        self._records = {
+            id(fact): known.get(id(fact)) or _record(sheet, place) for place, fact in enumerate(sheet.facts)
+        }
+        yield from self._records.values()
 
     def complete(self, snapshot: Snapshot) -> Snapshot:
         return replace(snapshot, overview=snapshot.extra.overview(), read_only=self.location.refusal)

@@ -1,17 +1,19 @@
 """The facts of one snapshot, with their totals and problems."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 
 from ebbscope.models.core import secrets
-from ebbscope.models.core.arrays import Categories, Ints, Mask
+from ebbscope.models.core.arrays import Categories, Floats, Ints, Mask
 from ebbscope.models.core.detail import Line, Section
 from ebbscope.models.core.instants import DAY
 from ebbscope.models.core.snapshot import RECENT_DAYS, Risk, Snapshot
 from ebbscope.models.core.wording import counted, one_line
 from ebbscope.models.formats.common.fact_table import Fact
+from ebbscope.models.formats.common.table_pages import Columns
 
 from .limits import MAX_BYTES, MAX_KEYS, size_of
 
@@ -23,21 +25,37 @@ def meter(label: str, used: int, limit: int, unit: str) -> Line:
     return Line(f"{used:,} of {limit:,} {unit}{state}", label=label, meter=used / limit)
 
 
+def fact_columns(facts: Sequence[Fact]) -> Columns:
+    return {
+        "keys": np.array([fact.item_key for fact in facts], np.int64),
+        "deleted": np.array([fact.is_deleted for fact in facts], np.bool_),
+        "created": np.array([fact.time("created_at") for fact in facts], np.int64),
+        "updated": np.array([fact.time("updated_at") for fact in facts], np.int64),
+        "sizes": np.array([size_of(fact.value) for fact in facts], np.float64),
+        "projects": Categories.of(fact.project for fact in facts),
+        "may_be_secret": np.array([secrets.is_telling_name(fact.key) for fact in facts], np.bool_),
+    }
+
+
 class FactSheet:
     """All facts that were read at one time. A fact's place is its index in `facts` and in each array."""
 
-    def __init__(self, facts: Sequence[Fact]) -> None:
-        self._unnamed = sum(not fact.is_named for fact in facts)
-        self.facts = facts = [fact for fact in facts if fact.is_named]
-        for fact in facts:  # only its key may tell that a value is a password, and the value is also shown alone
+    def __init__(self, facts: Sequence[Fact], columns_of: Callable[[Sequence[Fact]], Columns] = fact_columns) -> None:
+        """A reader can pass a `columns_of` that keeps the results of `fact_columns`."""
+        self.facts = [fact for fact in facts if fact.is_named]
+        self._unnamed = len(facts) - len(self.facts)
+        columns = columns_of(self.facts)
+        # Only its key may tell that a value is a password, and the value is also shown alone.
+        for fact in compress(self.facts, columns["may_be_secret"].tolist()):
             secrets.note_named(fact.key, fact.value)
-        self.keys_used = Counter(fact.project for fact in facts if not fact.is_deleted)
-        self.keys: Ints = np.array([fact.item_key for fact in facts], np.int64)
-        self.deleted: Mask = np.array([fact.is_deleted for fact in facts], np.bool_)
-        self.created: Ints = np.array([fact.time("created_at") for fact in facts], np.int64)
-        self.updated: Ints = np.array([fact.time("updated_at") for fact in facts], np.int64)
-        self.sizes = np.array([size_of(fact.value) for fact in facts], np.float64)
-        self.projects = Categories.of(fact.project for fact in facts)
+        self.keys: Ints = columns["keys"]
+        self.deleted: Mask = columns["deleted"]
+        self.created: Ints = columns["created"]
+        self.updated: Ints = columns["updated"]
+        self.sizes: Floats = columns["sizes"]
+        self.projects: Categories = columns["projects"]
+        counts = np.bincount(self.projects.codes[~self.deleted], minlength=len(self.projects.labels)).tolist()
+        self.keys_used = Counter({name: used for name, used in zip(self.projects.labels, counts, strict=True) if used})
 
     def named(self, project: str, key: str) -> Fact | None:
         """The fact that it returns may be a deleted one."""

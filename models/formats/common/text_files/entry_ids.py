@@ -6,11 +6,12 @@ What it remembers holds no text, only checksums.
 """
 
 import hashlib
+import json
 import re
 import zlib
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from itertools import count, groupby
+from itertools import count, groupby, zip_longest
 from typing import Any, NamedTuple
 
 from ebbscope.models.backends.base import fingerprint
@@ -50,6 +51,13 @@ class _Known(NamedTuple):
 class _KnownFile(NamedTuple):
     present: Sequence[_Known] = ()
     gone: Sequence[_Known] = ()
+
+
+class _Assigned(NamedTuple):
+    """The ids of a file's entries. They hold while the hash of those entries stays the same."""
+
+    digest: int
+    ids: list[str]
 
 
 def _bytes(text: str) -> bytes:
@@ -92,23 +100,29 @@ class EntryIds:
         self._fingerprint: Hashable = None
         self._saved: Mapping[str, _KnownFile] = {}
         self._files: Mapping[str, _KnownFile] = {}
-        self._digests: Mapping[str, int] = {}
+        self._assigned: Mapping[str, _Assigned] = {}
+        self._encoded: Mapping[str, str] = {}
+        """The JSON of each of `_saved`. To encode them all at each save would take longer than a reload."""
 
     def start(self) -> "IdAssigner":
         """Starts a read. What another Ebbscope has saved since the last one counts, as its pins use those ids."""
         if (found := fingerprint(self._file.path)) != self._fingerprint:
             self._files = self._saved = self._file.read(_parse) or {}
-            self._fingerprint, self._digests = found, {}
-        return IdAssigner(self._files, self._digests, self.marks)
+            self._fingerprint, self._assigned, self._encoded = found, {}, {}
+        return IdAssigner(self._files, self._assigned, self.marks)
 
     def accept(self, assigner: "IdAssigner") -> None:
         self._files = {**self._files, **assigner.files}
-        self._digests = {**self._digests, **assigner.digests}
+        self._assigned = {**self._assigned, **assigner.assigned}
 
     def save(self) -> None:
         if (files := self._files) != self._saved:
-            self._file.write({"files": files})
-            self._saved, self._fingerprint = files, fingerprint(self._file.path)
+            encoded = dict(self._encoded)
+            for file, known in files.items():
+                if file not in encoded or known is not self._saved[file]:
+                    encoded[file] = json.dumps({file: known})[1:-1]
+            self._file.write_json(f'{{"version": {VERSION}, "files": {{{", ".join(encoded.values())}}}}}')
+            self._saved, self._encoded, self._fingerprint = files, encoded, fingerprint(self._file.path)
 
     def keeping(self, entry_id: str, file: str, text: str, at: int) -> RowEdit:
         """The edit that gives an id to the entry with this text, which the same change writes to that file."""
@@ -119,37 +133,33 @@ class EntryIds:
 class IdAssigner:
     """Gives out the ids of one read."""
 
-    def __init__(self, known: Mapping[str, _KnownFile], digests: Mapping[str, int], marks: Marks) -> None:
+    def __init__(self, known: Mapping[str, _KnownFile], assigned: Mapping[str, _Assigned], marks: Marks) -> None:
         self._known = known
-        self._known_digests = digests
-        self.digests: dict[str, int] = {}
-        """For each of `files`, a hash of its entries. While that stays the same, so do their ids."""
+        self._earlier = assigned
+        self.assigned: dict[str, _Assigned] = {}
         self._pruned = {key.partition(":")[2] for key, _ in marks.each(TRASH)}
         self._pinned = {entry_id for _, entry_id in marked_items(marks, PIN_MARK)}
         kept = sorted(marks.each(_KEPT_ID), key=lambda found: found[1].at)
         self._kept = {key: entry_id for entry_id, key in {mark.data: key for key, mark in kept}.items()}
         """Only the latest place of each id counts."""
         self.files: dict[str, _KnownFile] = {}
+        """Like `assigned`, it has only the files that have changed."""
 
     def _moved_away(self, file: str, old: Sequence[_Known], new: Sequence[_Known]) -> set[str]:
         elsewhere = {entry_id for key, entry_id in self._kept.items() if key.partition(" ")[2] != file}
         fewer = Counter(entry.text for entry in old) - Counter(entry.text for entry in new) if elsewhere else ()
         return {entry.id for entry in old if entry.id in elsewhere and entry.text in fewer}
 
-    def assign(self, file: str, entries: Sequence[tuple[Sequence[str], str]]) -> list[str]:
-        """The id of each entry of a file, given as its headings and its text. Call it once for each file."""
+    def assign(self, file: str, texts: Sequence[str], headings: Sequence[tuple[str, ...]] = ()) -> list[str]:
+        """The id of each entry of a file, given their texts and any headings. Call it once for each file."""
+        digest, earlier = hash((*texts, *headings)), self._earlier.get(file)
+        if earlier and earlier.digest == digest and self._pruned.isdisjoint(earlier.ids):
+            return earlier.ids
         known = self._known.get(file, _KnownFile())
-        digest = hash(tuple([(*headings, text) for headings, text in entries]))
-        if digest == self._known_digests.get(file):
-            ids = [entry.id for entry in known.present]
-            if self._pruned.isdisjoint(ids):
-                self.files[file], self.digests[file] = known, digest
-                return ids
-        self.digests[file] = digest
         words = {entry.text: entry.words for entry in known.present}
         new = [
-            _Known("", checksum, zlib.crc32(_bytes("\n".join(headings))), words.get(checksum) or _words(text))
-            for headings, text in entries
+            _Known("", checksum, zlib.crc32(_bytes("\n".join(above))), words.get(checksum) or _words(text))
+            for text, above in zip_longest(texts, headings, fillvalue="")
             for checksum in [_checksum(text)]
         ]
         # An entry that Ebbscope has pruned or moved away takes no part, or an equal one beside it might get its id.
@@ -169,6 +179,7 @@ class IdAssigner:
         left = {entry.id: entry for entry in (*gone, *old) if matching.is_free(entry.id)}
         present = [entry._replace(id=entry_id) for entry, entry_id in zip(new, matching.ids, strict=True)]
         self.files[file] = _KnownFile(present, list(left.values())[-_MAX_GONE:])
+        self.assigned[file] = _Assigned(digest, matching.ids)
         return matching.ids
 
 

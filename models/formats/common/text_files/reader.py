@@ -1,9 +1,9 @@
 """The reader of a store that is made of text files."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ebbscope.models.backends.agent_locks import AgentLock
 from ebbscope.models.backends.base import fingerprint
@@ -23,6 +23,10 @@ from ebbscope.models.local_data.marks import Marks
 from .disk import Disk, TextFile
 from .entry_ids import EntryIds, IdAssigner
 from .markdown import Entry
+
+T = TypeVar("T")
+Results = dict[Hashable, tuple[tuple[Any, ...], Any]]
+"""For each call of `Reading.reused`, its arguments and its result."""
 
 ENTRY_COLUMNS = {
     IN_PROMPT: Column("In prompt", "flag"),
@@ -51,10 +55,15 @@ class FileEntry(NamedTuple):
     def record(self, kind: str, fields: Mapping[str, Any] | None = None, **values: Any) -> Record:
         """A record with the fields of `ENTRY_COLUMNS`. `values` replace any of its attributes."""
         place = {"file": self.file.name, "line": self.entry.start + 1, "section": " › ".join(self.entry.headings)}
-        return Record(self.id, self.entry.text, kind, fields={**place, **(fields or {})}, data=self)._replace(**values)
+        usual = {"id": self.id, "text": self.entry.text, "fields": {**place, **(fields or {}), IN_PROMPT: False}}
+        return Record(kind=kind, **{**usual, "data": self, **values})
 
     def in_prompt(self, kind: str, size: int, load: Load = "loaded", note: str = "") -> PromptEntry:
         return PromptEntry(self.id, kind, size, load, self.entry.start + 1, note)
+
+
+def _file_entries(file: TextFile, ids: Sequence[str], entries: Sequence[Entry]) -> list[FileEntry]:
+    return [FileEntry(entry_id, file, entry) for entry_id, entry in zip(ids, entries, strict=True)]
 
 
 class Reading:
@@ -70,6 +79,20 @@ class Reading:
         self.shared_files: dict[TextFile, Path] = {}
         """Each with its owner."""
         self._entries: dict[TextFile, list[FileEntry]] = {}
+        self._earlier_results = reader.results
+        self.results: Results = {}
+
+    def reused(self, key: Hashable, make: Callable[..., T], *arguments: Any) -> T:
+        """Returns `make(*arguments)`, or what the last read got under that key if its arguments were equal.
+
+        Snapshots share the result, so it must not be changed. Records that are reused make a reload quick.
+        """
+        known = self._earlier_results.get((make, key))
+        if known is None or known[0] != arguments:
+            known = arguments, make(*arguments)
+        self.results[make, key] = known
+        result: T = known[1]
+        return result
 
     def entries(self, file: TextFile, found: Sequence[Entry] | None = None) -> list[FileEntry]:
         """The file's Markdown entries with their ids. A format that divides or filters a file itself gives `found`."""
@@ -81,8 +104,9 @@ class Reading:
             reader = self._reader
             if owner := reader.owner_of(file):
                 self.shared_files[file], reader = owner, reader.owner_at(owner)
-            ids = self._assigner(reader).assign(reader.name_of(file), [(entry.headings, entry.text) for entry in found])
-            self._entries[file] = [FileEntry(entry_id, file, entry) for entry_id, entry in zip(ids, found, strict=True)]
+            texts, headings = [entry.text for entry in found], [entry.headings for entry in found]
+            ids = self._assigner(reader).assign(reader.name_of(file), texts, headings)
+            self._entries[file] = self.reused(file, _file_entries, file, ids, found)
         return self._entries[file]
 
     @property
@@ -91,7 +115,7 @@ class Reading:
 
     def ids(self, group: str, texts: Sequence[str]) -> list[str]:
         """Ids for items that are not entries of lines. `group` stands in for their file. Call it once for each."""
-        return self._assigner(self._reader).assign(group, [((), text) for text in texts])
+        return self._assigner(self._reader).assign(group, texts)
 
     def _assigner(self, reader: "TextFileReader") -> IdAssigner:
         if reader not in self.assigners:
@@ -107,7 +131,6 @@ class TextFileReader(RecordReader):
 
     columns: Mapping[str, Column] = ENTRY_COLUMNS
     may_be_rewritten = True
-    has_shared_files = True
     has_markdown = True
     """False if the files whose `entries` it lists are divided in another way."""
 
@@ -118,6 +141,7 @@ class TextFileReader(RecordReader):
         self.file_backend = FolderBackend(self.folder, locks=locks, reaches_outside=True)
         self.backends = {FILES: self.file_backend}
         self.entry_ids = EntryIds(marks)
+        self.results: Results = {}
         self._disk = Disk(self.folder)
         self._shared_files: Mapping[TextFile, Path] = {}
         self._entries: Mapping[TextFile, Sequence[FileEntry]] = {}
@@ -143,12 +167,12 @@ class TextFileReader(RecordReader):
         """What this store calls a file that another one has read."""
         return self._disk.name_of(file.path)
 
-    def read(self, now: int, progress: Progress) -> Iterator[Found]:
+    def read(self, now: int, progress: Progress) -> list[Found]:
         disk = Disk(self.folder, self._disk)
         reading = Reading(self, disk, now, progress)
         found = list(self.read_files(reading))
         self._disk, self._shared_files, self._read_count = disk, reading.shared_files, self._read_count + 1
-        self._entries = reading.entries_by_file
+        self._entries, self.results = reading.entries_by_file, reading.results
         for reader, assigner in reading.assigners.items():
             reader.entry_ids.accept(assigner)
         owners = {
@@ -156,16 +180,18 @@ class TextFileReader(RecordReader):
         }
         prompts = [each for each in found if isinstance(each, Prompt)]
         self._loaded = {entry_id for prompt in prompts for entry_id in prompt.loaded_ids()}
-        for each in (*found, *disk.problems):
-            if isinstance(each, Record):
-                owner = owners.get(each.id, "")
-                each = self._with_in_prompt(each if each.owner == owner else each._replace(owner=owner))
-            yield each
+        if owners or IN_PROMPT in self.columns:
+            found = [
+                self._completed(each, owners.get(each.id, "")) if isinstance(each, Record) else each for each in found
+            ]
+        return [*found, *disk.problems]
 
-    def _with_in_prompt(self, record: Record) -> Record:
-        if IN_PROMPT not in self.columns:
-            return record
-        return record._replace(fields={**record.fields, IN_PROMPT: record.id in self._loaded})
+    def _completed(self, record: Record, owner: str) -> Record:
+        """With its owner and `in_prompt`. It is the same object if it has them already."""
+        is_loaded = record.id in self._loaded
+        if IN_PROMPT in self.columns and record.fields.get(IN_PROMPT) != is_loaded:
+            return record._replace(owner=owner, fields={**record.fields, IN_PROMPT: is_loaded})
+        return record if record.owner == owner else record._replace(owner=owner)
 
     def deleted_records(self, live: Sequence[Record]) -> list[Record]:
         deleted = super().deleted_records(live)
@@ -176,7 +202,7 @@ class TextFileReader(RecordReader):
                 for record in owner.deleted_records(live)
                 if record.fields.get("file") == owner.name_of(file) and not record.owner
             ]
-        return list(map(self._with_in_prompt, deleted))  # A copy has the value from before its prune.
+        return [self._completed(record, record.owner) for record in deleted]  # A copy's `in_prompt` is out of date.
 
     def texts_outside_items(self) -> Iterator[tuple[str, str]]:
         """The headings, comments and front matter, which agents load with the entries."""
