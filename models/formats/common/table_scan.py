@@ -19,7 +19,6 @@ from ebbscope.models.core.snapshot import Snapshot
 from .interface import Pages
 from .row_cache import Source
 
-
 # Before version 14, each query for some blocks would read all of them.
 _BLOCK_COUNT = """SELECT pg_relation_size(to_regclass(quote_ident(?))) / current_setting('block_size')::int
     WHERE current_setting('server_version_num')::int >= 140000"""
@@ -55,9 +54,10 @@ class TableScan:
     def pages(self, lines: Sequence[str] = ()) -> Pages:
         """In the order of the key. If the value is a text, `lines` has SQL for each of its lines, which is quicker."""
         after: list[Value] = []
+        is_joined = lines and not self.on_server  # a server would lose the gain in sorting the rows
         while True:
             rest = f"{self._from_where} AND {self.source.key} > ?" if after else self._from_where
-            page = self._next_joined(lines, rest, after) if lines and self.rows_left else None
+            page = self._next_joined(lines, rest, after) if is_joined and self.rows_left else None
             if not (page := page or self._row_by_row(rest, after)):
                 return
             if len(page.rows):
@@ -73,10 +73,9 @@ class TableScan:
         An update can move a row to a block that has been read. So the rows that were missed are then read by key.
         """
         is_large = self.on_server and len(self.rows_left) > PAGE_ROWS
-        block_count = (
-            sum(count for (count,) in self.database.rows(_BLOCK_COUNT, [self.source.table])) if is_large else 0
-        )
-        if not block_count:  # as a table with partitions has
+        found = self.database.rows(_BLOCK_COUNT, [self.source.table]) if is_large else []
+        block_count = found[0][0] if found else 0
+        if not block_count:  # a table with partitions has none either
             yield from self.pages(lines)
             return
         is_missing, start = np.zeros(len(self.snapshot), np.bool_), 0
@@ -99,7 +98,8 @@ class TableScan:
         return np.arange(start, end) if np.array_equal(keys, self.snapshot.keys[start:end]) else None
 
     def _row_by_row(self, rest: str, parameters: Sequence[Value]) -> _Page | None:
-        selected, limit = f"{self.source.key} AS _key, {quoted(self.id_column)}, {self.source.columns}", self._size.rows
+        source, limit = self.source, self._size.rows
+        selected = ", ".join([f"{source.key} AS _key", quoted(self.id_column), *source.columns])
         if not (found := self.database.rows(f"SELECT {selected} {rest} ORDER BY 1 LIMIT {limit}", parameters)):
             return None
         locators, ids, *columns = columns_of(found)
@@ -121,10 +121,7 @@ class TableScan:
     def _next_joined(self, lines: Sequence[str], rest: str, after: Sequence[Value]) -> _Page | None:
         """None if the next rows cannot be joined, or are not those of the snapshot."""
         (last_key,) = self._keys_at(np.array([self.rows_left[: self._size.rows][-1]]))
-        rest = f"{rest} AND {self.source.key} <= ?"
-        if self.on_server:  # its rows do not lie in the order of the key
-            rest = f"FROM (SELECT * {rest} ORDER BY {self.source.key}) AS page"
-        joined = self._joined(lines, rest, [*after, last_key])
+        joined = self._joined(lines, f"{rest} AND {self.source.key} <= ?", [*after, last_key])
         rows = self._next_rows(joined[0]) if joined else None
         return _Page(rows, joined[1], last_key) if joined and rows is not None else None
 

@@ -435,7 +435,7 @@ class TableReader(Store):
         if table.name:
             first = int(of_kind.argmax()) if len(snapshot) else 0
             rows = range(first, first + np.count_nonzero(of_kind[: stored.first_copy]))
-            source, keys_of = Source(table.name, key, sql, "", table.where), partial(row_keys, table)
+            source, keys_of = Source(table.name, key, (sql,), "", table.where), partial(row_keys, table)
             yield from read(TableScan(self.database, self.on_server, source, table.id, snapshot, rows, keys_of))
         if len(places := np.flatnonzero(of_kind[stored.first_copy :])):
             yield places + stored.first_copy, [of_copy(stored.copies[place]) for place in places.tolist()]
