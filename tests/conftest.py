@@ -13,6 +13,7 @@ import pytest
 
 from ebbscope.models.changes import batches
 from ebbscope.models.formats.builtin.mem0 import layout as mem0_layout
+from support import platforms
 from support.driver import Driver
 from support.environment import forget_real_stores
 from support.postgres import Postgres, find_binaries
@@ -27,6 +28,8 @@ _NOT_QUICK_FIXTURES = {"postgres", "qapp", "qtbot", "second_process"}
 pytest.register_assert_rewrite("support.fault_trial")
 forget_real_stores()
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("EBBSCOPE_TEST_PLATFORM", "offscreen")
+if platforms.IS_WINDOWS:  # Without a screen, Qt does not look for the system's fonts there.
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
 
 try:
     import PySide6.QtWidgets
@@ -66,6 +69,15 @@ def no_process_when_quick(request):
         if request.config.getoption("quick"):
             patch.setattr(subprocess.Popen, "_execute_child", skip)
             patch.setattr(multiprocessing.process.BaseProcess, "start", skip)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def same_files_on_windows(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        if platforms.IS_WINDOWS:
+            platforms.write_text_as_on_linux(patch)
+            platforms.skip_at_symbolic_links_if_missing(patch, tmp_path_factory.mktemp("links"))
         yield
 
 
