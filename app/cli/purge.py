@@ -19,12 +19,12 @@ from ebbscope.app.services.purge import (
 from ebbscope.app.services.session import Session
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.progress import Progress
-from ebbscope.models.core.wording import counted
+from ebbscope.models.core.wording import counted, with_rest_counted
 from ebbscope.models.findings.purge import Copy, split, summary
 
 from .command import add_apply, on_store
 from .store_access import warn_if_in_doubt
-from .terminal import print_json, say, warn
+from .terminal import print_json, print_note, say
 
 _MAX_POSSIBLE_LISTED = 10
 
@@ -56,9 +56,9 @@ def run_purge(session: Session, arguments: Namespace, progress: Progress) -> Non
             _print_erasure(erasure)
         _print_list(BEYOND_REACH, beyond_reach(session))
         for warning in warnings:
-            warn(f"note: {warning}")
+            print_note(warning)
         if not erasure and not why_not_erase(session, session.snapshot(progress)):
-            warn("note: --erase-from-store also clears what the store's search index and free space keep.")
+            print_note("--erase-from-store also clears what the store's search index and free space keep.")
     if erasure and erasure.unfinished:
         raise EbbscopeError(" ".join(["The store may still hold deleted text.", *erasure.unfinished]))
 
@@ -103,9 +103,7 @@ def _print_copies(copies: list[Copy], left: list[Copy], is_applied: bool) -> Non
         say(f"Erased {count}. That {summary(copies)}.")
     else:
         say(f"This is a preview. Add --apply to erase {count}, which {summary(copies)}.")
-    lines = [copy.name for copy in left[:_MAX_POSSIBLE_LISTED]]
-    if len(left) > len(lines):
-        lines.append(f"… and {len(left) - len(lines):,} more.")
+    lines = with_rest_counted([copy.name for copy in left[:_MAX_POSSIBLE_LISTED]], len(left))
     _print_list(
         f"Left alone: {counted(len(left), 'copy', 'copies')} with text that may be a key or only an id. "
         f"--possible-keys erases these too, which {summary(left)}.",

@@ -11,6 +11,7 @@ from ebbscope.app.services.purge import (
     store_note,
     why_not_erase,
 )
+from ebbscope.app.window.background.notices import STILL_LOADING
 from ebbscope.app.window.tab_controller import TabController
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.progress import Progress
@@ -39,7 +40,7 @@ class PurgeDialog(TextDialog):
         self._error_text = ""
         self._is_open = True
         snapshot, possible = tab.live.snapshot, split(found, with_possible=False)[1]
-        why_not = "The store is still loading." if snapshot is None else why_not_erase(self._session, snapshot)
+        why_not = STILL_LOADING if snapshot is None else why_not_erase(self._session, snapshot)
         self.possible = QCheckBox(f"Also erase {counted(len(possible), 'copy', 'copies')} with a &possible key")
         self.store = QCheckBox("Also erase deleted text from the &store's search index, free space and write-ahead log")
         self.store.setEnabled(not why_not)
