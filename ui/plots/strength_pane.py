@@ -5,6 +5,7 @@ from ebbscope.app.window.plots.strengths import Strengths
 from ebbscope.app.window.tab_controller import TabController
 from ebbscope.models.core.wording import date
 from ebbscope.ui.widgets.builders import Pane, column, label, row
+from ebbscope.ui.widgets.steady_label import SteadyLabel
 from ebbscope.ui.widgets.theme import Theme
 
 from .legend import Legend, PlotText
@@ -21,7 +22,8 @@ class StrengthPane(Pane):
         self.chart.setToolTip("Click a bar, or drag across several, to select their items.")
         self.title = label(role="title")
         self.title.setMinimumSize(1, self.fontMetrics().height() + 6)
-        self.setLayout(column(row(self.title, margins=(12, 6, 8, 0)), self.legend, self.chart))
+        self._title_holder = SteadyLabel(self.title)
+        self.setLayout(column(row(self._title_holder, margins=(12, 6, 8, 0)), self.legend, self.chart))
         self.chart.chosen.connect(self._select)
         self.chart.pointed.connect(self._show_text)
         self.chart.cut_dragged.connect(self._move_cut)
@@ -55,7 +57,7 @@ class StrengthPane(Pane):
     def _show_text(self) -> None:
         if strengths := self.strengths:
             bar, name = self.chart.hovered, self._tab.session.format.strength_name
-            self.title.setText(f"{name} {'now' if strengths.at is None else 'on ' + date(strengths.at)}")
+            self._title_holder.set_text(f"{name} {'now' if strengths.at is None else 'on ' + date(strengths.at)}")
             self.legend.show_entries(self.chart.legend() if bar is None else [("", "", self.chart.describe(bar))])
             self.chart.setAccessibleDescription(self.legend.accessibleName())
 

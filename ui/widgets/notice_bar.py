@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from ebbscope.app.window.background.notices import Notice
 from ebbscope.models.core.wording import printable
 
 from .builders import button, label, row
+from .steady_label import SteadyLabel
 from .text_dialog import TextDialog
 from .theme import Theme
 
@@ -29,11 +30,11 @@ class NoticeBar(QFrame):
         self._icon = label()
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.text.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.text.setMinimumWidth(100)
+        self._text_holder = SteadyLabel(self.text)
         self.details = button("Details", "link")
         self.offer = button("", "link")
-        self._row = row(self._icon, self.text, self.details, self.offer, margins=(10, 6, 8, 6))
+        self._row = row(self._icon, self._text_holder, self.details, self.offer, margins=(10, 6, 8, 6))
         self.setLayout(self._row)
         self.details.clicked.connect(self._show_details)
         self.offer.clicked.connect(self._take_offer)
@@ -43,7 +44,7 @@ class NoticeBar(QFrame):
     def show_notice(self, notice: Notice | None) -> None:
         earlier, self.notice = self.notice, notice
         if notice and notice != earlier:
-            self.text.setText(printable(notice.text))
+            self._text_holder.set_text(printable(notice.text))
             self.details.setVisible(bool(notice.details))
             self.offer.setVisible(bool(notice.offer))
             self.offer.setText(self._commands[notice.offer].text() if notice.offer else "")
@@ -90,6 +91,7 @@ class Toast(NoticeBar):
         self.raise_()
 
     def _place(self) -> None:
+        self._text_holder.updateGeometry()  # unlike a banner, it is only as wide as its text
         buttons = self.sizeHint().width() - self.text.sizeHint().width()
         width = min(self.fontMetrics().horizontalAdvance(self.text.text()) + buttons + 16, 760, self._over.width() - 32)
         height = max(self.heightForWidth(width), 38)
