@@ -137,12 +137,13 @@ class TimedWindow:
         return self.step(action.trigger)
 
     def first_search(self, query):
-        """Seconds until the table has painted a match with its text, and until everything is up to date."""
+        """Seconds until the table has painted its first matches with their text, and until everything is up to date."""
         table, labels = self.page.table, self.tab.labels
 
         def has_match():
             result = table.items.result
-            return bool(result.options.query == query and len(result.order) and labels.is_idle)
+            texts = [labels.text(result.snapshot, row) for row in result.order[:10].tolist()]
+            return result.options.query == query and bool(texts) and all(texts)
 
         paints, started = PaintRecorder(table.viewport(), has_match), time.perf_counter()
         whole = self.step(lambda: self.view.update(query=query)).seconds

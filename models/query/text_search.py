@@ -53,7 +53,7 @@ class TextSearch:
     def _pages(self, reader: Executor) -> Iterator[TextPage]:
         """Yields the store's text in pages. A pass that was cancelled, as by a key press, resumes where it stopped.
 
-        The `reader` reads the next page meanwhile. A database needs no lock of the interpreter for most of that.
+        The `reader` reads the next page meanwhile. Most of that happens in the database, which runs beside Python.
         """
         yield from self._cached
         size, unread = sum(page.size for page in self._cached), self._unread

@@ -48,7 +48,7 @@ class ItemTable(RowTable):
         header.customContextMenuRequested.connect(self.show_column_menu)
         header.sectionClicked.connect(self._sort_by)
         self._view.result_changed.connect(self._show)
-        self._view.first_matches_changed.connect(lambda: self._view.listed and self._show(self._view.listed))
+        self._view.first_matches_changed.connect(self._show_listed)
         self._view.selected.connect(self._follow_selection)
         tab.review.changed.connect(self.viewport().update)
         tab.labels.arrived.connect(self.viewport().update)
@@ -79,6 +79,10 @@ class ItemTable(RowTable):
 
     def _place_of(self, row: int | None) -> int | None:
         return self.items.result.place_of(row) if self.items.result else None
+
+    def _show_listed(self) -> None:
+        if listed := self._view.listed:
+            self._show(listed)
 
     def _show(self, result: ViewResult) -> None:
         earlier, columns, top = self.items.result, self.items.columns, self.verticalScrollBar().value()
