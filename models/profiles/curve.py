@@ -126,7 +126,7 @@ class ProfileCurve(Curve):
         if not (specs := [spec for spec in self._with_due if spec.action.name != "decay"]):
             return super().upcoming(snapshot, state, rows)
         times = np.array([self.due_from(snapshot, spec, rows, state.at) for spec in specs])
-        names = tuple("delete" if spec.deletes else spec.action.name for spec in specs)
+        names = tuple(spec.action.name for spec in specs)
         return Upcoming(Categories(times.argmin(axis=0), names), times.min(axis=0))
 
 

@@ -96,6 +96,13 @@ def test_a_threshold_in_the_profile_makes_items_due(aged, drive, threshold):
     assert drive(aged).due("prune") == ["old"]
 
 
+def test_the_forecast_calls_a_deletion_a_prune(aged, drive):
+    """The outcomes are keys of `forecast --json`."""
+    aged.profile(ESTIMATE + "options = { below = 0.05 }")
+    store = drive(aged)
+    assert list(forecast(store.snapshot(), store.at, 52, None, Progress()).counts) == ["prune"]
+
+
 @pytest.mark.parametrize(
     ("options", "selected"),
     [
