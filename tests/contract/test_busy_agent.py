@@ -10,7 +10,7 @@ import pytest
 
 from ebbscope.app.window.background.watcher import Watcher
 from ebbscope.models.changes import batches
-from ebbscope.models.core.errors import EbbscopeError
+from ebbscope.models.core.errors import Conflict, EbbscopeError
 from support import faults, plans
 from support.busy_agent import BusyAgent
 from support.fault_trial import MOVES, every_action
@@ -44,6 +44,16 @@ def plan_on_all(app, sample, action):
     return plans.prepared_plan(app, sample, action, sample.topics)
 
 
+def apply_and_take_back(app, plan):
+    try:
+        assert app.apply(plan).count == len(plan) > 0
+    except Conflict:  # An action that rewrites a whole file is refused once the agent has changed that file.
+        assert plan.action in plans.ON_THE_WHOLE_STORE
+        return
+    for move in short_or_long([app.undo], [app.undo, app.redo, app.undo]):
+        assert move().count == len(plan)
+
+
 def work_beside_the_agent(sample, drive, action, count):
     with closing(BusyAgent(sample, 0.01)) as agent:
         app = drive(sample)
@@ -51,9 +61,7 @@ def work_beside_the_agent(sample, drive, action, count):
         watcher = Watcher(app.session.token, [sample.folder], lambda: None)
         try:
             with agent:
-                assert app.apply(plan).count == len(plan) > 0
-                for move in short_or_long([app.undo], [app.undo, app.redo, app.undo]):
-                    assert move().count == len(plan)
+                apply_and_take_back(app, plan)
         finally:
             watcher.stop()
     check_that_nothing_is_lost(sample, before, agent, count)

@@ -26,8 +26,9 @@ def named(*circumstances):
 def check_kills(trial, move, calls, random):
     """The long form kills the main action before each call that changes anything, and another at two of them."""
     chosen = [number for number, (name, _) in enumerate(calls) if name in faults.CHANGING_CALLS]
-    if not IS_LONG:  # The last call marks the step as done, so the one before is at about its last write.
-        chosen = chosen[-2:-1] if move != "undo" else [chosen[len(chosen) // 2]]
+    if not IS_LONG:  # The last commit marks the step as done, so the one before is at about its last write.
+        commits = [number for number in chosen if calls[number][0] == "commit"]
+        chosen = [chosen[len(chosen) // 2] if move == "undo" else commits[-2]]
     elif not trial.is_main:
         chosen = random.sample(chosen[len(chosen) // 3 :], 2)
     for call in chosen:
@@ -45,6 +46,8 @@ def check_kills(trial, move, calls, random):
 
 def check_failing_writes(trial, move, calls, random, fault):
     chosen = random.sample(range(len(calls)), 3 if IS_LONG and trial.is_main and fault is faults.fill_the_disk else 1)
+    if not IS_LONG and fault is faults.fill_the_disk:  # A file has the most to lose while it is being replaced.
+        chosen = trial.syncs_of_drafts(calls)[-1:] or chosen
     for call in chosen:
         with named(fault.__name__, move, call, calls[call]):
             trial.run(move, fault, call)

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -90,6 +91,11 @@ class FaultTrial:
         ending, calls = self._run(move)
         assert ending == "done", ending
         return calls
+
+    def syncs_of_drafts(self, calls):
+        """The numbers of the calls that sync the new content of one of the store's files."""
+        syncs = ((number, Path(path)) for number, (name, path) in enumerate(calls) if name == "sync")
+        return [number for number, path in syncs if path.suffix == ".tmp" and self.sample.folder in path.parents]
 
     def run(self, move, fault, call):
         """Returns how the move ended."""

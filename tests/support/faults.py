@@ -76,7 +76,7 @@ def _watch(note):
             note(event.removeprefix("os."), str(arguments[0]))
 
     sqlite3.connect = sqlite3.dbapi2.connect = traced
-    os.fsync = lambda handle: note("sync", "") or fsync(handle)
+    os.fsync = lambda handle: note("sync", str(Path(f"/proc/self/fd/{handle}").readlink())) or fsync(handle)
     sys.addaudithook(on_event)
     if psycopg := sys.modules.get("psycopg"):
         execute = psycopg.Cursor.execute
