@@ -130,8 +130,12 @@ class FaultTrial:
     def check_undo_keeps(self, written):
         """Undo takes back the action, and keeps the records that the agent has added."""
         with self._open() as app:
-            assert self._take_back(app) == set()
-        assert self.sample.state() == self.before.records + written
+            refused, items = self._take_back(app), items_of(app)
+        if refused and self._action in plans.ON_THE_WHOLE_STORE:  # It has rewritten a file that the agent then changed.
+            assert not written - self.sample.state()
+        else:
+            assert (refused, self.sample.state()) == (set(), self.before.records + written)
+            assert {name: items.get(name) for name in self.before.items} == self.before.items
 
     def add_as_the_agent(self):
         """Returns the new records."""
