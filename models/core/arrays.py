@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import Any
 
 import numpy as np
@@ -33,13 +33,14 @@ class Categories:
         return cls(codes, tuple(known))
 
     @classmethod
-    def joined(cls, parts: Iterable["Categories"]) -> "Categories":
-        known: dict[str, int] = {}
-        codes = [
-            np.array([known.setdefault(word, len(known)) for word in part.labels], np.int32).take(part.codes)
-            for part in parts
-        ]
-        return cls(np.concatenate(codes), tuple(known))
+    def joined(cls, parts: Sequence["Categories"]) -> "Categories":
+        labels = tuple(chain.from_iterable(part.labels for part in parts))
+        starts = accumulate((len(part.labels) for part in parts), initial=0)
+        codes = np.concatenate([part.codes + np.int32(start) for part, start in zip(parts, starts, strict=False)])
+        if len(set(labels)) == len(labels):  # as in a column that has another word in every row
+            return cls(codes.astype(np.int32, copy=False), labels)
+        merged = cls.of(labels)
+        return cls(merged.codes.take(codes), merged.labels)
 
     def __getitem__(self, row: int) -> str:
         return self.labels[int(self.codes[row])]

@@ -36,6 +36,15 @@ class Fetcher:
         self._width = len(source.locator)
         self._page_rows, self._quickest = _FIRST_PAGE_ROWS, MAX_SECONDS
 
+    def continue_from(self, earlier: "Fetcher") -> None:
+        """Starts with pages as large as those that an earlier fetcher of the same SQL had reached."""
+        self._page_rows, self._quickest = earlier._page_rows, earlier._quickest
+
+    def seconds_for_one_row(self, expressions: Sequence[Expression]) -> float:
+        started = time.thread_time()
+        self._keyed_page(expressions, (), 1, _ALL_ROWS)
+        return time.thread_time() - started
+
     def _query(self, expressions: Sequence[Expression], rest: str) -> str:
         return f"SELECT {self._locator}, {', '.join(expression.sql for expression in expressions)} {rest}"
 
@@ -70,9 +79,9 @@ class Fetcher:
         bindings = Bindings()
         after = f"({self._locator}) > ({', '.join(map(bindings.place, last))})" if last else "1"
         if span.start is not None and not last:
-            after = f"{self._locator} >= {bindings.place(span.start)}"
+            after = f"{self.source.locator[0]} >= {bindings.place(span.start)}"
         if span.end is not None:
-            after += f" AND {self._locator} < {bindings.place(span.end)}"
+            after += f" AND {self.source.locator[0]} < {bindings.place(span.end)}"
         rest = f"FROM {self._table} WHERE {after} AND {self.source.where.sql} ORDER BY {self._locator} LIMIT {size}"
         return self._run(rest, expressions, bindings, self.source.where.key)
 
@@ -111,17 +120,20 @@ class Fetcher:
 
     def pages(self, expressions: Sequence[Expression]) -> Iterator[tuple[Sequence[Locator], list[Sequence[Any]]]]:
         """Yields all items in pages, each with the rows' locators and a column for each expression."""
-        has_key = self.source.table.rowid or self.source.table.primary_key
-        return map(self.split, self.keyed_pages(expressions) if has_key else self._view_pages(expressions))
+        return map(
+            self.split, self.keyed_pages(expressions) if self.source.table.has_key else self._view_pages(expressions)
+        )
 
     def size(self) -> int:
         """About how many rows there are, to show progress. It is 0 if counting would take long."""
-        if not (rowid := self.source.table.rowid):
+        if not self.source.table.has_key:
             return 0
+        rowid = self.source.table.rowid
         ends = f"SELECT (SELECT max({rowid}) FROM {self._table}) - (SELECT min({rowid}) FROM {self._table}) + 1"
         try:
-            span = int(self.source.database.rows(ends)[0][0] or 0)
-            return span if span < 10**7 else int(self.source.database.rows(f"SELECT count(*) FROM {self._table}")[0][0])
+            if rowid and (span := int(self.source.database.rows(ends)[0][0] or 0)) < 10**7:
+                return span
+            return int(self.source.database.rows(f"SELECT count(*) FROM {self._table}")[0][0])
         except QueryError:
             return 0
 

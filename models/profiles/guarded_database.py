@@ -60,7 +60,8 @@ class GuardedDatabase(SqliteBackend):
         self._exclusive_agent = exclusive_agent
         self._lock_suffix = lock_suffix
         self._guarded: sqlite3.Connection | None = None
-        self._deadline = 0.0
+        self._deadline = self._earliest_deadline = 0.0
+        """In this thread's processor time, and by the monotonic clock."""
         self._share = 1.0
         self._reads: set[tuple[str, str]] = set()
         self._compiled = 0
@@ -89,8 +90,15 @@ class GuardedDatabase(SqliteBackend):
         reader.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
         reader.setlimit(sqlite3.SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 1000)
         reader.set_authorizer(self._authorize)
-        reader.set_progress_handler(lambda: time.thread_time() > self._deadline, _STEPS_BETWEEN_CHECKS)
+        reader.set_progress_handler(self._is_overdue, _STEPS_BETWEEN_CHECKS)
         self._guarded = reader
+
+    def _allow(self, seconds: float) -> None:
+        self._deadline, self._earliest_deadline = time.thread_time() + seconds, time.monotonic() + seconds
+
+    def _is_overdue(self) -> bool:
+        """SQLite asks this very often, and processor time is slow to read."""
+        return time.monotonic() > self._earliest_deadline and time.thread_time() > self._deadline
 
     def _problem(self, error: Exception) -> EbbscopeError:
         name = getattr(error, "sqlite_errorname", "")
@@ -122,7 +130,7 @@ class GuardedDatabase(SqliteBackend):
     def _reading(self) -> Iterator[sqlite3.Connection]:
         with self._mutex:
             try:
-                self._deadline = time.thread_time() + MAX_SECONDS * self._share
+                self._allow(MAX_SECONDS * self._share)
                 reader = self._current_reader()
                 assert reader is not None
                 if reader is not self._guarded:
@@ -163,7 +171,7 @@ class GuardedDatabase(SqliteBackend):
             with closing(reader.execute(sql)) as cursor:
                 while page := own._fetch(cursor, PAGE_ROWS):
                     yield page
-                    own._deadline = time.thread_time() + MAX_SECONDS
+                    own._allow(MAX_SECONDS)
 
     @contextmanager
     def transaction(self) -> Iterator[SqliteTransaction]:

@@ -129,7 +129,7 @@ class ProfileReader(Store):
                 first_rows(replace(self.complete(early.snapshot(now)), complete=False))
                 first_rows = None
 
-        if quickly and source.table.rowid:
+        if quickly and source.table.has_key:
             pages = self._cache.pages(source, total, offer_first_rows)
         else:
             fetched = fetcher.pages([source.id, *source.cells])

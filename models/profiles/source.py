@@ -51,6 +51,10 @@ class Table(NamedTuple):
     """The name under which its rowid can be read. It is empty if there is none."""
 
     @property
+    def has_key(self) -> bool:
+        return bool(self.rowid or self.primary_key)
+
+    @property
     def stored(self) -> tuple[str, ...]:
         return tuple(name for name in self.types if name not in self.generated)
 

@@ -75,7 +75,7 @@ def _comparable(column: Any) -> object:
     if isinstance(column, Categories):
         return column.labels, column.codes.tobytes()
     # Joining pads text to the longest of all pages. Numbers go by their bytes, so that NaN equals NaN.
-    return column.tolist() if column.dtype.kind == "S" else column.tobytes()
+    return column.tolist() if column.dtype.kind in "SO" else column.tobytes()
 
 
 def concatenated(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from ebbscope.models.core.progress import Progress
@@ -52,6 +54,31 @@ def test_a_change_shows_at_once_and_only_its_page_and_the_last_are_read(notes, w
     notes.sql(f"UPDATE notes SET {change}")
     assert all_of(app) == all_of(drive(notes)) != before
     assert spans == [(4, 7), (10, None)]
+
+
+@pytest.mark.parametrize("key", ["id", "category, id"])
+def test_a_table_without_rowid_is_reloaded_by_pages(notes, watch, drive, monkeypatch, key):
+    columns = "id, body, made, used, labels, category, weight"
+    notes.script(f"""CREATE TABLE keyed ({columns} REAL, PRIMARY KEY ({key})) WITHOUT ROWID;
+        UPDATE notes SET category = rowid / 2; INSERT INTO keyed SELECT {columns} FROM notes;
+        DROP TABLE notes; ALTER TABLE keyed RENAME TO notes""")
+    app, chance, spans, read = watch(FIELDS), random.Random(1), [], page_cache._read
+    monkeypatch.setattr(
+        page_cache, "_read", lambda fetcher, span, *rest: spans.append(span) or read(fetcher, span, *rest)
+    )
+    notes.sql("UPDATE notes SET weight = 0.25 WHERE id = 'n3'")
+    assert app.items()["n3"]["importance"] == 0.25
+    assert len(spans) == 2
+    token = app.session.token()
+    app.session.reread(Progress())
+    assert app.session.token() == token  # The reread has found every page as it was.
+    for step in range(15):
+        name = f"n{chance.randrange(12)}"
+        notes.sql("UPDATE notes SET category = ? WHERE id = ?", chance.randrange(6), f"n{step}")
+        notes.sql("DELETE FROM notes WHERE id = ?", name)
+        if chance.random() < 0.7:
+            notes.note(name, step, weight=chance.random(), category=chance.randrange(6))
+        assert all_of(app) == all_of(drive(notes))
 
 
 def test_a_change_that_only_a_sub_query_sees_is_found_by_the_reread(notes, watch, drive):
