@@ -65,8 +65,9 @@ class _GarbageCollector(QTimer):
         is_busy = self._cpu_seconds - earlier > _QUIET_CPU_SECONDS
         (young, middle, old), limits = gc.get_count(), gc.get_threshold()
         was_loading, self._was_loading = self._was_loading, self._is_loading()
-        if young > _MANY_OBJECTS and (was_loading or self._was_loading):
-            gc.freeze()
+        if was_loading or self._was_loading:
+            if young > _MANY_OBJECTS:
+                gc.freeze()
         elif old > limits[2] * (_DELAY_FACTOR_WHEN_BUSY if is_busy else 1):
             gc.collect()
         elif young > limits[0]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ebbscope.app.window.table.view_result import SCRUB_SAMPLE, ViewResult
-from ebbscope.models.core.arrays import Floats, Ints, cache_slices, evenly_sampled
+from ebbscope.models.core.arrays import Floats, Ints, Mask, cache_slices, evenly_sampled
 from ebbscope.models.formats.common.interface import Threshold
 
 from .curves import MAX_DRAWN_STRENGTH
@@ -71,6 +71,12 @@ def _strengths_at(result: ViewResult, rows: Ints, at: int | None) -> Floats:
     return result.snapshot.trace(rows, np.array([instant]), replay=instant < result.now)[:, 0]
 
 
+def _sampled_strengths(result: ViewResult, at: int | None) -> tuple[Floats, float]:
+    """Also returns how many items each of them stands for."""
+    sample = evenly_sampled(result.plotted, SCRUB_SAMPLE)
+    return _strengths_at(result, sample, at), len(result.plotted) / max(len(sample), 1)
+
+
 def _edges(top: float, thresholds: Sequence[Threshold]) -> tuple[float, Floats]:
     """Returns a round width and the edges. Each threshold is an edge, so that no bar has items on both its sides."""
     size = 10.0 ** math.floor(math.log10(top / MAX_BARS))
@@ -95,17 +101,17 @@ def _count_bars(bars: NDArray[np.int8], edges: Floats) -> Ints:
     return counts
 
 
-def _scaled_counts(values: Floats, edges: Floats, scale: float) -> Ints:
+def _scaled_counts(values: Floats, scale: float, edges: Floats) -> Ints:
     counts = _count_bars(_bars_of(values[np.isfinite(values)], edges), edges)
     scaled: Ints = np.rint(counts * scale).astype(np.int64)
     return scaled
 
 
-def _nearness(values: Floats, threshold: Threshold, reach: float, scale: float) -> Nearness:
+def _nearness(values: Floats, counted: Mask, threshold: Threshold, reach: float, scale: float) -> Nearness:
     line = threshold.value
     low, high = (line - reach, line) if threshold.is_high else (line, float(f"{line + reach:.12g}"))
-    past = np.count_nonzero(values >= line if threshold.is_high else values < line)
-    near = np.count_nonzero((values >= low) & (values < high))
+    past = np.count_nonzero(counted & (values >= line if threshold.is_high else values < line))
+    near = np.count_nonzero(counted & (values >= low) & (values < high))
     return Nearness(threshold, round(past * scale), round(near * scale), (low, high))
 
 
@@ -113,25 +119,22 @@ def compute_strengths(
     result: ViewResult, thresholds: Sequence[Threshold], at: int | None, may_sample: bool = False
 ) -> Strengths:
     """A sample can be taken at any time, much more quickly than a whole view result. Otherwise `at` is not used."""
-    rows, sample = result.plotted, evenly_sampled(result.plotted, SCRUB_SAMPLE)
-    sample_scale, is_sample = len(rows) / max(len(sample), 1), may_sample and len(sample) < len(rows)
+    is_sample = may_sample and len(result.plotted) > SCRUB_SAMPLE
     if is_sample:
-        values, scale = _strengths_at(result, sample, at), sample_scale
-        values = values[np.isfinite(values)]
-    else:
-        values, scale, at = result.moment.strength.take(rows), 1.0, result.options.at
-    step, edges = _edges(min(float(values.max(initial=result.scale)), MAX_DRAWN_STRENGTH), thresholds)
-    today = None
-    if at is not None and at > result.now:
-        today = _scaled_counts(_strengths_at(result, sample, None), edges, sample_scale)
-    nearness = tuple(_nearness(values, threshold, _NEAR_BARS * step, scale) for threshold in thresholds)
+        values, scale = _sampled_strengths(result, at)
+        counted = np.isfinite(values)
+    else:  # by a mask, since a copy of a million strengths takes longer than all the rest
+        values, scale, at = result.moment.strength, 1.0, result.options.at
+        counted = result.shown & np.isfinite(values)
+    step, edges = _edges(min(float(values.max(where=counted, initial=result.scale)), MAX_DRAWN_STRENGTH), thresholds)
+    today = _scaled_counts(*_sampled_strengths(result, None), edges) if at is not None and at > result.now else None
+    nearness = tuple(_nearness(values, counted, threshold, _NEAR_BARS * step, scale) for threshold in thresholds)
     if is_sample:
-        counts = _scaled_counts(values, edges, scale)
+        counts = _scaled_counts(values, scale, edges)
         return Strengths(result, at, step, edges, counts, np.zeros_like(counts), today, nearness, None)
-    bars, is_due = _bars_of(values, edges), np.zeros(len(rows), np.bool_)
+    bars, is_due = _bars_of(values, edges), np.zeros(len(values), np.bool_)
     for mask in result.moment.due.values():
-        is_due |= mask.take(rows)
-    bar_of_row = np.full(len(result.snapshot), -1, np.int8)
-    bar_of_row[rows] = bars
-    counts, due = _count_bars(bars, edges), _count_bars(bars[is_due], edges)
-    return Strengths(result, at, step, edges, counts, due, today, nearness, bar_of_row)
+        is_due |= mask
+    bars[~counted] = -1
+    counts, due = _count_bars(bars[counted], edges), _count_bars(bars[is_due & counted], edges)
+    return Strengths(result, at, step, edges, counts, due, today, nearness, bars)

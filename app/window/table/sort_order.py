@@ -28,11 +28,11 @@ def stable_order(values: NDArray[Any], descending: bool) -> Ints:
     for rows in cache_slices(len(values)):
         keys[rows] |= _as_integers(np.multiply(values[rows], sign, dtype=np.float64)) & ~row_bits
     keys.sort()
-    order: Ints = keys & row_bits
     # Neighbours that differ in nothing but the lost bits are put right by their whole values.
-    keys ^= order
     ties = np.zeros(len(keys) + 1, np.bool_)
-    ties[1:-1] = keys[1:] == keys[:-1]
+    for rows in cache_slices(len(keys)):
+        ties[1:-1][rows] = (keys[1:][rows] ^ keys[:-1][rows]) & ~row_bits == 0
+    order: Ints = np.bitwise_and(keys, row_bits, out=keys)  # new memory would take longer to get than this takes
     places = np.flatnonzero(ties[1:] | ties[:-1])
     tied = order[places]
     order[places] = tied[np.argsort(np.multiply(values[tied], sign, dtype=np.float64), kind="stable")]
