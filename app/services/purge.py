@@ -109,10 +109,10 @@ def store_note(session: Session) -> str:
 def caches_note(session: Session) -> str:
     """Names the caches that a purge deletes, if there are any. A text can be partly guessed from its vector."""
     caches = []
-    if vectors_saved_at(session.data_folder) is not None:
+    if any(vectors_saved_at(each.data_folder) is not None for each in _with_owners(session).values()):
         caches.append("the vectors that were saved for comparing by meaning")
-    if session.data_folder.cache_folder.exists():
-        caches.append("the numbers and tags that were saved to open the store quickly")
+    if session.data_folder.all_cache_folders():
+        caches.append("the numbers and tags that were saved to open large stores quickly")
     return f"A purge also deletes {', and '.join(caches)}." if caches else ""
 
 
@@ -172,7 +172,7 @@ def purge(
         Purger(each.data_folder, each.marks).purge(own, progress, with_possible)
         purge_activity(each.data_folder, with_possible)
         delete_vectors(each.data_folder)
-        each.data_folder.delete_cache()
+    session.data_folder.delete_all_caches()
     return done
 
 

@@ -84,6 +84,7 @@ class SqliteBackend(Database):
         self._reader: sqlite3.Connection | None = None
         self._identity: tuple[int, int] | None = None
         self._openings = 0
+        self._file_when_opened: Fingerprint | None = None
         self._unlocked_state: Hashable = None
         """The fingerprints of the file and its log, while the reader is one that takes no locks."""
         self._last_wal: Fingerprint | None = None
@@ -129,7 +130,7 @@ class SqliteBackend(Database):
             self._reader = None if self._foreign_wal else self._open_live()
             if self._reader is None:
                 self._reader, self._unlocked_state = self._connect("immutable=1", 0), state
-            self._openings += 1
+            self._openings, self._file_when_opened = self._openings + 1, state[0]
         return self._reader
 
     def _is_of_old_file(self, wal: Fingerprint, replaced_at: int) -> bool:
@@ -238,8 +239,11 @@ class SqliteBackend(Database):
         return next((int(version) for (version,) in self.rows("PRAGMA user_version")), 0)
 
     def token(self, tables: Sequence[str] = ()) -> Hashable:
-        """Changes with every commit of another connection, and when the file is replaced."""
+        """Changes with every commit of another connection, and when the file is replaced or written over."""
         with self._mutex:
+            was, now = self._file_when_opened, fingerprint(self.path)
+            if was and now and was != now and was.inode == now.inode and self._unlocked_state is None:
+                self.close()  # A backup may have been copied over the file, which an open connection does not notice.
             version = self.rows("PRAGMA data_version")
             return (self._openings, version[0]) if version else None
 
@@ -253,7 +257,7 @@ class SqliteBackend(Database):
         wal, journal = (log if log and log.size else None for log in self._logs())
         try:
             found = self.path.stat()
-            written_at = max(found.st_mtime_ns, *(log.modified if log else 0 for log in (wal, journal)))
+            written_at = max(found.st_mtime_ns, found.st_ctime_ns, *(log.modified for log in (wal, journal) if log))
             if self.refusal or time.time() - written_at / 1e9 < SETTLED_SECONDS:
                 return None
             if wal and wal.size > _MAX_HASHED_LOG_BYTES:

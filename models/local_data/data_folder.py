@@ -17,6 +17,14 @@ _CACHE_FOLDER = "cache"
 _CACHE_DAYS = 30
 
 
+def _delete(folder: Path) -> None:
+    try:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder)
+    except OSError as error:
+        raise cannot(f"delete {folder}", error) from error
+
+
 class StoreDataFolder:
     """Holds a store's journal and marks. It is named after the store's location, and renamed when the store moves."""
 
@@ -50,20 +58,27 @@ class StoreDataFolder:
         """Holds the columns of a large store as they were last read."""
         return self.folder / _CACHE_FOLDER
 
+    def all_cache_folders(self) -> list[Path]:
+        """Those of every store. One that has moved without a history leaves its cache behind, under its old name."""
+        try:
+            return list(self.folder.parent.glob(f"*/{_CACHE_FOLDER}"))
+        except OSError as error:
+            raise cannot(f"read {self.folder.parent}", error) from error
+
     def make_cache_folder(self) -> None:
         """Makes it anew. It also deletes the old caches of other stores, which are large and may be unused."""
-        for folder in self.folder.parent.glob(f"*/{_CACHE_FOLDER}"):
+        for folder in self.all_cache_folders():
             if folder == self.cache_folder or time.time() - folder.stat().st_mtime > _CACHE_DAYS * 24 * 3600:
                 shutil.rmtree(folder, ignore_errors=True)
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
         self.cache_folder.mkdir(0o700, exist_ok=True)
 
     def delete_cache(self) -> None:
-        try:
-            with suppress(FileNotFoundError):
-                shutil.rmtree(self.cache_folder)
-        except OSError as error:
-            raise cannot(f"delete {self.cache_folder}", error) from error
+        _delete(self.cache_folder)
+
+    def delete_all_caches(self) -> None:
+        for folder in self.all_cache_folders():
+            _delete(folder)
 
     @contextmanager
     def lock(self, timeout_seconds: float) -> Iterator[None]:

@@ -1,12 +1,13 @@
 """Saves the pages of a large SQLite store in its data folder, so that the window can open it again at once.
 
 The file has a checksum of the rest, a line of JSON that describes the pages, and then the bytes of their arrays. It
-holds numbers, tags and short words such as workspaces, and never an item's text. It can be deleted at any time.
+holds numbers, tags and short words such as workspaces, and never an item's text. A store with a secret in one of those
+is not saved. The file can be deleted at any time.
 """
 
 import json
 import sqlite3
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64, xxh3_64_digest, xxh3_64_hexdigest
 
 from ebbscope.models.backends.sqlite import SqliteBackend
+from ebbscope.models.core import secrets
 from ebbscope.models.core.arrays import Categories
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.tags import Tags
@@ -42,7 +44,7 @@ class DiskCache:
         self._database = database
         self._data_folder = data_folder
         self._saved: Hashable = None
-        """The state of the database that the file is known to show."""
+        """The state of the database that the file is known to show, with its token at that time."""
 
     def restore(self, sources: Sequence[Source]) -> Pages:
         """Returns the saved pages. If the database is exactly as it was then, the `RowCache` takes them as its own."""
@@ -62,7 +64,7 @@ class DiskCache:
             for source, span, checksum, page in header["pages"]
         ]
         if header["state"] and header["state"] == self._database.state_on_disk():
-            self._rows.pages, self._saved = pages, header["state"]
+            self._rows.pages, self._saved = pages, (header["state"], token)
         return pages
 
     def save(self) -> None:
@@ -73,10 +75,13 @@ class DiskCache:
                 if pages:
                     self._data_folder.delete_cache()
                 return
-            state = self._database.state_on_disk()
-            if self._rows.is_current and (state is None or state != self._saved):
-                self._write(pages, state)
-                self._saved = state
+            state, token = self._database.state_on_disk(), self._rows.database_token()
+            if self._rows.is_current and (state, token) != self._saved:
+                if any(secret.is_certain for _, secret in secrets.find_in_each(list(set(_words(pages))))):
+                    self._data_folder.delete_cache()
+                else:
+                    self._write(pages, state)
+                self._saved = state, token
 
     def _write(self, pages: Pages, state: str | None) -> None:
         sources, arrays = list(dict.fromkeys(page.source for page in pages)), list[NDArray[Any]]()
@@ -92,9 +97,25 @@ class DiskCache:
         for part in parts:
             checksum.update(part)
         self._data_folder.make_cache_folder()
-        # A file that a crash cuts short fails its checksum, so nothing needs to wait for the disk.
-        with (self._data_folder.cache_folder / _FILE).open("wb") as file:
-            file.writelines([checksum.digest(), *parts])
+        path = self._data_folder.cache_folder / _FILE
+        try:
+            path.touch(0o600)
+            # A file that a crash cuts short fails its checksum, so nothing needs to wait for the disk.
+            with path.open("wb") as file:
+                file.writelines([checksum.digest(), *parts])
+        except OSError:
+            self._data_folder.delete_cache()  # It must not keep the last of a disk that the agent needs too.
+            raise
+
+
+def _words(pages: Pages) -> Iterator[str]:
+    """All of the store's text that the file would hold."""
+    for page in pages:
+        for column in (*page.content.columns.values(), page.content.tags.words):
+            if isinstance(column, Categories):
+                yield from column.labels
+        for problem in page.content.problems:
+            yield from map(str, problem.places)
 
 
 @cache
