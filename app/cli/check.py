@@ -17,7 +17,7 @@ from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.wording import counted, one_line
 from ebbscope.models.findings.checks import journal_secrets
 from ebbscope.models.findings.dismissals import plan_dismissal, plan_reopening
-from ebbscope.models.findings.runner import CheckResults
+from ebbscope.models.findings.results import CheckResults
 
 from .actions import apply_and_print
 from .command import add_apply, add_time, on_store

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ebbscope.models.core.errors import EbbscopeError, UsageError
 from ebbscope.models.core.finding import SEVERITIES, Finding
 from ebbscope.models.findings.dismissals import Entry, id_of, names_of
-from ebbscope.models.findings.runner import CheckResults, FindingGroup
+from ebbscope.models.findings.results import CheckResults, FindingGroup
 
 from .session import Session
 

@@ -11,7 +11,6 @@ from ebbscope.models.core.finding import Finding
 from ebbscope.models.core.plan import Plan
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot
-from ebbscope.models.findings.checks.duplicates import EXACT, NEAR
 from ebbscope.models.findings.context import rows_in
 from ebbscope.models.findings.other_fields import other_fields_of, read_whole
 
@@ -28,6 +27,8 @@ def pruned_by(findings: Sequence[Finding]) -> set[int]:
 
 def compatible_fixes(findings: Sequence[Finding]) -> list[Finding]:
     """Drops each finding whose fix relies on an item that another fix prunes, unless it is pruned as a copy."""
+    from ebbscope.models.findings.checks.duplicates import EXACT, NEAR  # every window imports this module
+
     lost = pruned_by([finding for finding in findings if finding.code not in (EXACT, NEAR)])
     return [finding for finding in findings if finding.fix and lost.isdisjoint(finding.fix.keeps.tolist())]
 

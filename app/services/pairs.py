@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz import fuzz
 
 from ebbscope.models.core.arrays import Ints
 from ebbscope.models.core.progress import Progress
@@ -14,8 +13,7 @@ from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.findings.context import rows_in
 from ebbscope.models.findings.dismissals import Entry
 from ebbscope.models.findings.other_fields import OtherFields, other_fields_of, read_whole
-from ebbscope.models.findings.runner import CheckResults
-from ebbscope.models.findings.similar.sides import is_pair_to_decide
+from ebbscope.models.findings.results import CheckResults
 from ebbscope.models.formats.common.item_marks import Name, labelled
 from ebbscope.models.formats.common.store import Store
 
@@ -99,10 +97,14 @@ def pair_id(left: Side, right: Side) -> str:
 
 
 def _likeness(pair: Pair) -> float:
+    from rapidfuzz import fuzz  # slow to import, and every window imports this module
+
     return pair.entry.finding.similarity or fuzz.ratio(pair.left.start, pair.right.start) / 100
 
 
 def open_pairs(entries: Sequence[Entry]) -> list[Entry]:
+    from ebbscope.models.findings.similar.sides import is_pair_to_decide  # brings the checks
+
     return [entry for entry in entries if not entry.is_dismissed and is_pair_to_decide(entry.finding)]
 
 

@@ -12,10 +12,9 @@ from ebbscope.models.core.progress import Progress
 from ebbscope.models.findings import similar
 from ebbscope.models.findings.context import rows_in
 from ebbscope.models.findings.dismissals import with_dismissals
-from ebbscope.models.findings.runner import CheckResults
+from ebbscope.models.findings.results import CheckResults
 from ebbscope.models.findings.similar import download
 from ebbscope.models.findings.similar.encoder import Encoder
-from ebbscope.models.findings.similar.pairs import find_pairs
 from ebbscope.models.findings.similar.vectors import VectorCache
 
 from .session import Session
@@ -70,6 +69,8 @@ def _with_pairs(session: Session, results: CheckResults, pairs: Iterable[Finding
 
 
 def with_similar_pairs(session: Session, results: CheckResults, encoder: Encoder, progress: Progress) -> CheckResults:
+    from ebbscope.models.findings.similar.pairs import find_pairs  # brings the checks
+
     found = [entry.finding for entry in results.entries]
     pairs = find_pairs(session.store, results.snapshot, found, vector_cache(session, encoder), progress)
     return _with_pairs(session, results, pairs)

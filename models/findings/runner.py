@@ -1,11 +1,6 @@
-"""Runs the checks on a store, and groups what they find."""
-
-from collections.abc import Mapping, Sequence
-from itertools import groupby
-from typing import NamedTuple
+"""Runs the checks on a store."""
 
 from ebbscope.models.core.errors import Cancelled, EbbscopeError
-from ebbscope.models.core.finding import SEVERITIES, Severity
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.formats.common.interface import Format
@@ -30,8 +25,9 @@ from .checks import (
     values,
 )
 from .context import Check, CheckContext
-from .dismissals import Entry, with_dismissals
+from .dismissals import with_dismissals
 from .journal_summary import JournalScanner, JournalSummary
+from .results import CheckResults
 
 COMMON_CHECKS = (
     *(leaks.CHECK, journal_secrets.CHECK, hidden.CHECK, came_back.CHECK, risks.CHECK, past_the_cut.CHECK),
@@ -48,40 +44,6 @@ def checks_of(store: Store) -> list[Check]:
 def group_titles(store: Store) -> dict[str, str]:
     """Returns every code that a check of this store can give, with the heading of its findings."""
     return {code: title for check in checks_of(store) for code, title in check.titles.items()}
-
-
-class FindingGroup(NamedTuple):
-    """The findings of one code."""
-
-    code: str
-    title: str
-    severity: Severity
-    entries: Sequence[Entry]
-
-
-class CheckResults(NamedTuple):
-    """What the checks found in one snapshot."""
-
-    snapshot: Snapshot
-    entries: Sequence[Entry]
-    titles: Mapping[str, str]
-    warnings: tuple[str, ...] = ()
-
-    def groups(self, with_dismissed: bool) -> list[FindingGroup]:
-        """Returns the most severe group first. Within a group, the finding with the most items comes first."""
-
-        def order(entry: Entry) -> tuple[str, int, int, float, str]:
-            finding = entry.finding
-            severity = SEVERITIES.index(finding.severity)
-            return finding.code, severity, -len(finding.keys), -finding.similarity, finding.title
-
-        shown = sorted((entry for entry in self.entries if with_dismissed or not entry.is_dismissed), key=order)
-        by_code = {code: list(entries) for code, entries in groupby(shown, lambda entry: entry.finding.code)}
-        groups = [
-            FindingGroup(code, self.titles.get(code, code), entries[0].finding.severity, entries)
-            for code, entries in by_code.items()
-        ]
-        return sorted(groups, key=lambda group: SEVERITIES.index(group.severity))
 
 
 class CheckRunner:

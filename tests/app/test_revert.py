@@ -247,6 +247,17 @@ def test_a_secret_is_not_kept_and_a_purge_erases_what_may_be_one(team, changes, 
     assert {path.stat().st_mode & 0o777 for path in home.rglob("activity*")} == {0o600}
 
 
+def test_each_of_many_deleted_rows_comes_back_whole_except_one_with_a_secret_in_another_column(team, changes, revert):
+    for number in range(120):
+        team.knowledge(f"Note {number}", age=30, content=f"Body {number}", importance=number / 120)
+    team.set("b", f"workspace_id = '{SECRET}'")
+    before = {row["id"]: row for row in team.table("knowledge_items") if row["title"] != "b"}
+    changes(team)
+    team.sql("DELETE FROM knowledge_items")
+    revert(team, changes(team))
+    assert {row["id"]: row for row in team.table("knowledge_items")} == before
+
+
 def test_a_read_only_look_writes_nothing(team, changes, home):
     changes(team, "--read-only")
     assert kept(home) == b""

@@ -79,6 +79,21 @@ def test_the_window_is_painted_before_numpy_loads_and_goes_again_if_its_store_do
     assert done.stderr.strip().endswith("notes.txt is not a SQLite database.")
 
 
+LATE_IMPORTS = """
+import sys
+import ebbscope.app.window.open_stores, ebbscope.ui.main.command_bars, ebbscope.ui.store_tab.store_page
+print(*{"pyqtgraph", "rapidfuzz", "watchdog", "ebbscope.models.findings.runner"} & set(sys.modules))
+from PySide6 import QtWidgets
+from ebbscope.ui.plots.library import pg
+print("QWizard" in vars(QtWidgets), "QWizard" in dir(QtWidgets), pg.QtWidgets.QWizard is QtWidgets.QWizard)
+"""
+
+
+def test_the_table_does_not_wait_for_slow_imports_and_pyqtgraph_makes_no_unused_classes():
+    done = subprocess.run([sys.executable, "-c", LATE_IMPORTS], capture_output=True, text=True, timeout=120, check=True)
+    assert done.stdout.splitlines() == ["", "False True True"]
+
+
 def test_no_window_comes_up_for_a_path_that_does_not_exist(tmp_path):
     done = without_a_display(tmp_path, "typo.db", before=FIRST_PAINT, QT_QPA_PLATFORM="offscreen")
     assert (done.returncode, done.stdout, done.stderr.strip().endswith("typo.db does not exist.")) == (1, "", True)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from ebbscope.app.window.background.notices import Notice
 from ebbscope.app.window.plots import strengths
 from ebbscope.app.window.table import view_result
 from ebbscope.app.window.table.view_state import days_until
@@ -127,3 +128,14 @@ def test_items_that_are_pointed_at_are_selected_unless_the_user_selects_first(us
     view.select(rows[:1])
     user.settle()
     assert (view.selection.tolist(), len(view.result.order)) == ([rows[0]], 3)
+
+
+def test_the_banner_grows_and_shrinks_with_its_text(user, notes):
+    banner = user.open(notes.path).page.banner
+    heights = []
+    for words in (2, 3, 100, 2):
+        banner.show_notice(Notice("word " * words))
+        user.qtbot.wait(20)
+        assert banner.text.height() >= banner.text.heightForWidth(banner.text.width())
+        heights.append(banner.height())
+    assert heights[0] == heights[1] == heights[3] < heights[2]

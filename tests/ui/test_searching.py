@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QLineEdit, QMessageBox, QToolButton
 
 from ebbscope.ui.dialogs.task import TaskDialog
 from support.database import AgentDatabase
@@ -197,3 +197,15 @@ def test_a_plot_is_not_saved_into_a_store_or_as_another_kind(user, project, name
     answer(user, QFileDialog, project.project / ".memcode" / name)
     user.wait_for(lambda: cause in user.notice())
     assert list(project.project.rglob("plot.*")) == []
+
+
+def test_the_search_box_has_a_button_that_clears_it(user, notes):
+    box = user.open(notes.path).window.bars.search
+    everything = user.column()
+    (button,) = (found for found in box.findChildren(QToolButton) if found.defaultAction() is box.clear_button)
+    assert not button.isVisible()
+    user.search("faded")
+    assert len(user.column()) == 2
+    user.click(button)
+    user.wait_for(lambda: user.column() == everything)
+    assert (box.text(), button.isVisible()) == ("", False)

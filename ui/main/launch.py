@@ -1,11 +1,15 @@
 """Starts the window, or explains why it cannot start."""
 
+import os
+
 from ebbscope.app.cli.window_request import NoWindow, WindowRequest
 
 from . import display
 
 
 def launch(request: WindowRequest) -> None:
+    # Or each of NumPy's threads for matrices, one to a core, waits busily for work that a start never has.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     try:
         import PySide6.QtWidgets  # noqa: F401
     except ImportError as error:

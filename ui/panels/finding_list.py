@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHeaderView
 
 from ebbscope.models.core.wording import one_line
 from ebbscope.models.findings.dismissals import Entry
-from ebbscope.models.findings.runner import FindingGroup
+from ebbscope.models.findings.results import FindingGroup
 from ebbscope.ui.widgets.builders import style_table, tooltip
 from ebbscope.ui.widgets.row_model import BACKGROUND, DISPLAY, FONT, FOREGROUND, ICON, TOOLTIP, Index, RowModel
 from ebbscope.ui.widgets.row_table import RowTable

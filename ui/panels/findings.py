@@ -1,6 +1,7 @@
 """The Findings panel, which lists what the checks found, explains each finding, and offers its fix."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
@@ -12,7 +13,6 @@ from ebbscope.app.window.tab_controller import TabController
 from ebbscope.models.core.wording import counted, one_line
 from ebbscope.models.findings.checks import journal_secrets
 from ebbscope.models.findings.dismissals import Entry
-from ebbscope.ui.dialogs.pair_review import PairReviewDialog
 from ebbscope.ui.dialogs.purge import PurgeDialog
 from ebbscope.ui.widgets.builders import (
     button,
@@ -30,6 +30,9 @@ from ebbscope.ui.widgets.theme import Theme
 from .finding_list import FindingList, Line
 from .finding_meaning import MeaningControls
 from .panel import Panel
+
+if TYPE_CHECKING:
+    from ebbscope.ui.dialogs.pair_review import PairReviewDialog
 
 _KEYS = "Press → to expand, Enter to fix,<br>E to fix everything, R to review pairs, or D to dismiss."
 _CLEAN = "The checks found nothing: no secrets, conflicts, duplicates or other problems."
@@ -231,6 +234,8 @@ class FindingsPanel(Panel):
         return not has_fix and bool(open_pairs(line.entries))
 
     def _review_pairs(self, first_of: Sequence[Entry]) -> None:
+        from ebbscope.ui.dialogs.pair_review import PairReviewDialog  # brings the checks
+
         if results := self._findings.results:
             dialog = self.pair_dialog = self.pair_dialog or PairReviewDialog(self, self.tab, self.theme)
             self._findings.pair_review.start(results, [entry.finding for entry in first_of], dialog.begin)

@@ -14,7 +14,7 @@ from PySide6 import QtCore, QtGui, QtWidgets
 
 
 def _import_pyqtgraph() -> ModuleType:
-    listings = {module: module.__dir__ for module in (QtCore, QtGui, QtWidgets)}
+    listings = {module: vars(module).pop("__dir__", None) for module in (QtCore, QtGui, QtWidgets)}
     for module in listings:
         copy = ModuleType(module.__name__.replace("PySide6", "pyqtgraph.Qt"))
         vars(copy)["__getattr__"] = partial(getattr, module)
@@ -24,7 +24,9 @@ def _import_pyqtgraph() -> ModuleType:
         return import_module("pyqtgraph")
     finally:
         for module, listing in listings.items():
-            vars(module)["__dir__"] = listing
+            del vars(module)["__dir__"]
+            if listing:
+                vars(module)["__dir__"] = listing
 
 
 pg: Any = _import_pyqtgraph()

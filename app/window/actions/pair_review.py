@@ -21,7 +21,7 @@ from ebbscope.models.core.finding import Finding
 from ebbscope.models.core.plan import Plan
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.wording import counted
-from ebbscope.models.findings.runner import CheckResults
+from ebbscope.models.findings.results import CheckResults
 from ebbscope.models.formats.common.interface import Option
 
 from .action_runner import ActionRunner

@@ -2,12 +2,11 @@
 
 import time
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ebbscope.app.config.settings import Settings
-from ebbscope.app.services.fixes import FIX, check_runner_of, plan_fixes
 from ebbscope.app.services.sentence_model import SETTING, NoModel, load_model, with_earlier_pairs, with_similar_pairs
 from ebbscope.app.services.session import Session
 from ebbscope.app.window.actions.action_runner import ActionRunner
@@ -25,8 +24,11 @@ from ebbscope.models.core.finding import Finding
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.findings.context import rows_in
 from ebbscope.models.findings.dismissals import Entry, plan_dismissal, plan_reopening
-from ebbscope.models.findings.runner import CheckResults
+from ebbscope.models.findings.results import CheckResults
 from ebbscope.models.findings.similar.encoder import Encoder
+
+if TYPE_CHECKING:
+    from ebbscope.models.findings.runner import CheckRunner
 
 PANEL = "findings"
 MAX_BACKGROUND_ITEMS = 20_000
@@ -57,7 +59,6 @@ class Findings:
         self._view = view
         self._actions = actions
         self._worker = worker
-        self._runner = check_runner_of(session)
         self._job: Progress | None = None
         self._last_checked: tuple[int, History] | None = None
         """The snapshot's generation and the history at the start of the last check."""
@@ -82,6 +83,12 @@ class Findings:
         self.purge.finished.connect(self._check_after_purge)
         for part in (live, view, actions):
             part.changed.connect(self.catch_up)
+
+    @cached_property
+    def _runner(self) -> "CheckRunner":
+        from ebbscope.app.services.fixes import check_runner_of  # brings the checks, which the table need not wait for
+
+        return check_runner_of(self._session)
 
     @property
     def is_checking(self) -> bool:
@@ -223,6 +230,8 @@ class Findings:
             self._view.select_none()
 
     def fix(self, title: str, entries: Sequence[Entry], chosen_alone: bool = False) -> None:
+        from ebbscope.app.services.fixes import FIX, plan_fixes
+
         if self.results:
             plan = partial(plan_fixes, self._session, self.results.snapshot, [entry.finding for entry in entries])
             self._actions.propose(Proposal(title, FIX, lambda at, _, progress: plan(at, progress, chosen_alone)))
