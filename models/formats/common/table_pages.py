@@ -45,7 +45,7 @@ class TablePage:
     """A page of rows as arrays. It compares by value, which tells whether a page that was read again has changed."""
 
     kind: int
-    """The place of its table in `TableReader.tables`."""
+    """The place of its table in `TableLoader.tables`."""
     columns: Columns
     """The format's own, with KEYS and LOCATORS."""
     problems: list[Problem]

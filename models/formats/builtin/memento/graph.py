@@ -7,7 +7,8 @@ from typing import Any
 from ebbscope.models.core.arrays import Ints
 from ebbscope.models.core.edits import ROWID, Row, Value
 from ebbscope.models.core.page_size import PageSize
-from ebbscope.models.formats.common.tables import row_keys, where_in
+from ebbscope.models.formats.common.table_loader import row_keys
+from ebbscope.models.formats.common.tables import where_in
 from ebbscope.models.local_data.marks import Mark
 
 from .database import MementoDatabase

@@ -24,8 +24,9 @@ from ebbscope.models.formats.common.item_marks import PIN_MARK, marked_items
 from ebbscope.models.formats.common.rewrite import REWRITE
 from ebbscope.models.formats.common.row_cache import checksum_sql
 from ebbscope.models.formats.common.store import Column, Problem
+from ebbscope.models.formats.common.table_loader import TAGS, Query, Table
 from ebbscope.models.formats.common.table_pages import Columns, numbers, words
-from ebbscope.models.formats.common.tables import DATABASE, TAGS, Query, Table, TableReader, where_in
+from ebbscope.models.formats.common.tables import DATABASE, TableReader, where_in
 from ebbscope.models.local_data.marks import Marks
 
 from . import pins

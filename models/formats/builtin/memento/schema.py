@@ -1,7 +1,7 @@
 """memento's tables and constants, and the names of the marks that Ebbscope keeps about them."""
 
 from ebbscope.models.curves import tiers
-from ebbscope.models.formats.common.tables import Table
+from ebbscope.models.formats.common.table_loader import Table
 
 MONTH = tiers.MONTH
 FLOOR = tiers.FLOOR

@@ -26,8 +26,9 @@ from ebbscope.models.formats.common.facts.sheet import FactSheet
 from ebbscope.models.formats.common.interface import Location, Pages, PinEdits, WholeRows
 from ebbscope.models.formats.common.row_cache import Source
 from ebbscope.models.formats.common.store import Column, FirstRows, Problem, summarise
+from ebbscope.models.formats.common.table_loader import KEPT, Query, Table
 from ebbscope.models.formats.common.table_pages import Columns, TablePage, concatenated, words
-from ebbscope.models.formats.common.tables import DATABASE, KEPT, Query, Table, TableReader, where_in
+from ebbscope.models.formats.common.tables import DATABASE, TableReader, where_in
 from ebbscope.models.local_data.marks import Marks
 
 from .actions import ActionPlanner, MemoryEditor

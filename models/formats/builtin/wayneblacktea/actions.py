@@ -26,7 +26,8 @@ from ebbscope.models.formats.common.planner import (
     first_match,
     is_planned,
 )
-from ebbscope.models.formats.common.tables import DATABASE, Table, where_in
+from ebbscope.models.formats.common.table_loader import Table
+from ebbscope.models.formats.common.tables import DATABASE, where_in
 
 from .decay import DecayColumns
 from .schema import (

@@ -9,7 +9,8 @@ from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.plan import Change
 from ebbscope.models.formats.common.edit_action import ItemEditor, what_changes
 from ebbscope.models.formats.common.interface import Item
-from ebbscope.models.formats.common.tables import DATABASE, Table
+from ebbscope.models.formats.common.table_loader import Table
+from ebbscope.models.formats.common.tables import DATABASE
 
 from .decay import DecayColumns
 from .schema import ATOM, AUDIT_TRAIL, DECISION, KNOWLEDGE, TABLES, words_of

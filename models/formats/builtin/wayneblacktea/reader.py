@@ -16,8 +16,9 @@ from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.formats.common.edit_action import EDIT
 from ebbscope.models.formats.common.interface import CellPages, Item, PinEdits
 from ebbscope.models.formats.common.store import Column, Problem
+from ebbscope.models.formats.common.table_loader import Query, Table
 from ebbscope.models.formats.common.table_pages import Columns, words
-from ebbscope.models.formats.common.tables import Query, Table, TableReader
+from ebbscope.models.formats.common.tables import TableReader
 
 from .actions import ActionPlanner
 from .checks import WayneblackteaChecks

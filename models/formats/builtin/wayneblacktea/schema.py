@@ -11,7 +11,8 @@ from itertools import chain
 from ebbscope.models.backends.base import Database
 from ebbscope.models.core.edits import Row, Value, as_text
 from ebbscope.models.core.instants import DAY, iso_trimmed
-from ebbscope.models.formats.common.tables import Table, where_in
+from ebbscope.models.formats.common.table_loader import Table
+from ebbscope.models.formats.common.tables import where_in
 
 from .timestamps import stamp
 

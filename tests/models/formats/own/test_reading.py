@@ -11,7 +11,7 @@ from ebbscope.models.backends import base
 from ebbscope.models.core.instants import DAY, HOUR, NEVER, from_datetime
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.formats.builtin.own import FORMAT
-from ebbscope.models.formats.common import row_cache, tables
+from ebbscope.models.formats.common import row_cache, table_loader
 from support.own import START, Own
 from support.processes import run_in_subprocess
 
@@ -119,7 +119,7 @@ def test_another_curve(tmp_path, drive, curve, expected, formula):
 
 
 def test_a_read_in_pages_ignores_events_that_came_after_their_items(own, drive, monkeypatch):
-    for module in (base, row_cache, tables):
+    for module in (base, row_cache, table_loader):
         monkeypatch.setattr(module, "PAGE_ROWS", 2)
     ids = [own.api.remember(text).id for text in "abc"]
     early, written = [], []

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from ebbscope.models.core.errors import Conflict
-from ebbscope.models.formats.common import row_cache, table_scan, tables
+from ebbscope.models.formats.common import row_cache, table_loader, table_scan
 from support.on_postgres import ServerWayneblacktea
 from support.times import DAY
 
@@ -66,7 +66,7 @@ def test_a_recall_after_the_preview_is_a_conflict(store, drive):
 
 
 def test_pages_search_prefixes_and_tags(store, drive, monkeypatch):
-    monkeypatch.setattr(tables, "PAGE_ROWS", 2)
+    monkeypatch.setattr(table_loader, "PAGE_ROWS", 2)
     monkeypatch.setattr(table_scan, "PAGE_ROWS", 2)
     monkeypatch.setattr(row_cache, "PAGE_ROWS", 2)
     ids = [store.knowledge(f"note {n}", tags=["ops", f'say "{n}", twice']) for n in range(6)]
