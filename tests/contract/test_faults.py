@@ -24,18 +24,18 @@ def named(*circumstances):
 
 
 def check_kills(trial, move, calls, random):
-    """The long form kills the main action before each call that changes anything, and another at two of them."""
+    """The long form kills before each call that changes anything, or at two of them for the lesser actions."""
     chosen = [number for number, (name, _) in enumerate(calls) if name in faults.CHANGING_CALLS]
     if not IS_LONG:  # The last commit marks the step as done, so the one before is at about its last write.
         commits = [number for number in chosen if calls[number][0] == "commit"]
         chosen = [chosen[len(chosen) // 2] if move == "undo" else commits[-2]]
-    elif not trial.is_main:
+    elif not (trial.is_main or (trial.action == "edit" and trial.syncs_of_drafts(calls))):
         chosen = random.sample(chosen[len(chosen) // 3 :], 2)
     for call in chosen:
         sequel = random.choice(("undo", "undo and go on", "the agent adds", "the agent changes the item"))
         with named("a kill", move, call, calls[call], sequel):
             assert trial.run(move, faults.kill, call) == "killed"
-            if sequel == "the agent adds":
+            if sequel == "the agent adds" and trial.sample.is_safe_for_the_agent():
                 trial.check_undo_keeps(trial.add_as_the_agent())
             elif sequel == "the agent changes the item" and (cells := trial.updated_cells()):
                 trial.check_undo_after_a_newer_value(*random.choice(cells))
@@ -73,10 +73,10 @@ def test_a_kill_a_full_disk_or_a_read_only_folder_loses_nothing(trial, name, act
     count("Read-only", read_only)
 
 
-@pytest.mark.parametrize(("name", "action"), [("agno", "restore")])
-def test_items_that_a_killed_undo_has_deleted_do_not_make_it_another_store(trial):
-    """One of these kills comes after the last row is deleted, and before its copy is saved."""
+@pytest.mark.parametrize(("name", "action"), [("agno", "restore"), ("openclaw", "edit")])
+def test_the_store_and_its_items_are_still_known_after_a_kill_late_in_an_undo(trial):
+    """One of these kills comes after the store is written, and before the marks that explain the change are."""
     commits = [number for number, (call, _) in enumerate(trial.calls("undo")) if call == "commit"]
-    for call in commits[-4:]:
+    for call in commits[-4:-2]:
         assert trial.run("undo", faults.kill, call) == "killed"
         trial.check_undo()

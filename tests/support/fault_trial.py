@@ -51,7 +51,7 @@ class FaultTrial:
     """It first makes each move without a fault, to save the state from which that move starts."""
 
     def __init__(self, sample, home, action):
-        self.sample, self._home, self._action = sample, home, action
+        self.sample, self._home, self.action = sample, home, action
         self.is_main = action == actions_of(sample)[0]
         with self._open() as app:
             plans.prepare(app, sample, action)
@@ -73,7 +73,7 @@ class FaultTrial:
         return closing(app)
 
     def _plan(self, app):
-        return plans.plan_for(app, self._action, self.sample.topics[: 4 if self._action == plans.MIXED else 2])
+        return plans.plan_for(app, self.action, self.sample.topics[: 4 if self.action == plans.MIXED else 2])
 
     def _state(self, app):
         return State(self.sample.state(), plain_files(self.sample), items_of(app))
@@ -122,7 +122,7 @@ class FaultTrial:
         with self._open() as app:
             assert (self._take_back(app), app.session.history().to_undo) == (set(), self._earlier_step)
             assert self._state(app) == self.before
-            if goes_on and app.session.history().to_redo and self._action != "move":
+            if goes_on and app.session.history().to_redo and self.action != "move":
                 assert (list(app.redo().skipped), self._state(app)) == ([], self.after)
             elif goes_on:
                 assert app.apply(self._plan(app)).count == len(self._changes)
@@ -131,7 +131,7 @@ class FaultTrial:
         """Undo takes back the action, and keeps the records that the agent has added."""
         with self._open() as app:
             refused, items = self._take_back(app), items_of(app)
-        if refused and self._action in plans.ON_THE_WHOLE_STORE:  # It has rewritten a file that the agent then changed.
+        if refused and self.action in plans.ON_THE_WHOLE_STORE:  # It has rewritten a file that the agent then changed.
             assert not written - self.sample.state()
         else:
             assert (refused, self.sample.state()) == (set(), self.before.records + written)

@@ -121,6 +121,9 @@ class OpenClawSample(Sample):
         self.path, self.sql = self.agent.path, self.agent.database.sql
         self.agent.write("MEMORY.md", "## Promoted From Short-Term Memory (2026-01-05)\n\n")
 
+    def is_safe_for_the_agent(self):
+        return self.agent.is_trusted("MEMORY.md")
+
     def transaction(self):
         return self.agent.database.transaction()
 

@@ -63,6 +63,10 @@ class Sample:
     def prepare(self, action):
         """Gives the action something to do, if it would otherwise find nothing."""
 
+    def is_safe_for_the_agent(self):
+        """False where a kill has left the store so that it must be undone before the agent's next write."""
+        return True
+
     def transaction(self):
         """Makes many calls of `add` quicker, where the store has a way."""
         return nullcontext()

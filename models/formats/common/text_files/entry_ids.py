@@ -176,8 +176,15 @@ class IdAssigner:
             matching.give(
                 place, next(n for n in _new_ids(file, new[place]) if n not in reserved and matching.is_free(n))
             )
-        left = {entry.id: entry for entry in (*gone, *old) if matching.is_free(entry.id)}
         present = [entry._replace(id=entry_id) for entry, entry_id in zip(new, matching.ids, strict=True)]
+        # The wording that Ebbscope has replaced is remembered too, because an undo brings it back.
+        kept_ids = set(self._kept.values())
+        reworded = {entry.id: entry.text for entry in present if entry.id in kept_ids}
+        left = {
+            entry.id: entry
+            for entry in (*gone, *old)
+            if matching.is_free(entry.id) or reworded.get(entry.id, entry.text) != entry.text
+        }
         self.files[file] = _KnownFile(present, list(left.values())[-_MAX_GONE:])
         self.assigned[file] = _Assigned(digest, matching.ids)
         return matching.ids
