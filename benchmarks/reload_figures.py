@@ -41,7 +41,8 @@ def _sql(statement, *values):
 
 
 def _recall_in_own(store):
-    (first,) = AgentDatabase(store).sql("SELECT id FROM ebbscope_items WHERE number = 1")
+    query = "SELECT id FROM ebbscope_items WHERE number = 1"
+    (first,) = AgentDatabase(store).sql(query) if isinstance(store, Path) else Postgres.sql(store, query)
     with closing(MemoryStore.open(store)) as api:
         api.recall(first["id"])
 
@@ -100,7 +101,7 @@ WRITES = {
     "mem0-in-chroma": (stores.mem0_in_chroma, _update_in_chroma),
     "chroma": (stores.chroma, _update_in_chroma),
     "shodh": (stores.shodh, lambda store: stores.add_to_shodh(store, 2**31 + next(_numbers))),
-    "memcode": (stores.memcode, _add_signal),
+    "memcode-events": (stores.memcode, _add_signal),
     "mcp-memory": (stores.mcp_memory, _add_observation),
     "openclaw": (stores.openclaw, _add_to_note),
     **{
@@ -127,6 +128,7 @@ SERVER_WRITES = {
             "WHERE id = (SELECT id FROM knowledge_items ORDER BY id LIMIT 1)"
         ),
     ),
+    "own-postgres": (stores.own_on_postgres, _recall_in_own),
     "project-facts": (
         stores.facts_on_postgres,
         _on_server(
@@ -136,7 +138,7 @@ SERVER_WRITES = {
     ),
 }
 IN_FIRST_RELEASE = {
-    *("wayneblacktea", "memento", "own", "shodh", "memcode", *SERVER_WRITES),
+    *("wayneblacktea", "memento", "own", "shodh", "memcode-events", *SERVER_WRITES),
     *("profile", "profile-without-rowid", "profile-of-view", "anki", "langgraph", "mcp-memory-service", "openmemory"),
 }
 NAMES = (*WRITES, *SERVER_WRITES, "idle")
@@ -177,7 +179,8 @@ def _reload(name, folder, size, store, write) -> Iterator[Figure]:
                     raise RuntimeError(f"Version 0.1.0 lists {released_count} items of {name}, and not {count}.")
                 released_loads.append(seconds)
     title = f"{name}{' (wall)' if is_on_server else ''}: reload after one write, against"
-    target = 0.15 if size >= TARGETS_FROM else None
+    # memcode cannot have so many items: it reads only its latest signals, which make about a hundred here.
+    target = 0.15 if size >= TARGETS_FROM and name != "memcode-events" else None
     if release:
         yield Figure(f"{title} its load in 0.1.0", size, min(reloads), min(released_loads), target)
         yield Figure(f"{title} its load today", size, min(reloads), min(loads))

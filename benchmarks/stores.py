@@ -199,6 +199,19 @@ def _fill_facts(url, size):
     _copy_rows(url, "project_memory", rows)
 
 
+def _fill_own(url, size):
+    """With the rows of `own`."""
+    from ebbscope.app.api import MemoryStore
+
+    MemoryStore.create(url).close()
+    with tempfile.TemporaryDirectory() as scratch, closing(sqlite3.connect(own(scratch, size))) as database:
+        for table in ("ebbscope_items", "ebbscope_events"):
+            rows = database.execute(f"SELECT * FROM {table}")
+            _copy_rows(url, f"{table} ({', '.join(json.dumps(column[0]) for column in rows.description)})", rows)
+            Postgres.sql(url, f"SELECT setval(pg_get_serial_sequence('{table}', 'number'), {size})")
+
+
+own_on_postgres = functools.partial(_on_postgres, _fill_own)
 wayneblacktea_on_postgres = functools.partial(_on_postgres, _fill_wayneblacktea)
 facts_on_postgres = functools.partial(_on_postgres, _fill_facts)
 

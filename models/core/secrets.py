@@ -262,12 +262,17 @@ def is_telling_name(name: str) -> bool:
     return "authorization" in lowered or any(hint in lowered for hint in _patterns().hints)
 
 
+def is_secret_by_name(name: str, value: str) -> bool:
+    """Whether the name shows a secret in the value that would not be found without it."""
+    return is_telling_name(name) and bool(found := find_named(name, value)) and found != find(value)
+
+
 def note_named(name: str, value: str) -> str:
     """Notes that this value is a secret if its name says so, and returns it.
 
     From then on the active masking masks the value even where it is shown without its name.
     """
-    if is_telling_name(name) and (found := find_named(name, value)) and found != find(value):
+    if is_secret_by_name(name, value):
         active_masking().named_values[value.strip()] = name
     return value
 

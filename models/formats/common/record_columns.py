@@ -1,6 +1,7 @@
 """Turns records into columns. After a reload, only the records that were not there before are looked at."""
 
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -49,10 +50,11 @@ def _taken(first: Any, second: Any, rows: Ints) -> Any:
     """Those rows of two columns, one after the other. Words are numbered as `Categories.of` would."""
     if not isinstance(first, Categories):
         return np.concatenate([first, second])[rows]
-    merged = Categories.of((*first.labels, *second.labels))
-    codes = np.concatenate([first.codes, merged.codes[len(first.labels) :][second.codes]])[rows]
-    first_row = np.full(len(merged.labels), len(rows))
+    known = dict(zip(first.labels, count()))
+    second_codes = np.array([known.setdefault(word, len(known)) for word in second.labels], np.int32)
+    codes, labels = np.concatenate([first.codes, second_codes[second.codes]])[rows], tuple(known)
+    first_row = np.full(len(labels), len(rows))
     np.minimum.at(first_row, codes, np.arange(len(rows)))
     order = np.argsort(first_row)
     used = order[first_row[order] < len(rows)].tolist()
-    return Categories(np.argsort(order).astype(np.int32)[codes], tuple(merged.labels[code] for code in used))
+    return Categories(np.argsort(order).astype(np.int32)[codes], tuple(map(labels.__getitem__, used)))

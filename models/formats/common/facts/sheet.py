@@ -33,7 +33,7 @@ def fact_columns(facts: Sequence[Fact]) -> Columns:
         "updated": np.array([fact.time("updated_at") for fact in facts], np.int64),
         "sizes": np.array([size_of(fact.value) for fact in facts], np.float64),
         "projects": Categories.of(fact.project for fact in facts),
-        "may_be_secret": np.array([secrets.is_telling_name(fact.key) for fact in facts], np.bool_),
+        "is_secret": np.array([secrets.is_secret_by_name(fact.key, fact.value) for fact in facts], np.bool_),
     }
 
 
@@ -46,7 +46,7 @@ class FactSheet:
         self._unnamed = len(facts) - len(self.facts)
         columns = columns_of(self.facts)
         # Only its key may tell that a value is a password, and the value is also shown alone.
-        for fact in compress(self.facts, columns["may_be_secret"].tolist()):
+        for fact in compress(self.facts, columns["is_secret"].tolist()):
             secrets.note_named(fact.key, fact.value)
         self.keys: Ints = columns["keys"]
         self.deleted: Mask = columns["deleted"]
