@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import stores
@@ -85,17 +86,20 @@ def peak_megabytes(command, store, *flags) -> float:
 
 
 def memory_figures(folder, size) -> Iterator[Figure]:
-    tiny, text_megabytes = stores.wayneblacktea(folder, 100), size * stores.LONG_NOTE_BYTES / 2**20
-    commands = {"a preview": ("prune",), "an export": ("list", "--json"), "`check`": ("check",)}
-    for build, notes in (
-        (stores.long_notes, "long notes"),
-        (stores.long_logs, "long logs"),
-        (stores.long_atoms, "long atoms"),
+    preview, export, check = ("a preview", "prune"), ("an export", "list", "--json"), ("`check`", "check")
+    as_csv, of_all = ("an export as CSV", "list", "--csv"), ("a preview", "prune", "--query", "kind:memory")
+    on_tiny_store = cache(lambda command: peak_megabytes(command, stores.wayneblacktea(folder, 100)))
+    for build, notes, count, length, commands in (
+        (stores.long_notes, "long notes", size, stores.LONG_NOTE_BYTES, (preview, export, check)),
+        (stores.late_long_logs, "long logs after short notes", size, stores.LONG_NOTE_BYTES, (preview, export, check)),
+        (stores.long_atoms, "long atoms", size, stores.LONG_NOTE_BYTES, (preview, export, as_csv, check)),
+        (stores.shorter_logs, "logs of 15 KB", 3 * size, stores.SHORTER_LOG_BYTES, (check,)),
+        (stores.long_memories, "memento's long memories", size, stores.LONG_NOTE_BYTES, (of_all,)),
     ):
-        store = build(folder, size)
-        for name, (command, *flags) in commands.items():
-            added = peak_megabytes(command, store, *flags) - peak_megabytes(command, tiny, *flags)
-            yield Figure(f"Memory of {name} of {notes}, against their text", size, added, text_megabytes, 1, "MB")
+        for name, command, *flags in commands:
+            added = peak_megabytes(command, build(folder, count), *flags) - on_tiny_store(command)
+            title = f"Memory of {name} of {notes}, against their text"
+            yield Figure(title, count, added, count * length / 2**20, 1, "MB")
 
 
 def _figures(folder, size) -> Iterator[Figure]:

@@ -34,6 +34,8 @@ WORDS = ["tide", "cache", "index", "refund", "kayak", "harbour", "queue", "retry
 VECTOR = [place / 384 for place in range(384)]
 """Of the size that small local models give."""
 LONG_NOTE_BYTES = 49_000
+SHORTER_LOG_BYTES = 15_000
+"""Just short enough for a check to compare it word by word."""
 _WAYNEBLACKTEA_COLUMNS = (
     "source TEXT NOT NULL DEFAULT 'manual'",
     "learning_value INTEGER",
@@ -124,22 +126,28 @@ def wayneblacktea(path, size):
         database.executescript(f"{trigger}; {_WAYNEBLACKTEA_INDEXES} {_PARENT_INDEX}")
 
 
-def _long_items(path, size, table, words):
-    """Items of `LONG_NOTE_BYTES` that are all due. `words` gives those of one item."""
+def _long_items(path, size, table, words, length=LONG_NOTE_BYTES, short_ones=0):
+    """Items of that length that are all due, after some short ones. `words` gives those of one item."""
     Wayneblacktea(path).script("DROP TRIGGER knowledge_items_ai")  # nothing here reads the full-text index
     chance, created = random.Random(1), stamp(instants.now() - 400 * instants.DAY)
     with _bulk_connection(path) as database:
-        for number in range(size):
+        for number in range(short_ones + size):
             row = {"id": str(uuid.UUID(int=chance.getrandbits(128))), "created_at": created}
-            row["content"] = " ".join(words(chance))[:LONG_NOTE_BYTES]
+            own_length = 60 if number < short_ones else length
+            row["content"] = " ".join(words(chance, own_length))[:own_length]
             row |= {"title": f"Note {number}"} if table == "knowledge_items" else {}
             database.execute(
                 f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()]
             )
 
 
-def _common_words(chance):
-    return chance.choices(WORDS, k=LONG_NOTE_BYTES // 5)
+def _common_words(chance, length):
+    return chance.choices(WORDS, k=length // 5)
+
+
+def _log_words(chance, length):
+    """None of them repeats."""
+    return chance.randbytes(length // 2).hex(" ", 4).split()
 
 
 @_cached("data.db")
@@ -149,11 +157,24 @@ def long_notes(path, size):
 
 
 @_cached("data.db")
-def long_logs(path, size):
-    """No word of their bodies repeats."""
-    _long_items(
-        path, size, "knowledge_items", lambda chance: chance.randbytes(LONG_NOTE_BYTES // 2).hex(" ", 4).split()
-    )
+def late_long_logs(path, size):
+    """They follow twice as many short notes, so the pages have grown by the time that they begin."""
+    _long_items(path, size, "knowledge_items", _log_words, short_ones=2 * size)
+
+
+@_cached("data.db")
+def shorter_logs(path, size):
+    _long_items(path, size, "knowledge_items", _log_words, SHORTER_LOG_BYTES)
+
+
+@_cached("context.db")
+def long_memories(path, size):
+    """memento holds each text twice: in the memory's row, and in its search index."""
+    store, chance = Memento(path), random.Random(1)
+    with store.transaction():
+        for number in range(size):
+            content = " ".join(_common_words(chance, LONG_NOTE_BYTES))[:LONG_NOTE_BYTES]
+            store.memory(str(uuid.UUID(int=chance.getrandbits(128))), title=f"Note {number}", content=content)
 
 
 @_cached("data.db")

@@ -232,7 +232,7 @@ def worth_searching(texts: Sequence[str]) -> set[int]:
     table, whole = _patterns(), "\n".join(texts)
     by_first_sign = {**table.long_run_after, "\\": _ESCAPE}
     places = _places_with((pattern for sign, pattern in by_first_sign.items() if sign in whole), texts, whole)
-    lowered = whole.lower()
+    lowered = whole.lower() if whole.isascii() else "\n".join(map(str.lower, texts))  # most of which may be ASCII
     if len(lowered) != len(whole):  # İ becomes two characters
         texts = list(map(str.lower, texts))
     return places | _places_with((table.hints[hint] for hint in _possible_hints(lowered)), texts, lowered)

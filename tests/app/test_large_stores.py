@@ -22,7 +22,9 @@ from ebbscope.models.core.progress import Progress
 from ebbscope.models.findings.cell_secrets import in_rows, may_hold_secrets
 from support.driver import Driver
 from support.keys import noise, token
+from support.memento import Memento
 from support.processes import run
+from support.vector_stores import Qdrant
 from support.wayneblacktea import Wayneblacktea
 
 KEY = token()
@@ -186,3 +188,37 @@ def test_long_rows_that_a_plan_keeps_compressed_come_back_exactly(tmp_path, caps
     assert store.sql("SELECT * FROM memory_atoms") == []
     assert run(capsys, "undo", store.path).status == 0
     assert store.sql("SELECT * FROM memory_atoms ORDER BY id") == before
+
+
+LONG_TEXT = '日本 "text"\n' * 900
+
+
+def test_a_long_memory_of_mem0_comes_back_exactly(tmp_path, capsys):
+    store = Qdrant(tmp_path / "qdrant")
+    store.add(LONG_TEXT, note=LONG_TEXT.upper())
+    before = store.rows()
+    assert run(capsys, "prune", store.path, "--query", "text", "--apply").status == 0
+    assert store.rows() != before
+    assert run(capsys, "restore", store.path, "--query", "is:pruned", "--apply").status == 0
+    assert store.rows() == before
+
+
+def test_a_long_memory_of_memento_comes_back_with_its_search_index(tmp_path, capsys):
+    store = Memento(tmp_path / "context.db")
+    store.memory("a", content=LONG_TEXT, indexed=2)
+    store.sql("UPDATE nodes_fts SET content = 'An earlier wording' WHERE rowid = 1")
+    before = store.state()
+    assert run(capsys, "prune", store.path, "a", "--apply").status == 0
+    assert store.state() != before
+    assert run(capsys, "undo", store.path).status == 0
+    assert store.state() == before
+
+
+def test_a_page_of_long_texts_after_short_ones_is_limited_and_cut_up():
+    size = PageSize()
+    for _ in range(9):
+        size.adjust(["short"] * size.rows)
+    count = size.rows
+    size.adjust(["x" * 50_000] * count)
+    parts = [range(count)[part] for part in size.parts(count)]
+    assert count == 500 and max(map(len, parts)) == 40 and [row for part in parts for row in part] == list(range(500))

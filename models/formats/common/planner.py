@@ -10,7 +10,7 @@ import numpy as np
 
 from ebbscope.models.backends.base import PAGE_ROWS
 from ebbscope.models.core.arrays import NO_ROWS, Ints, Mask
-from ebbscope.models.core.compressed_list import CompressedList
+from ebbscope.models.core.compressed_list import LONG_TEXT, CompressedList
 from ebbscope.models.core.page_size import PageSize, in_batches, total_length
 from ebbscope.models.core.plan import CHOSEN, Change, Group, ListedChanges, ListingMaker, Plan, Skipped, in_listed_pages
 from ebbscope.models.core.progress import Progress
@@ -19,7 +19,6 @@ from ebbscope.models.core.snapshot import Snapshot
 from .interface import Item, Request
 
 LEFT_THE_STORE = Skipped("", "", "An item has left the store.")
-_LONG_ITEM = 4000
 
 
 class Skip(Exception):
@@ -57,7 +56,7 @@ def _values_of(item: Item) -> Iterable[object]:
 def compressed_if_long(items: Sequence[Item]) -> Sequence[Item]:
     """For a `PlannedPage.change` that needs the whole rows of a database, and so keeps them as long as the plan."""
     length = total_length(chain.from_iterable(map(_values_of, items)))
-    return CompressedList(items) if length > _LONG_ITEM * len(items) else items
+    return CompressedList(items) if length > LONG_TEXT * len(items) else items
 
 
 class Planner:

@@ -14,12 +14,13 @@ import numpy as np
 
 from ebbscope.models.backends.base import PAGE_ROWS, fingerprint
 from ebbscope.models.backends.files import FolderBackend
-from ebbscope.models.core.arrays import Categories, Ints, in_pages, made_unique
+from ebbscope.models.core.arrays import Categories, Ints, made_unique
 from ebbscope.models.core.cells import WholeRow
 from ebbscope.models.core.edits import Edit, edit_from_list, edit_to_list
 from ebbscope.models.core.errors import EbbscopeError, cannot
 from ebbscope.models.core.instants import NO_TIME
-from ebbscope.models.core.plan import CHOSEN, Change
+from ebbscope.models.core.page_size import PageSize
+from ebbscope.models.core.plan import CHOSEN, Change, LazyEdits
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.prompt_budget import Prompt
 from ebbscope.models.core.snapshot import Field, Snapshot, item_key
@@ -216,8 +217,11 @@ class RecordReader(Store):
         return [self.content(record).removeprefix(record.text) for record in records]
 
     def _pages(self, snapshot: Snapshot, text_of: Callable[[Record], str]) -> Pages:
-        for rows in in_pages(np.arange(len(snapshot)), PAGE_ROWS):
-            yield rows, list(map(text_of, snapshot.stored[rows[0] : rows[-1] + 1]))
+        size = PageSize(PAGE_ROWS)
+        for rows in size.pages(np.arange(len(snapshot))):
+            texts = list(map(text_of, snapshot.stored[rows[0] : rows[-1] + 1]))
+            size.adjust(texts)
+            yield from ((rows[part], texts[part]) for part in size.parts(len(rows)))
 
     def texts(self, snapshot: Snapshot) -> Pages:
         return self._pages(snapshot, self.search_text)
@@ -298,13 +302,16 @@ class DeleteRecords(_TrashPlanner):
         return {}
 
     def plan_item(self, item: Item) -> Change:
-        record, edits = item.data, self.removal(item.data)
-        saved = {name: getattr(record, name) for name in _SAVED} | {"fields": dict(record.fields)}
-        copy = {"record": saved, "edits": list(map(edit_to_list, edits))} | self.saved_with(record)
-        saving = self._trash.save(_trash_key(item), copy, self.request.at)
-        return item.change(
-            self.reason(self.why_due), {"status": record.status}, {"status": "deleted"}, [*edits, saving]
-        )
+        record, trash, at = item.data, self._trash, self.request.at
+        edits, more = self.removal(record), self.saved_with(record)
+
+        def with_copy() -> list[Edit]:
+            saved = {name: getattr(record, name) for name in _SAVED} | {"fields": dict(record.fields)}
+            copy = {"record": saved, "edits": list(map(edit_to_list, edits))} | more
+            return [*edits, trash.save(_trash_key(item), copy, at)]
+
+        reason = self.reason(self.why_due)
+        return item.change(reason, {"status": record.status}, {"status": "deleted"}, LazyEdits(with_copy))
 
 
 class RestoreRecords(_TrashPlanner):

@@ -4,6 +4,9 @@ import random
 
 import pytest
 
+from ebbscope.app.services.fixes import check_runner_of
+from ebbscope.models.core.progress import Progress
+from ebbscope.models.findings import corpus
 from ebbscope.models.findings.words import MAX_CHARACTERS, LengthLimits, Vocabulary
 from support.keys import token
 
@@ -50,3 +53,39 @@ def test_the_words_of_a_long_text_are_not_kept():
     vocabulary = Vocabulary(LengthLimits())
     assert vocabulary.encode(log(1)) != vocabulary.encode(log(2))
     assert len(vocabulary.words) == 3 and not vocabulary
+
+
+def letters(seed):
+    return log(seed).translate(str.maketrans("0123456789", "ghijklmnop"))
+
+
+@pytest.mark.parametrize(
+    ("filler", "length", "limits", "finds_typo"),
+    [
+        (log, 9, "", True),
+        (log, 3000, "16,000 characters, and logs of more than 500,", True),
+        (letters, 3000, "2,000 characters, and logs of more than 500,", True),
+        (letters, 1900, "500 characters were", False),
+    ],
+)
+def test_too_many_different_words_make_more_texts_count_as_a_whole(
+    notes, check, monkeypatch, filler, length, limits, finds_typo
+):
+    monkeypatch.setattr(corpus, "_MAX_NEW_WORDS", 700)
+    prose = "Keep the harbour map beside the voucher queue when a refund waits. " * 10
+    first = notes.knowledge("A copy", content=filler(0)[:length], age=2)
+    for seed in range(1, 6):
+        notes.knowledge(letters(seed)[:8], content=filler(seed)[:length])
+    last = notes.knowledge("A copy", content=filler(0)[:length].replace(" ", "  ", 1), age=1)
+    typos = [notes.knowledge("Prose", content=prose + word) for word in ("schedule", "schedlue")]
+    checker = check(notes)
+    assert list(map(set, checker.found("duplicate"))) == [{first, last}]
+    assert list(map(set, checker.found("possible-duplicate"))) == ([set(typos)] if finds_typo else [])
+    warnings = check_runner_of(checker.session).run(checker.checked, checker.at, Progress()).warnings
+    assert [limits in warning for warning in warnings] == ([True] if limits else [])
+
+
+def test_texts_are_compared_across_chunks(notes, check, monkeypatch):
+    monkeypatch.setattr(corpus, "_WORDS_IN_A_CHUNK", 3)
+    ids = [notes.knowledge(text) for text in ("Always squash commits", "Tea", "Milk", "Never squash commits")]
+    assert list(map(set, check(notes).found("conflict"))) == [{ids[0], ids[3]}]

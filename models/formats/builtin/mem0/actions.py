@@ -1,12 +1,14 @@
 """Prunes, restores and edits mem0's memories. Each action writes only rows of `points`."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ebbscope.models.core.compressed_list import compressed_beside
 from ebbscope.models.core.edits import Edit, Row, RowEdit
 from ebbscope.models.core.errors import EbbscopeError
-from ebbscope.models.core.plan import CHOSEN, Change, Plan
+from ebbscope.models.core.plan import CHOSEN, Change, LazyEdits, Plan
 from ebbscope.models.formats.common.edit_action import ItemEditor, what_changes
 from ebbscope.models.formats.common.interface import Item
 from ebbscope.models.formats.common.planner import Planner, Skip
@@ -47,10 +49,12 @@ class Prune(_PointPlanner, DeleteRecords):
         """An expired memory counts as pruned, but is still there to be deleted."""
         return super().skip_reason(item) if item.is_copy else ""
 
-    def removal(self, record: Record) -> list[Edit]:
+    def removal(self, record: Record) -> Sequence[Edit]:
         """An outdated row of the same memory goes too, or it would count again."""
-        collection = record.fields["collection"]
-        return [RowEdit(POINTS, collection, {"id": key}, {"point": cell}, None) for key, cell in self.cells(record)]
+        collection, cells = record.fields["collection"], compressed_beside(record.text, self.cells(record))
+        return LazyEdits(
+            lambda: [RowEdit(POINTS, collection, {"id": key}, {"point": cell}, None) for key, cell in cells()]
+        )
 
 
 class Restore(_PointPlanner, RestoreRecords):

@@ -22,9 +22,11 @@ from ebbscope.models.formats.common.tables import DATABASE
 from .decay import confidences_of
 from .graph import ends_of, links_saved_with
 from .planner import MementoPlanner
-from .properties import Memory
+from .properties import Memory, read_object
 from .schema import ENDS, INDEX, LOW, MEMORY, RELATIONSHIP
 
+_SAME: Any = Ellipsis
+"""Stands for the memory's own content. No cell has this value."""
 _FADED = Group("Prune faded relationships, by deleting", deletes=True)
 _DANGLING = Group("Prune relationships whose memory is missing, by deleting", deletes=True)
 _CHOSEN_LINKS = Group("Prune relationships, by deleting", deletes=True)
@@ -39,6 +41,18 @@ def _link_deletion(copy: Any) -> RowEdit:
     row = copy["row"]
     needs = _needs(ends_of([row]) - set(copy["dangling"]))
     return RowEdit(DATABASE, RELATIONSHIP.name, {"id": row["id"]}, row, None, needs=needs)
+
+
+def _without_repeats(entries: list[Row], memory: Item) -> list[Row]:
+    """The search index repeats a memory's text, which a plan need not hold twice."""
+    content = read_object(memory.data["properties"]).get("content")
+    is_text = isinstance(content, str)
+    return [entry | {"content": _SAME} if is_text and entry.get("content") == content else entry for entry in entries]
+
+
+def _with_repeats(entries: list[Row], memory: Item) -> list[Row]:
+    content = read_object(memory.data["properties"]).get("content")
+    return [entry | {"content": content} if entry.get("content") is _SAME else entry for entry in entries]
 
 
 class _PruneOrRestore(MementoPlanner):
@@ -134,8 +148,9 @@ class Prune(_PruneOrRestore):
         ids = [item.id for item in items]
         entries = self.graph.index_rows(ids, self._index_rowids if self.memory_ids else None)
         self.memory_ids.update(ids)
+        index: Sequence[list[Row]] = [_without_repeats(entries[item.id], item) for item in items]
         links, items = self.graph.links(ids), compressed_if_long(items)
-        index = CompressedList(map(entries.get, ids)) if isinstance(items, CompressedList) else [*map(entries.get, ids)]
+        index = CompressedList(index) if isinstance(items, CompressedList) else index
         neighbours = self.graph.memories(ends_of(link for found in links.values() for link in found))
         missing = {memory_id for memory_id, memory in neighbours.items() if not memory.traits.exists}
 
@@ -148,7 +163,7 @@ class Prune(_PruneOrRestore):
             copy = {
                 "row": self._whole_row(item),
                 "links": live + earlier,
-                "index": index[place],
+                "index": _with_repeats(index[place], item),
                 "dangling": dangling,
             }
             reason: str = CHOSEN
