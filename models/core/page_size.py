@@ -9,7 +9,7 @@ from .arrays import Ints
 T = TypeVar("T")
 Rows = TypeVar("Rows", Ints, list[Any])
 PAGE_CHARACTERS = 2_000_000
-USUAL_MAX_ROWS = 500
+_MAX_ROWS = 500
 """Long texts may follow short ones without warning, so this limits the size of the first page of them."""
 _FIRST_ROWS = 50
 _MAX_GROWTH = 4
@@ -23,7 +23,7 @@ def total_length(values: Iterable[object]) -> int:
 class PageSize:
     """How many rows to read next. It starts small, and follows the length of the texts in the page before."""
 
-    def __init__(self, max_rows: int = USUAL_MAX_ROWS) -> None:
+    def __init__(self, max_rows: int = _MAX_ROWS) -> None:
         self._max_rows = max_rows
         self.rows = min(_FIRST_ROWS, max_rows)
 

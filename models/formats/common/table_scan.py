@@ -45,7 +45,11 @@ class TableScan:
     """The table's rows in the snapshot that come after the last page."""
     keys_of: Callable[[Sequence[Value], Sequence[Value]], Ints]
     """Gives the entries in `Snapshot.keys` for some ids and their values of `Source.key`."""
-    size: PageSize
+    in_large_pages: bool
+    """They are a little quicker, but take much memory where long texts follow short ones."""
+
+    def __post_init__(self) -> None:
+        self._size = PageSize(PAGE_ROWS) if self.in_large_pages else PageSize()
 
     @property
     def _from_where(self) -> str:
@@ -81,13 +85,13 @@ class TableScan:
         is_missing, start = np.zeros(len(self.snapshot), np.bool_), 0
         is_missing[self.rows_left.start : self.rows_left.stop] = True
         while start < block_count:
-            end = start + max(block_count * self.size.rows // len(self.rows_left), 1)
+            end = start + max(block_count * self._size.rows // len(self.rows_left), 1)
             joined = self._joined(lines, f"{self._from_where} AND ctid >= '({start},0)' AND ctid < '({end},0)'", ())
             if joined and (rows := self.snapshot.rows_of(joined[0])).min() >= 0 and is_missing[rows].all():
                 is_missing[rows] = False
                 yield rows, joined[1]
             start = end
-        for rows in self.size.pages(np.flatnonzero(is_missing)):
+        for rows in self._size.pages(np.flatnonzero(is_missing)):
             rest = f"{self._from_where} AND {self.source.key} IN ({','.join('?' * len(rows))})"
             if page := self._row_by_row(rest, self._keys_at(rows)):
                 yield page.rows, page.values
@@ -98,12 +102,12 @@ class TableScan:
         return np.arange(start, end) if np.array_equal(keys, self.snapshot.keys[start:end]) else None
 
     def _row_by_row(self, rest: str, parameters: Sequence[Value]) -> _Page | None:
-        source, limit = self.source, self.size.rows
+        source, limit = self.source, self._size.rows
         selected = ", ".join([f"{source.key} AS _key", quoted(self.id_column), *source.columns])
         if not (found := self.database.rows(f"SELECT {selected} {rest} ORDER BY 1 LIMIT {limit}", parameters)):
             return None
         locators, ids, *columns = columns_of(found)
-        self.size.adjust(chain(*columns))
+        self._size.adjust(chain(*columns))
         values, keys = (
             columns[0] if len(columns) == 1 else list(zip(*columns, strict=True)),
             self.keys_of(ids, locators),
@@ -120,7 +124,7 @@ class TableScan:
 
     def _next_joined(self, lines: Sequence[str], rest: str, after: Sequence[Value]) -> _Page | None:
         """None if the next rows cannot be joined, or are not those of the snapshot."""
-        (last_key,) = self._keys_at(np.array([self.rows_left[: self.size.rows][-1]]))
+        (last_key,) = self._keys_at(np.array([self.rows_left[: self._size.rows][-1]]))
         joined = self._joined(lines, f"{rest} AND {self.source.key} <= ?", [*after, last_key])
         rows = self._next_rows(joined[0]) if joined else None
         return _Page(rows, joined[1], last_key) if joined and rows is not None else None
@@ -142,5 +146,5 @@ class TableScan:
         ids = joined_ids.split(SEPARATOR)
         if {len(ids), *map(count_values, columns)} != {count}:
             return None
-        self.size.adjust(columns)
+        self._size.adjust(columns)
         return self.keys_of(ids, ()), JoinedTexts(columns, len(ids))

@@ -147,7 +147,7 @@ class TableReader(TableLoader):
         sql: str,
         of_copy: Callable[[Row], Any],
         read: Callable[[TableScan], Pages] = TableScan.pages,
-        max_rows: int = USUAL_MAX_ROWS,
+        in_large_pages: bool = False,
     ) -> Pages:
         """Yields the value of an SQL expression for each item of a table. `of_copy` computes it for a saved copy.
 
@@ -159,8 +159,8 @@ class TableReader(TableLoader):
             first = int(of_kind.argmax()) if len(snapshot) else 0
             rows = range(first, first + np.count_nonzero(of_kind[: stored.first_copy]))
             source, keys_of = Source(table.name, key, (sql,), "", table.where), partial(row_keys, table)
-            size = PageSize(max_rows)
-            yield from read(TableScan(self.database, self.on_server, source, table.id, snapshot, rows, keys_of, size))
+            scan = TableScan(self.database, self.on_server, source, table.id, snapshot, rows, keys_of, in_large_pages)
+            yield from read(scan)
         if len(places := np.flatnonzero(of_kind[stored.first_copy :])):
             yield places + stored.first_copy, [of_copy(stored.copies[place]) for place in places.tolist()]
 
@@ -169,7 +169,7 @@ class TableReader(TableLoader):
         snapshot: Snapshot,
         wanted: Callable[[Table], Sequence[str]],
         in_order: bool = True,
-        max_rows: int = PAGE_ROWS,
+        in_large_pages: bool = True,
     ) -> Pages:
         """Those of the wanted columns that each table has, one to a line."""
         line_break = " || chr(10) || " if self.on_server else " || char(10) || "
@@ -177,7 +177,9 @@ class TableReader(TableLoader):
             if names := [name for name in wanted(table) if name in known]:
                 lines = list(map(text_sql, names))
                 read = partial(TableScan.pages if in_order else TableScan.pages_in_any_order, lines=lines)
-                yield from self.scan(snapshot, table, line_break.join(lines), partial(_lines_of, names), read, max_rows)
+                yield from self.scan(
+                    snapshot, table, line_break.join(lines), partial(_lines_of, names), read, in_large_pages
+                )
 
     def texts(self, snapshot: Snapshot) -> Pages:
         return self._joined_texts(
@@ -185,7 +187,7 @@ class TableReader(TableLoader):
         )
 
     def contents(self, snapshot: Snapshot) -> Pages:
-        return self._joined_texts(snapshot, lambda table: (table.title, *table.body), max_rows=USUAL_MAX_ROWS)
+        return self._joined_texts(snapshot, lambda table: (table.title, *table.body), in_large_pages=False)
 
     def tags(self, snapshot: Snapshot) -> Pages:
         for rows, texts in self._joined_texts(snapshot, lambda table: (table.tags,)):
