@@ -1,9 +1,12 @@
+import itertools
 import math
 
 import pytest
 
-from ebbscope.models.core.errors import Conflict
+from ebbscope.models.core.errors import Conflict, EbbscopeError
+from ebbscope.models.core.progress import Progress
 from ebbscope.models.formats.common import row_cache, table_loader, table_scan
+from ebbscope.models.formats.common.row_cache import RowCache
 from support.on_postgres import ServerWayneblacktea
 from support.times import DAY
 
@@ -74,3 +77,56 @@ def test_pages_search_prefixes_and_tags(store, drive, monkeypatch):
     assert sorted(driver.items()) == sorted(ids)
     assert driver.search("OPS 4") == [ids[4]]
     assert driver.detail(ids[4][:12]).facts["tags"] == 'ops, say "4", twice'
+
+
+def _as_the_window_reads(driver):
+    driver.session.checks_quickly = True
+    snapshot = driver.snapshot()
+    rows, tags = driver.session.store.tag_arrays(snapshot, Progress())
+    return repr((driver.listed(), snapshot.problems, rows.tolist(), [tags[place] for place in range(len(rows))]))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "ALTER id TYPE text",
+        "ALTER id TYPE varchar(40) COLLATE \"und-x-icu\" USING translate(id::text, 'abc', 'Ä_B')",
+        "ALTER importance TYPE real, ALTER base_lambda TYPE real, ALTER recall_count TYPE smallint",
+        "ALTER importance TYPE numeric, ALTER workspace_id TYPE char(40)",
+        "ALTER created_at TYPE timestamp, ALTER last_recalled_at TYPE text",
+        "ALTER tags DROP DEFAULT, ALTER tags TYPE jsonb USING to_jsonb(tags)",
+    ],
+)
+def test_joined_columns_of_other_types_give_what_single_rows_do(store, drive, monkeypatch, change):
+    monkeypatch.setattr(row_cache, "PAGE_ROWS", 2)
+    for age in range(16):
+        store.knowledge(age=age * 10.1, importance=1 / (age + 1), tags=[f"é {age}"], last_recalled_at=store.ago(age))
+    store.sql(f"ALTER TABLE knowledge_items {change}")
+    joined = _as_the_window_reads(drive(store))
+    monkeypatch.setattr(RowCache, "columns", _columns_from_rows)
+    assert joined == _as_the_window_reads(drive(store))
+    assert len(drive(store).snapshot()) == 16
+
+
+def _columns_from_rows(cache, source, span):
+    rows = cache.rows(source, span)
+    return [[row[place] for row in rows] for place in range(len(source.columns) + 1)]
+
+
+def test_a_server_that_stops_during_the_load_is_reported_and_then_read_whole(store, drive, postgres, monkeypatch):
+    monkeypatch.setattr(row_cache, "PAGE_ROWS", 2)
+    ids = [store.knowledge() for _ in range(40)]
+    driver, columns, pages = drive(store), RowCache.columns, itertools.count()
+
+    def stop_and_read(*page):
+        if next(pages) == 4:
+            postgres.stop()
+        return columns(*page)
+
+    monkeypatch.setattr(RowCache, "columns", stop_and_read)
+    try:
+        with pytest.raises(EbbscopeError, match=str(postgres.port)):
+            _as_the_window_reads(driver)
+    finally:
+        postgres.start()
+    assert sorted(driver.items()) == sorted(ids)
