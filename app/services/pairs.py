@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ebbscope.models.core.arrays import Ints
+from ebbscope.models.core.ids import Name
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.secrets import cut
 from ebbscope.models.core.snapshot import Snapshot
@@ -14,7 +15,7 @@ from ebbscope.models.findings.context import rows_in
 from ebbscope.models.findings.dismissals import Entry
 from ebbscope.models.findings.other_fields import OtherFields, other_fields_of, read_whole
 from ebbscope.models.findings.results import CheckResults
-from ebbscope.models.formats.common.item_marks import Name, labelled
+from ebbscope.models.formats.common.item_marks import labelled
 from ebbscope.models.formats.common.store import Store
 
 from .fix_guards import current_rows

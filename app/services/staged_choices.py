@@ -8,11 +8,12 @@ import numpy as np
 
 from ebbscope.models.core import ids
 from ebbscope.models.core.arrays import Ints
+from ebbscope.models.core.ids import Name
 from ebbscope.models.core.plan import Intent, Plan
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.formats.common.interface import Action
-from ebbscope.models.formats.common.item_marks import ItemStamp, Name, labelled
+from ebbscope.models.formats.common.item_marks import ItemStamp, labelled
 from ebbscope.models.local_data.own_file import OwnFile
 
 from .history_folders import REVIEW_FILE

@@ -18,13 +18,14 @@ from ebbscope.models.changes.steps import Step
 from ebbscope.models.core import ids, instants
 from ebbscope.models.core.arrays import NO_ROWS, Ints
 from ebbscope.models.core.errors import EbbscopeError
+from ebbscope.models.core.ids import Name
 from ebbscope.models.core.plan import Change
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.core.wording import one_line
 from ebbscope.models.detection.item_sample import SAMPLE_SIZE, Comparison, SampledItem, compare, take_sample
 from ebbscope.models.detection.open_store import OpenedStore
 from ebbscope.models.detection.place import Place, is_still_there
-from ebbscope.models.formats.common.item_marks import Name, labelled
+from ebbscope.models.formats.common.item_marks import labelled
 
 from .history_folders import HistoryFolder, Identity, other_histories
 

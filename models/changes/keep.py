@@ -7,11 +7,12 @@ import numpy as np
 
 from ebbscope.models.core import instants
 from ebbscope.models.core.errors import EbbscopeError
+from ebbscope.models.core.ids import Name
 from ebbscope.models.core.plan import CHOSEN, Change, Group, Plan, Skipped
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.core.wording import deadline, utc_date
 from ebbscope.models.formats.common.interface import Action, Option, Request
-from ebbscope.models.formats.common.item_marks import ItemStamp, Name
+from ebbscope.models.formats.common.item_marks import ItemStamp
 from ebbscope.models.formats.common.store import Store
 from ebbscope.models.local_data.marks import Mark, Marks
 

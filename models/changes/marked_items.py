@@ -7,10 +7,10 @@ import numpy as np
 from ebbscope.models.core import ids
 from ebbscope.models.core.arrays import Ints
 from ebbscope.models.core.edits import RowEdit
+from ebbscope.models.core.ids import Name
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.formats.common.item_marks import (
     ItemStamp,
-    Name,
     item_mark_edit,
     labelled,
     marked_items,

@@ -7,12 +7,13 @@ import numpy as np
 
 from ebbscope.models.backends.base import PAGE_ROWS
 from ebbscope.models.core.arrays import Ints, in_pages
+from ebbscope.models.core.ids import Name
 from ebbscope.models.core.plan import Change, Group, Plan, Skipped
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.core.wording import counted
 from ebbscope.models.formats.common.interface import Action, Label, PinEdits, Request
-from ebbscope.models.formats.common.item_marks import PIN_MARK, ItemStamp, Name
+from ebbscope.models.formats.common.item_marks import PIN_MARK, ItemStamp
 from ebbscope.models.formats.common.store import Store
 from ebbscope.models.local_data.marks import Mark, Marks
 

@@ -6,6 +6,9 @@ from itertools import combinations, islice, pairwise
 
 from .edits import Value
 
+Name = tuple[str, str]
+"""An item's kind and id."""
+
 MIN_PREFIX_LENGTH = 4
 COPY_SEPARATOR = "~"
 """A saved copy whose id has been reused is listed under that id, this separator and a number, such as 3~1."""

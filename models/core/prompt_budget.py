@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from .arrays import Categories, Ints, Mask
+from .ids import Name
 from .wording import listed
 
 Load = Literal["loaded", "cut", "hidden", "on demand", "off"]
@@ -17,8 +18,6 @@ Load = Literal["loaded", "cut", "hidden", "on demand", "off"]
 the agent needs it, or is left out for another reason, such as a setting."""
 LOAD_RANKS: Mapping[Load, int] = {"off": 1, "hidden": 2, "cut": 3, "on demand": 4, "loaded": 5}
 """The higher, the more surely the agent gets the item."""
-Name = tuple[str, str]
-"""An item's kind and id."""
 
 IN_PROMPT = "in_prompt"
 NEXT_PROMPT = "next_prompt"

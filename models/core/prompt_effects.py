@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from .ids import Name
 from .plan import Effect, Plan
-from .prompt_budget import Name, Prompt, PromptEntry
+from .prompt_budget import Prompt, PromptEntry
 from .wording import counted, listed
 
 ENTERS, LEAVES = "Enters the prompt", "Leaves the prompt"

@@ -11,9 +11,10 @@ from ebbscope.models.core import ids
 from ebbscope.models.core.arrays import Ints
 from ebbscope.models.core.edits import dump_exactly
 from ebbscope.models.core.finding import Finding
+from ebbscope.models.core.ids import Name
 from ebbscope.models.core.plan import Change, Group, Plan
 from ebbscope.models.core.snapshot import Snapshot
-from ebbscope.models.formats.common.item_marks import ItemStamp, Name, labelled, may_be_same_item
+from ebbscope.models.formats.common.item_marks import ItemStamp, labelled, may_be_same_item
 from ebbscope.models.formats.common.store import Store
 from ebbscope.models.local_data.marks import Mark, Marks, mark_edit
 

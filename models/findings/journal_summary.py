@@ -10,10 +10,11 @@ from ebbscope.models.core import secrets
 from ebbscope.models.core.cells import WholeRow, blob_text
 from ebbscope.models.core.coded_text import Code, code_of
 from ebbscope.models.core.edits import MARKS_TARGET, RowEdit, load_exactly
+from ebbscope.models.core.ids import Name
 from ebbscope.models.core.plan import Change, Shown
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.snapshot import Snapshot
-from ebbscope.models.formats.common.item_marks import Name, labelled
+from ebbscope.models.formats.common.item_marks import labelled
 from ebbscope.models.formats.common.store import Store
 from ebbscope.models.local_data.data_folder import JOURNAL_FILE, StoreDataFolder
 from ebbscope.models.local_data.marks import Marks

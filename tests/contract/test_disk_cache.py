@@ -351,3 +351,11 @@ def test_a_write_during_the_load_is_never_missing_from_the_next_window(team, wat
     first.snapshot()
     first.session.save_disk_cache()
     assert all_of(watch(team)) == in_full(team)
+
+
+def test_the_saved_rows_have_their_marks(team, watch, capsys):
+    watch(team)
+    assert run(capsys, "keep", team.path, team.ids[3], "--apply").status == 0
+    team.knowledge()
+    app = watch(team)
+    assert app.early[0].protected(team.now).nonzero()[0].tolist() == [3]

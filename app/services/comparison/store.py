@@ -12,10 +12,11 @@ from ebbscope.models.core.cells import WholeRow
 from ebbscope.models.core.detail import Detail, Line, Section
 from ebbscope.models.core.errors import Cancelled, EbbscopeError
 from ebbscope.models.core.finding import Finding
+from ebbscope.models.core.ids import Name
 from ebbscope.models.core.instants import NO_TIME
 from ebbscope.models.core.plan import Intent, Plan, Skipped
 from ebbscope.models.core.progress import Progress
-from ebbscope.models.core.prompt_budget import IN_PROMPT, Name, Prompt, who_loads
+from ebbscope.models.core.prompt_budget import IN_PROMPT, Prompt, who_loads
 from ebbscope.models.core.prompt_effects import PromptsWithTexts
 from ebbscope.models.core.snapshot import Snapshot, StateAtTime
 from ebbscope.models.core.spread_plans import parts_of, seen_from, spread

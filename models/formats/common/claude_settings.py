@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ebbscope.models.core.json_values import json_value, value_at
+
 from .places import demo_home, expanded, path_from, settings_text
-from .transcripts import json_value, value_at
 
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 """Its own instruction files in a project's folder."""

@@ -15,10 +15,11 @@ from ebbscope.models.core.conversation import TranscriptEntry, Turn
 from ebbscope.models.core.edits import as_text
 from ebbscope.models.core.errors import EbbscopeError, cannot
 from ebbscope.models.core.instants import NO_TIME
+from ebbscope.models.core.json_values import json_object_or_empty
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.secrets import cut
 
-from .transcripts import MAX_LINE_BYTES, json_object_or_empty
+from .transcripts import MAX_LINE_BYTES
 
 TurnsOf = Callable[[dict[str, Any]], Iterable[Turn]]
 MAX_RAW_LENGTH = 5000

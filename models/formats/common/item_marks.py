@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ebbscope.models.core.arrays import Ints
 from ebbscope.models.core.edits import RowEdit, dump_exactly, load_exactly
+from ebbscope.models.core.ids import Name
 from ebbscope.models.core.instants import DAY, NO_TIME
 from ebbscope.models.core.page_size import PageSize
 from ebbscope.models.core.snapshot import Snapshot
@@ -15,9 +16,6 @@ from .interface import Label
 from .store import Store
 
 PIN_MARK = "pin"
-
-Name = tuple[str, str]
-"""An item's kind and id."""
 
 
 def marked_items(marks: Marks, mark: str) -> dict[Name, Mark]:

@@ -11,9 +11,9 @@ from typing import Any
 
 from ebbscope.models.backends.git import repository_root
 from ebbscope.models.backends.sqlite import SqliteBackend
+from ebbscope.models.core.json_values import text_at
 
 from .interface import Location
-from .transcripts import text_at
 
 DEMO_MARKER = ".ebbscope-demo"
 """In each demo store's folder. It lists what the demo wrote there, which is all that a later demo removes."""

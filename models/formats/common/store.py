@@ -14,9 +14,9 @@ from ebbscope.models.core.detail import Detail
 from ebbscope.models.core.edits import MARKS_TARGET, RowEdit
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.finding import Finding
+from ebbscope.models.core.ids import Name
 from ebbscope.models.core.plan import Change, Plan
 from ebbscope.models.core.progress import Progress
-from ebbscope.models.core.prompt_budget import Name
 from ebbscope.models.core.prompt_effects import PromptsWithTexts
 from ebbscope.models.core.snapshot import Curve, Snapshot, StateAtTime
 from ebbscope.models.core.tags import Tags

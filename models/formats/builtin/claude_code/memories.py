@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from ebbscope.models.core.json_values import text_at
 from ebbscope.models.formats.common.text_files.disk import Disk, TextFile
 from ebbscope.models.formats.common.text_files.markdown import Entry
 from ebbscope.models.formats.common.text_files.reader import BARE_RETURNS, FileEntry, Reading
-from ebbscope.models.formats.common.transcripts import text_at
 
 from .memory_folder import INDEX, MemoryFolder
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path, PurePath, PureWindowsPath
 
 from ebbscope.models.backends.git import repository_root
+from ebbscope.models.core.json_values import text_at
 from ebbscope.models.formats.common.places import demo_home, is_folder, paths_in, real, settings_text
-from ebbscope.models.formats.common.transcripts import read_transcript, text_at
+from ebbscope.models.formats.common.transcripts import read_transcript
 
 MAX_NAME_LENGTH = 200
 """A longer name is cut there, and gets a hash that the manual does not describe."""
@@ -57,7 +58,7 @@ def working_folder(sessions: Path) -> PurePath | None:
     """Where the sessions in that folder started, from a transcript's first lines. It may be another system's path."""
     for transcript in [path for path in paths_in(sessions) if path.suffix == ".jsonl"][:_TRANSCRIPTS_TRIED]:
         for line in read_transcript(transcript, ["cwd"], _FIRST_LINES):
-            if (text := text_at(line.value, "cwd")) and "\0" not in text:
+            if (text := text_at(line, "cwd")) and "\0" not in text:
                 is_foreign = not Path(text).is_absolute()
                 return PureWindowsPath(text) if is_foreign else Path(text)
     return None

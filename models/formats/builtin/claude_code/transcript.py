@@ -8,15 +8,10 @@ from typing import Any, Literal, NamedTuple
 from ebbscope.models.backends.base import Fingerprint, fingerprint
 from ebbscope.models.backends.files import lines_of
 from ebbscope.models.core.instants import rfc3339_instant
+from ebbscope.models.core.json_values import json_object_or_empty, text_at, value_at
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.secrets import cut
-from ebbscope.models.formats.common.transcripts import (
-    MAX_LINE_BYTES,
-    json_object_or_empty,
-    json_spellings,
-    text_at,
-    value_at,
-)
+from ebbscope.models.formats.common.transcripts import MAX_LINE_BYTES, json_spellings
 
 from .memory_folder import INDEX
 

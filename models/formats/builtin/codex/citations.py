@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ebbscope.models.backends.base import fingerprint
 from ebbscope.models.backends.sqlite import SqliteBackend
 from ebbscope.models.core.instants import NO_TIME, SECOND, rfc3339_instant
-from ebbscope.models.formats.common.transcripts import read_transcript, text_at
+from ebbscope.models.core.json_values import text_at
+from ebbscope.models.formats.common.transcripts import read_transcript
 
 from .contents import THREAD_ID
 from .databases import Memory, Thread, read_threads
@@ -45,7 +46,7 @@ def transcript_of(home: Path, thread: Thread) -> Path | None:
 
 
 def _citations_in(path: Path, thread: Thread) -> Iterator[Citation]:
-    for _, line in read_transcript(path, [OPENING_TAG]):
+    for line in read_transcript(path, [OPENING_TAG]):
         if line.get("type") == "response_item" and text_at(line, "payload", "role") == "assistant":
             reply, _, block = text_at(line, "payload", "content").partition(OPENING_TAG)
             cited = frozenset(THREAD_ID.findall(" ".join(_CITED_IDS.findall(block))))

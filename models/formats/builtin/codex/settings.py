@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ebbscope.models.formats.common.transcripts import value_at
+from ebbscope.models.core.json_values import value_at
 
 CONFIG_FILE = "config.toml"
 UNUSED_DAYS_RANGE = (0, 365)

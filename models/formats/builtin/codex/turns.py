@@ -5,8 +5,8 @@ from typing import Any
 
 from ebbscope.models.core.conversation import Turn
 from ebbscope.models.core.instants import rfc3339_instant
+from ebbscope.models.core.json_values import text_at, value_at
 from ebbscope.models.core.readable_json import readable
-from ebbscope.models.formats.common.transcripts import text_at, value_at
 
 from .citations import OPENING_TAG
 

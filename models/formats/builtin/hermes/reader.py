@@ -12,6 +12,7 @@ from ebbscope.models.backends.agent_locks import system_lock
 from ebbscope.models.backends.sqlite import SqliteBackend
 from ebbscope.models.core.errors import Cancelled, EbbscopeError
 from ebbscope.models.core.instants import NO_TIME
+from ebbscope.models.core.json_values import value_at
 from ebbscope.models.core.prompt_budget import Prompt, PromptEntry, PromptFile, Size
 from ebbscope.models.core.snapshot import Snapshot
 from ebbscope.models.formats.common.age_estimate import AgeEstimate
@@ -19,7 +20,6 @@ from ebbscope.models.formats.common.records import Extra
 from ebbscope.models.formats.common.store import Problem
 from ebbscope.models.formats.common.text_files.disk import Disk
 from ebbscope.models.formats.common.text_files.reader import FileEntry, Found, Reading, TextFileReader
-from ebbscope.models.formats.common.transcripts import value_at
 from ebbscope.models.local_data.marks import Marks
 
 from . import actions

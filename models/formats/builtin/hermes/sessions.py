@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from ebbscope.models.backends.sqlite import SqliteBackend
 from ebbscope.models.core.edits import as_text
 from ebbscope.models.core.instants import from_seconds
+from ebbscope.models.core.json_values import json_object_or_empty, json_value, text_at, value_at
 from ebbscope.models.core.progress import Progress
-from ebbscope.models.formats.common.transcripts import json_object_or_empty, json_value, text_at, value_at
 
 from .memory_file import NOTES, with_line_feeds
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from ebbscope.models.backends.base import fingerprint
 from ebbscope.models.backends.git import repository_root
+from ebbscope.models.core.json_values import value_at
 from ebbscope.models.core.prompt_budget import Size
 from ebbscope.models.formats.common.places import real, settings_text
-from ebbscope.models.formats.common.transcripts import value_at
 
 from .loads import AgentStart, LoadedFile, Loads, texts_in
 from .locations import CODEX_FILES, folders_down

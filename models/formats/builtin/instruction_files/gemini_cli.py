@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from ebbscope.models.core.json_values import value_at
 from ebbscope.models.core.prompt_budget import Load
 from ebbscope.models.formats.common.places import parse_json5, path_from, real
 from ebbscope.models.formats.common.text_files.disk import TextFile
-from ebbscope.models.formats.common.transcripts import value_at
 
 from .loads import AgentStart, Import, LoadedFile, Loads, texts_in
 from .locations import GEMINI_FILE, folders_down

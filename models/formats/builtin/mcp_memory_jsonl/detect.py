@@ -11,6 +11,7 @@ from typing import Any
 
 from ebbscope.models.backends.sqlite import SqliteBackend, is_not_a_database
 from ebbscope.models.core.errors import EbbscopeError
+from ebbscope.models.core.json_values import text_at, value_at
 from ebbscope.models.formats.common.interface import Match, Specificity
 from ebbscope.models.formats.common.places import (
     demo_home,
@@ -21,7 +22,7 @@ from ebbscope.models.formats.common.places import (
     settings_text,
     windows_local_folder,
 )
-from ebbscope.models.formats.common.transcripts import read_transcript, text_at, value_at
+from ebbscope.models.formats.common.transcripts import read_transcript
 
 _PACKAGE = "node_modules/@modelcontextprotocol/server-memory/dist"
 _USUAL_NAMES = ("memory.jsonl", "memory.json")
@@ -63,7 +64,7 @@ def _holds_graph(path: Path) -> bool:
     return any(
         (line.get("type") == "entity" and "name" in line and ("observations" in line or "entityType" in line))
         or (line.get("type") == "relation" and line.keys() >= {"from", "to", "relationType"})
-        for _, line in read_transcript(path, ["entity", "relation"], _MAX_LINES_TO_DETECT)
+        for line in read_transcript(path, ["entity", "relation"], _MAX_LINES_TO_DETECT)
     )
 
 

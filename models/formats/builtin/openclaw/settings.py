@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ebbscope.models.core.json_values import value_at
 from ebbscope.models.formats.common.places import (
     demo_home,
     expanded,
@@ -17,7 +18,6 @@ from ebbscope.models.formats.common.places import (
     real,
     settings_text,
 )
-from ebbscope.models.formats.common.transcripts import value_at
 
 from . import constants
 from .constants import Gates

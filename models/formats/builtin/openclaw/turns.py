@@ -10,9 +10,9 @@ from ebbscope.models.core.conversation import Conversation, Transcript, Turn
 from ebbscope.models.core.detail import Source
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.instants import rfc3339_instant
+from ebbscope.models.core.json_values import json_object_or_empty, text_at, value_at
 from ebbscope.models.core.readable_json import readable
 from ebbscope.models.formats.common.conversations import LineTranscript, TableTranscript
-from ebbscope.models.formats.common.transcripts import json_object_or_empty, text_at, value_at
 
 _EVENTS = "transcript_events"
 _LAST_EVENT = f"SELECT max(seq) FROM {_EVENTS} WHERE session_id = ? AND created_at <= ?"
