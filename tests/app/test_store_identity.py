@@ -6,9 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from ebbscope.app.services import store_identity
 from ebbscope.app.services.store_identity import IdentityCheck
 from ebbscope.models.core.errors import Conflict
 from ebbscope.models.core.progress import Progress
+from ebbscope.models.detection.item_sample import compare
 from ebbscope.models.detection.place import file_id
 from support.custom_database import DELETING_PROFILE, CustomDatabase
 from support.memcode import Memcode
@@ -284,3 +286,26 @@ def test_a_write_on_another_thread_waits_for_the_check_that_is_under_way(used, d
     monkeypatch.setattr(IdentityCheck, "_doubt_own", while_another_thread_writes)
     session.snapshot(Progress())
     writers[0].join()
+
+
+def test_a_reload_compares_the_sample_once(tmp_path, drive, monkeypatch):
+    notes, comparisons = make_notes(tmp_path / "notes.db"), []
+    app = drive(notes)
+    app.do("pin", "1")
+    app.snapshot()
+    monkeypatch.setattr(store_identity, "compare", lambda *given: comparisons.append(given) or compare(*given))
+    notes.insert("notes", {"body": "One more"})
+    assert len(app.snapshot()) == 7
+    assert len(comparisons) == 1
+
+
+def test_the_history_of_a_store_that_cannot_be_read_is_listed_with_a_warning(tmp_path, ebbscope):
+    agent = Memcode(tmp_path)
+    agent.preference("Always run the linter first")
+    (item,) = ebbscope("list", agent.path, "--json").json["items"]
+    ebbscope("pin", agent.path, item["id"], "--apply")
+    agent.script("DROP TABLE IF EXISTS preference_candidates; CREATE TABLE preference_candidates AS SELECT 1 AS other")
+    listed = ebbscope("history", agent.path, "--json")
+    assert len(listed.json["steps"]) == 1
+    assert "The store cannot be read" in listed.err
+    assert "is not memcode's" in listed.err
