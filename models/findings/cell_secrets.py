@@ -8,6 +8,7 @@ import numpy as np
 from ebbscope.models.core import secrets
 from ebbscope.models.core.arrays import Mask
 from ebbscope.models.core.cells import CellPath, WholeRow, leaves, names_a_vector, words_in_name
+from ebbscope.models.core.joined_texts import SEPARATOR
 
 _ID_WORDS = frozenset(("id", "ids", "uuid", "guid", "hash"))
 _NUMBERS = (int, float)
@@ -54,22 +55,18 @@ def _needs_decoding(text: str) -> bool:
     return "\\" in text or ('"' in text and '"value"' in text)  # one character is found much more quickly
 
 
-def may_hold_secrets(columns: Mapping[str, Sequence[Any]], count: int) -> Mask:
-    """Picks out, a column at a time, all of `count` rows in whose own cells `in_rows` may find something."""
+def may_hold_secrets(columns: Mapping[str, str], count: int) -> Mask:
+    """Picks out all of the `count` rows of one of `Store.cell_pages` in which `in_rows` may find something."""
     found = np.zeros(count, np.bool_)
-    for name, cells in columns.items():
-        filled = list(filter(None, cells))
-        types = set(map(type, filled))
-        if types.issubset(_NUMBERS):
+    for name, joined in columns.items():
+        if len(joined) < count:  # it is only separators
             continue
-        if types != {str} or name in _PAIR_KEYS or secrets.is_telling_name(name):
+        cells = joined.split(SEPARATOR)
+        if name in _PAIR_KEYS or secrets.is_telling_name(name):
             found |= list(map(bool, cells))
-            continue
-        doubtful = {filled[place] for place in secrets.worth_searching(filled)}
-        if _needs_decoding("".join(filled)):
-            doubtful.update(filter(_needs_decoding, filled))
-        if doubtful:
-            found |= [bool(cell) and cell in doubtful for cell in cells]
+        elif _needs_decoding(joined):
+            found |= list(map(_needs_decoding, cells))
+        found[list(secrets.worth_searching(cells))] = True
     return found
 
 

@@ -16,13 +16,14 @@ from ebbscope.app.cli import change_list
 from ebbscope.app.export import records
 from ebbscope.app.main import main
 from ebbscope.models.core import instants, page_size, secrets, substrings
-from ebbscope.models.core.cells import WholeRow
 from ebbscope.models.core.page_size import PageSize, in_batches
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.findings.cell_secrets import in_rows, may_hold_secrets
+from ebbscope.models.findings.checks.leaks import any_leaks
 from support.driver import Driver
 from support.keys import noise, token
 from support.memento import Memento
+from support.on_postgres import ServerWayneblacktea
 from support.processes import run
 from support.vector_stores import Qdrant
 from support.wayneblacktea import Wayneblacktea
@@ -104,19 +105,42 @@ def test_a_skipped_item_keeps_its_whole_title(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("name", "cell"),
     [
-        *(("content", title) for title in (TITLES[0], *TITLES[2:5])),
+        *(("content", title) for title in TITLES[:5]),
         ("password", noise(12)),
-        ("url", KEY.encode("utf-16")),
-        ("tags", json.dumps([{"name": "password", "value": noise(12)}])),
+        ("extra", KEY.encode("utf-16")),
+        ("extra", json.dumps([{"name": "password", "value": noise(12)}])),
         ("tags", json.dumps([f"token:\t{KEY}"])),
     ],
-    ids=range(8),
+    ids=range(9),
 )
-def test_the_search_by_column_picks_the_row_with_a_secret(name, cell):
-    cells = [None, "", *(["İ ordinary words " * 10] * 400), cell]
-    assert {place for place, _ in in_rows([WholeRow({name: cell}, ()) for cell in cells])} == {402}
-    picked = may_hold_secrets({"importance": [0.5] * 403, name: cells}, 403)
-    assert picked[402] and (picked.sum() == 1 or name in ("password", "url"))
+def test_the_search_by_column_picks_the_row_with_a_secret(tmp_path, drive, name, cell):
+    store = Wayneblacktea(tmp_path / "data.db")
+    store.script("ALTER TABLE knowledge_items ADD password; ALTER TABLE knowledge_items ADD extra")
+    with store.transaction():
+        for number in range(120):
+            store.knowledge("İ ordinary words " * 40, **({name: cell} if number == 110 else {"extra": number / 7}))
+    app = drive(store)
+    reader, snapshot, rows = app.session.store, app.snapshot(), np.arange(120)
+    assert {place for place, _ in in_rows([whole for _, whole in reader.whole_rows(snapshot, rows, True)])} == {110}
+    pages = reader.cell_pages(snapshot, rows)
+    assert [row for page, cells in pages for row in page[may_hold_secrets(cells, len(page))]] == [110]
+
+
+@pytest.mark.parametrize("change", ["title = char(1)", "id = x'07'"])
+def test_a_page_that_cannot_be_searched_by_column_is_searched_by_row(tmp_path, drive, change):
+    store = Wayneblacktea(tmp_path / "data.db")
+    store.knowledge("Plain")
+    store.sql(f"UPDATE knowledge_items SET {change} WHERE id = ?", store.knowledge(content=KEY))
+    app = drive(store)
+    assert any_leaks(app.session.store, app.snapshot(), np.arange(2))
+
+
+def test_a_server_is_searched_by_column_too(postgres, drive):
+    store = ServerWayneblacktea(postgres.new_database())
+    ids = [store.knowledge(title) for title in ("One", f"Use {KEY}", "Three")]
+    app = drive(store)
+    ((rows, cells),) = app.session.store.cell_pages(app.snapshot(), np.arange(3))
+    assert rows[may_hold_secrets(cells, 3)].tolist() == [app.row(ids[1])]
 
 
 def test_no_word_is_ruled_out_that_is_in_the_text(monkeypatch):

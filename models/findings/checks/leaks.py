@@ -59,7 +59,7 @@ def _matches(
     store: Store, snapshot: Snapshot, rows: Ints, with_linked_items: bool, advance: Callable[[int], None]
 ) -> Iterator[tuple[int, Match]]:
     for some, columns in store.cell_pages(snapshot, rows):
-        doubtful = some[may_hold_secrets(columns, len(some))] if columns else some
+        doubtful = np.sort(some[may_hold_secrets(columns, len(some))]) if columns else some
         advance(len(some) - len(doubtful))
         items = store.whole_rows(snapshot, doubtful, with_linked_items)
         for page in in_batches(items, _ITEMS_AT_ONCE, lambda item: (*item[1].text, *item[1].cells.values())):

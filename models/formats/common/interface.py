@@ -28,8 +28,11 @@ Pages = Iterator[tuple[Ints, Sequence[str]]]
 """Rows of a snapshot with a text for each, some thousands at a time."""
 WholeRows = Iterator[tuple[int, WholeRow]]
 """All that is stored with each item, after its row in the snapshot."""
-CellPages = Iterator[tuple[Ints, dict[str, list[Any]]]]
-"""Rows of a snapshot with their cells, by column."""
+CellPages = Iterator[tuple[Ints, Mapping[str, str]]]
+"""Rows of a snapshot, and by column their cells as text, with `joined_texts.SEPARATOR` between them.
+
+A blob must give a text with a backslash. A number may give an empty one.
+"""
 
 
 @dataclass(frozen=True)

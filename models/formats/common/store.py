@@ -260,7 +260,7 @@ class Store(ABC):
     def cell_pages(self, snapshot: Snapshot, rows: Ints) -> CellPages:
         """Speeds up the search for secrets: the cells of those items whose own row is all that `whole_rows` has.
 
-        Other items come with no columns. The order is that of `whole_rows`.
+        Other items come with no columns, and are searched one by one.
         """
         yield rows, {}
 

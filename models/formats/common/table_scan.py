@@ -13,15 +13,24 @@ from ebbscope.models.core.arrays import Ints, columns_of
 from ebbscope.models.core.edits import Value
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.joined_texts import SEPARATOR, JoinedTexts, count_values
-from ebbscope.models.core.page_size import PageSize
+from ebbscope.models.core.page_size import PAGE_CHARACTERS, PageSize, total_length
 from ebbscope.models.core.snapshot import Snapshot
 
-from .interface import Pages
+from .interface import CellPages, Pages
 from .row_cache import Source
 
+_MAX_SEARCHED_AT_ONCE = 2 * PAGE_CHARACTERS
 # Before version 14, each query for some blocks would read all of them.
 _BLOCK_COUNT = """SELECT pg_relation_size(to_regclass(quote_ident(?))) / current_setting('block_size')::int
     WHERE current_setting('server_version_num')::int >= 140000"""
+
+
+def _cell_sql(name: str, on_server: bool) -> str:
+    """A number is left out on SQLite, where it sorts before all text, and a blob after it. A server escapes a blob."""
+    cell = quoted(name)
+    if on_server:
+        return f"coalesce(CAST({cell} AS TEXT), '')"
+    return f"CASE WHEN +{cell} >= '' THEN CASE WHEN +{cell} < x'' THEN {cell} ELSE '\\' END ELSE '' END"
 
 
 class _Page(NamedTuple):
@@ -95,6 +104,20 @@ class TableScan:
             rest = f"{self._from_where} AND {self.source.key} IN ({','.join('?' * len(rows))})"
             if page := self._row_by_row(rest, self._keys_at(rows)):
                 yield page.rows, page.values
+
+    def cells(self, rows: Ints, names: Sequence[str]) -> CellPages:
+        """Gives `Store.cell_pages` of some rows, from the columns with those names."""
+        selected = [_cell_sql(name, self.on_server) for name in names]
+        for page in self._size.pages(rows):
+            rest = f"{self._from_where} AND {self.source.key} IN ({','.join('?' * len(page))})"
+            joined = self._joined(selected, rest, self._keys_at(page))
+            if joined and total_length(joined[1].columns) <= _MAX_SEARCHED_AT_ONCE:
+                found = self.snapshot.rows_of(joined[0])
+                if np.array_equal(np.sort(found), np.sort(page)):
+                    yield found, dict(zip(names, joined[1].columns, strict=True))
+                    continue
+            joined = None  # frees its texts
+            yield page, {}
 
     def _next_rows(self, keys: Ints) -> Ints | None:
         """The next rows of the snapshot, if they have those keys. They do, unless the store has changed since."""

@@ -106,7 +106,7 @@ class TableReader(TableLoader):
 
     def column_pages(
         self, snapshot: Snapshot, table: Table, rows: Ints, columns: Sequence[str] | None = None
-    ) -> CellPages:
+    ) -> Iterator[tuple[Ints, dict[str, list[Any]]]]:
         """As `fetch`, but by column and a page at a time, for very many rows. None of them may be a copy."""
         size = PageSize()
         for page in size.pages(rows):
@@ -114,6 +114,13 @@ class TableReader(TableLoader):
             size.adjust(chain.from_iterable(cells.values()))
             for part in size.parts(len(found)):
                 yield found[part], {name: values[part] for name, values in cells.items()}
+
+    def own_cells(self, snapshot: Snapshot, table: Table, rows: Ints) -> CellPages:
+        """Gives `cell_pages` for a table that has no copies, and whose items have nothing in other tables."""
+        names = [name for name in sorted(snapshot.stored.tables[table]) if not names_a_vector(name)]
+        source, keys_of = Source(table.name, self._key_column(table), (), "", table.where), partial(row_keys, table)
+        scan = TableScan(self.database, self.on_server, source, table.id, snapshot, range(0), keys_of, False)
+        return scan.cells(rows, names)
 
     def _fetch_columns(
         self, snapshot: Snapshot, table: Table, rows: Ints, columns: Sequence[str] | None

@@ -131,7 +131,7 @@ class WayneblackteaReader(TableReader):
 
     def cell_pages(self, snapshot: Snapshot, rows: Ints) -> CellPages:
         for table, of_table in self._by_table(snapshot, rows):
-            yield from [(of_table, {})] if table is ATOM else self.column_pages(snapshot, table, of_table)
+            yield from [(of_table, {})] if table is ATOM else self.own_cells(snapshot, table, of_table)
 
     def plan_pin(self, snapshot: Snapshot, rows: Ints, at: int) -> list[PinEdits]:
         return PinPlanner(self, snapshot, rows, at).pin()
