@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from ebbscope.models.core.joined_texts import SEPARATOR, JoinedTexts
 
 _MAX_COMPARED_BYTES = 32
 """Each takes a step over every place that still matches, which a long run of one letter would make slow."""
+LONG_VALUE_BYTES = 2000
+"""In longer values, it is quicker to look for only the first place in each."""
 
 
 def _encoded(text: str) -> bytes:
@@ -63,7 +66,10 @@ class _Column(NamedTuple):
 
         NumPy finds every place sooner than `bytes.find` finds that there is none.
         """
-        text, last = np.frombuffer(self.text, np.uint8), len(plain.split()[0]) - 1
+        first_word = plain.split()[0]
+        if len(self.text) > LONG_VALUE_BYTES * (len(self.starts) - 1):
+            return self._values_with(plain), NO_ROWS if plain == first_word else self._values_with(first_word)
+        text, last = np.frombuffer(self.text, np.uint8), len(first_word) - 1
         places = np.flatnonzero((text[: max(len(text) - last, 0)] == plain[0]) & (text[last:] == plain[last]))
         in_doubt = [NO_ROWS]
         for offset in range(1, len(plain)):
@@ -74,6 +80,9 @@ class _Column(NamedTuple):
                 in_doubt.append(places[(found != plain[offset]) & (found <= ord(" "))])
             places = places[found == plain[offset]]
         return self._values_at(places), self._values_at(np.sort(np.concatenate(in_doubt)))
+
+    def _values_with(self, part: bytes) -> Ints:
+        return np.flatnonzero([self.text.find(part, *span) >= 0 for span in pairwise(self.starts.tolist())])
 
     def _values_at(self, places: Ints) -> Ints:
         return np.flatnonzero(np.diff(np.searchsorted(places, self.starts))) if len(places) else NO_ROWS

@@ -13,6 +13,7 @@ from ebbscope.models.core.folded_text import searchable
 from ebbscope.models.core.joined_texts import JoinedTexts
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.formats.common import table_scan
+from ebbscope.models.query import text_page
 from ebbscope.models.query.text_search import TextSearch
 from support.driver import Driver
 from support.on_postgres import ServerWayneblacktea
@@ -110,7 +111,9 @@ def small_pages(monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_on_sqlite_with_any_value_in_a_cell_and_after_the_store_has_changed(tmp_path, drive, seed):
+def test_on_sqlite_with_any_value_in_a_cell_and_after_the_store_has_changed(tmp_path, drive, monkeypatch, seed):
+    if seed % 2:
+        monkeypatch.setattr(text_page, "LONG_VALUE_BYTES", 10)
     chance, store, texts = random.Random(seed), Wayneblacktea(tmp_path / "team.db", "between"), {}
     store.script("ALTER TABLE knowledge_items DROP content; ALTER TABLE knowledge_items ADD content")
 
