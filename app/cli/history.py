@@ -14,7 +14,7 @@ from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.wording import counted, date_and_time, one_line
 
 from .command import on_store
-from .store_access import warn_if_in_doubt
+from .store_access import warn_if_another_store
 from .terminal import print_json, print_note, print_warning, say, say_fitted, shown_id
 
 
@@ -83,7 +83,7 @@ def _run(session: Session, arguments: Namespace, progress: Progress) -> None:
         if session.question is None:
             raise EbbscopeError("Ebbscope has no doubt about which store this is, so nothing was changed.")
         session.answer(session.question, arguments.same_store, progress)
-    elif error := warn_if_in_doubt(session, progress):
+    elif error := warn_if_another_store(session, progress):
         print_warning(f"The store cannot be read, so any steps in files that it shares are left out. {error}")
     if arguments.clear:
         _clear(session, arguments)

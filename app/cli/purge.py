@@ -23,14 +23,14 @@ from ebbscope.models.core.wording import counted, with_rest_counted
 from ebbscope.models.findings.purge import Copy, split, summary
 
 from .command import add_apply, on_store
-from .store_access import warn_if_in_doubt
+from .store_access import warn_if_another_store
 from .terminal import print_json, print_note, say
 
 _MAX_POSSIBLE_LISTED = 10
 
 
 def run_purge(session: Session, arguments: Namespace, progress: Progress) -> None:
-    warn_if_in_doubt(session, progress)
+    warn_if_another_store(session, progress)
     found, erasure, warnings = find_copies(session, progress), None, [store_note(session)]
     if arguments.erase_from_store:
         erasure = plan_erasure(session, found, progress)

@@ -27,7 +27,7 @@ def read_with_warnings(session: Session, at: int, progress: Progress) -> Snapsho
     return snapshot
 
 
-def warn_if_in_doubt(session: Session, progress: Progress) -> EbbscopeError | None:
+def warn_if_another_store(session: Session, progress: Progress) -> EbbscopeError | None:
     """Warns if the history may be another store's, for a command that does not use `read_with_warnings`.
 
     Only the store's items can tell. If they cannot be read, it returns why, and the command goes on without them.
@@ -38,6 +38,6 @@ def warn_if_in_doubt(session: Session, progress: Progress) -> EbbscopeError | No
         raise
     except EbbscopeError as error:
         return error
-    if doubt := session.doubt:
-        print_warning(doubt)
+    if session.question:
+        print_warning(session.question_text)
     return None

@@ -9,12 +9,12 @@ from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.wording import one_line
 
 from .command import on_store
-from .store_access import warn_if_in_doubt
+from .store_access import warn_if_another_store
 from .terminal import print_json, say
 
 
 def _run(session: Session, arguments: Namespace, progress: Progress) -> None:
-    warn_if_in_doubt(session, progress)
+    warn_if_another_store(session, progress)
     saved = SavedViews(session)
     if arguments.save is not None:
         snapshot = session.snapshot(progress)

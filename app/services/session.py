@@ -126,7 +126,8 @@ class Session:
             if self._read is None:
                 if self.checks_quickly and not self._mount:  # Files that another machine writes may look unchanged.
                     self.store.use_disk_cache(self.data_folder)
-                snapshot = self.store.load(now, progress, first_rows, self.checks_quickly)
+                show_early = first_rows and partial(self._show_early, first_rows)
+                snapshot = self.store.load(now, progress, show_early, self.checks_quickly)
             elif self._read[0] == token[0]:
                 snapshot = self._read[1].following(self._read[1])
             else:
@@ -138,11 +139,18 @@ class Session:
             if not self.is_locked and not self.question and (self.journal.token() or self.marks.token()):
                 with suppress(EbbscopeError):  # a data folder that cannot be written is reported by the next change
                     self.store.remember()
-            marked = with_keeps(self.store, with_pins(self.store, snapshot, self.marks), self.marks)
+            marked = self._with_own_marks(snapshot)
             marked = marked if self._is_owner else self._shared.with_marks(marked, progress)
             marked = marked.with_prompt_field(now) if self.format.has_prompt else marked
             self._latest = token, self._with_notes(with_mount_warning(marked, self._mount, self.trusts_locks))
         return self._latest[1]
+
+    def _with_own_marks(self, snapshot: Snapshot) -> Snapshot:
+        return with_keeps(self.store, with_pins(self.store, snapshot, self.marks), self.marks)
+
+    def _show_early(self, show: Callable[[Snapshot], None], snapshot: Snapshot) -> None:
+        """Cached rows stand for the whole store, so they need its pins and its Keep dates too."""
+        show(self._with_own_marks(snapshot) if snapshot.is_cached else snapshot)
 
     def save_disk_cache(self) -> None:
         """Saves what the next window needs to open a large store quickly. It must not run beside a load."""
@@ -181,7 +189,7 @@ class Session:
         return self._identity.question
 
     @property
-    def doubt(self) -> str:
+    def question_text(self) -> str:
         """The question, with how to answer it; empty if there is none."""
         if (question := self.question) is None:
             return ""
@@ -192,7 +200,7 @@ class Session:
         )
 
     def _with_notes(self, snapshot: Snapshot) -> Snapshot:
-        notes = (*self.notes, self.doubt) if self.question else self.notes
+        notes = (*self.notes, self.question_text) if self.question else self.notes
         return replace(snapshot, problems=(*snapshot.problems, *notes)) if notes else snapshot
 
     def answer(self, question: Question, is_same: bool, progress: Progress) -> None:
@@ -208,7 +216,7 @@ class Session:
     def prepare_own_write(self) -> None:
         """Call this before anything is added to the store's history. It refuses while that may be another's."""
         if self.question:
-            raise EbbscopeError(self.doubt)
+            raise EbbscopeError(self.question_text)
         self._identity.remember(makes_folder=True)
         self.store.remember()
 
@@ -216,7 +224,7 @@ class Session:
         from .clear_history import clear
 
         if self.is_locked or self.question:
-            raise EbbscopeError(self.doubt or "The store is opened read-only. Nothing was cleared.")
+            raise EbbscopeError(self.question_text or "The store is opened read-only. Nothing was cleared.")
         clear(self.data_folder, self.marks, previewed)
 
     def reread(self, progress: Progress, seconds: float = math.inf) -> Snapshot:
@@ -230,7 +238,7 @@ class Session:
         return bool(self._mount) and not self.trusts_locks
 
     def why_read_only(self, snapshot: Snapshot) -> str:
-        return "The store is opened read-only." if self.is_locked else self.doubt or snapshot.read_only
+        return "The store is opened read-only." if self.is_locked else self.question_text or snapshot.read_only
 
     def action(self, name: str) -> Action | None:
         return action_of(self.format, name) or transfer_action(name, self._latest[1] if self._latest else None)

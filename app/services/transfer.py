@@ -111,7 +111,7 @@ class Transfer:
     def _loads_after(self, items: Sequence[_Chosen]) -> list[dict[str, Load]]:
         """For each item, what each agent will do with it in its new place."""
         planned = self._writer.file_backend.contents_after([self._addition(item)] for item in items)
-        found = self._reader.read_planned(planned, self._at, self._progress)
+        found = self._reader.read_planned(planned, self._progress)
         loads: list[dict[str, Load]] = [{} for _ in items]
         old_count = len(self._file.markdown.entries)
         for prompt in (each for each in found if isinstance(each, Prompt)):

@@ -17,7 +17,7 @@ def banner_of(tab: TabController) -> Notice | None:
         return Notice(f"{tab.live.error_text} {seen}Ebbscope keeps trying to read the store.", "error")
     if error_text := tab.live.journal_error or tab.view.error_text:
         return Notice(error_text, "error")
-    if result and result.snapshot.is_cached:
+    if tab.view.shows_cached_rows:
         return Notice("These are the items as Ebbscope last saw them. You can make changes once it has checked them.")
     if question := tab.session.question:
         return Notice(f"{question.text} {UNANSWERED}", "warn", "which-store")

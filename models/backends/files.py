@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol
@@ -48,21 +48,14 @@ class WriteTracker(Protocol):
 
 
 class FolderBackend:
-    """The files under the store's folder, and under `other_roots`, which an edit names in its `root`.
+    """The files under the store's folder.
 
-    The agent's `locks` are held during each transaction. If it `reaches_outside`, a root can also be any folder's
-    whole path, for formats whose files are wherever links, imports and settings lead.
+    The agent's `locks` are held during each transaction. If it `reaches_outside`, an edit's `root` can name any
+    other folder by its whole path, for formats whose files are wherever links, imports and settings lead.
     """
 
-    def __init__(
-        self,
-        root: Path,
-        other_roots: Mapping[str, Path] | None = None,
-        locks: Sequence[AgentLock] = (),
-        reaches_outside: bool = False,
-    ) -> None:
+    def __init__(self, root: Path, locks: Sequence[AgentLock] = (), reaches_outside: bool = False) -> None:
         self.root = root
-        self._roots = {"": root, **(other_roots or {})}
         self._locks = locks
         self._reaches_outside = reaches_outside
         self.may_create_root = False
@@ -75,12 +68,12 @@ class FolderBackend:
 
         The file itself may be a link only if the edit `keeps_file`, since undo could not bring a link back.
         """
-        roots = {root: Path(root)} if self._reaches_outside and Path(root).is_absolute() else self._roots
-        if root not in roots:
+        if root and not (self._reaches_outside and Path(root).is_absolute()):
             raise Conflict(f"{relative} is in a folder that is no longer part of this store")
-        path = roots[root] / relative
+        folder = Path(root) if root else self.root
+        path = folder / relative
         real = Path(os.path.realpath(path))
-        if not any(real.is_relative_to(os.path.realpath(folder)) for folder in roots.values()):
+        if not real.is_relative_to(os.path.realpath(folder)):
             raise Conflict(f"{relative} leads out of the store's folders, by a symbolic link or by its path")
         with suppress(OSError):  # Whatever keeps it from being looked at is reported when it is read.
             if path.is_symlink() and not keeps_file:

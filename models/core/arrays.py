@@ -33,6 +33,10 @@ class Categories:
         return cls(codes, tuple(known))
 
     @classmethod
+    def repeated(cls, word: str, count: int) -> "Categories":
+        return cls(np.zeros(count, np.int8), (word,))
+
+    @classmethod
     def joined(cls, parts: Sequence["Categories"]) -> "Categories":
         labels = tuple(chain.from_iterable(part.labels for part in parts))
         starts = accumulate((len(part.labels) for part in parts), initial=0)

@@ -94,7 +94,7 @@ class FileEdit(NamedTuple):
     mode: int | None = None
     """The permissions that the file had, for undo to bring back."""
     root: str = ""
-    """The name of one of the backend's other folders, or nothing for the store's own."""
+    """The whole path of the folder that `path` starts from, or nothing for the store's own."""
     old_time: int | None = None
     new_time: int | None = None
     """The modification time in nanoseconds that undo (`old_time`) and the edit give the file. None means now."""

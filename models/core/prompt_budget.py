@@ -85,6 +85,8 @@ class PromptFile:
     """The first and the last line that the cut takes, wholly or partly, counted from 1."""
     note: str = ""
     """Why it is cut or left out, or what its limit does, in a sentence or two."""
+    target_name: str = ""
+    """If it is reached through a link: the name of the file that holds the entries."""
 
 
 @dataclass(frozen=True)

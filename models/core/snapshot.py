@@ -137,7 +137,7 @@ def item_keys(kind: str, ids: Sequence[Any]) -> Ints:
 
 
 def _nothing_upcoming(rows: Ints) -> Upcoming:
-    return Upcoming(Categories(np.zeros(len(rows), np.int8), ("",)), np.full(len(rows), NEVER))
+    return Upcoming(Categories.repeated("", len(rows)), np.full(len(rows), NEVER))
 
 
 class Curve:

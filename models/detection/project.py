@@ -22,6 +22,7 @@ class ProjectStore(NamedTuple):
     """A store that an agent would use when started in the project."""
 
     address: str
+    path: Path
     format: Format
     is_user_wide: bool = False
     """It applies in every other project too."""
@@ -82,7 +83,8 @@ def project_at(folder: Path, home: Path) -> Project:
         try:
             for top, place in _nearest(known, folders):
                 if not (known.holds_rules and is_in_another_store(place, home)):
-                    stores.append(ProjectStore(_address_of(known, place.resolve(), home), known, top is None))
+                    path = place.resolve()
+                    stores.append(ProjectStore(_address_of(known, path, home), path, known, top is None))
                     tops.append(top or folder)
         except OSError as error:
             errors.append(cannot(f"read {error.filename or folder}", error))
@@ -92,6 +94,6 @@ def project_at(folder: Path, home: Path) -> Project:
     rules, spare = next(known for known in FORMATS if known.holds_rules), None
     has_rules = any(store.format is rules for store in stores)
     if not (has_rules or is_above_projects(root) or is_in_another_store(root, home)):
-        spare = ProjectStore(f"{root}#{rules.name}", rules)
+        spare = ProjectStore(f"{root}#{rules.name}", root, rules)
     stores.sort(key=lambda store: (store.is_user_wide, store.format.holds_rules))
     return Project(root, tuple(stores), spare, tuple(errors))

@@ -124,7 +124,7 @@ class Loader:
         reading = source.table.name, source.id.sql, source.text.sql, source.where.sql
         return Snapshot(
             keys=keys,
-            kind=Categories(np.zeros(size, np.int8), (profile.kind,)),
+            kind=Categories.repeated(profile.kind, size),
             status=_status(texts.get(STATUS) or Categories(np.zeros(size, np.int32), ("",)), pruned),
             pruned=pruned,
             created=instants_of(created),

@@ -1,5 +1,6 @@
 """The commands that play the time slider, and those of the demo."""
 
+from ebbscope.app.window.background.notices import STILL_LOADING
 from ebbscope.ui.store_tab.play_controls import CONTROLS, Control
 
 from .command import NO_STORE, Command, Window
@@ -14,6 +15,11 @@ def _why_no_time(window: Window) -> str:
     if window.tab is None:
         return NO_STORE
     return "" if window.tab.session.format.strength_name else "Nothing in this store changes with time."
+
+
+def _why_not_present(window: Window) -> str:
+    """The full screen has no banner to say that cached rows are still being checked."""
+    return _why_no_time(window) or (STILL_LOADING if window.tab and window.tab.view.shows_cached_rows else "")
 
 
 def _command(control: Control) -> Command:
@@ -43,7 +49,7 @@ COMMANDS = (
         "&View",
         lambda window: window.page.slider.start_presenting() if window.page else None,
         ("F5",),
-        why_not=_why_no_time,
+        why_not=_why_not_present,
         about=lambda _: "Play this store in full screen, large enough for a room.",
     ),
     Command(

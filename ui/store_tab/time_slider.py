@@ -142,6 +142,7 @@ class TimeSlider(QWidget):
         self._view.update(at=days_from_now(days), scrubbing=self.slider.isSliderDown())
 
     def _show(self) -> None:
+        self.present.setEnabled(not self._view.shows_cached_rows)
         at, result, now = self._view.options.at, self._view.result, instants.now()
         days = days_until(at)
         self.slider.blockSignals(True)

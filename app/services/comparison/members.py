@@ -82,7 +82,7 @@ def records_of(member: Member, snapshot: Snapshot, prompts: Sequence[Prompt], ta
             if file.path in taken:
                 continue
             if member.session.format.holds_rules or fields["file"] in ("", file.name):
-                fields |= {"file": file.name.rpartition(" → ")[2], "line": entry.line}
+                fields |= {"file": file.target_name or file.name, "line": entry.line}
         own = loads.get(name, {})
         fields["loaded_by"] = ", ".join(agent for agent, load in own.items() if load == "loaded")
         fields[IN_PROMPT] = "loaded" in own.values()

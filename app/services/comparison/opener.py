@@ -1,6 +1,5 @@
 """Opens the comparison of a project's stores, with a format that is made from theirs."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,15 +9,18 @@ from ebbscope.app.config.settings import home
 from ebbscope.app.services.history_folders import data_folder_for
 from ebbscope.app.services.store_session import StoreSession
 from ebbscope.models.core.errors import EbbscopeError
+from ebbscope.models.core.wording import one_line
 from ebbscope.models.detection.open_store import OpenedStore
 from ebbscope.models.detection.place import Place
-from ebbscope.models.detection.project import ALL_STORES, project_at
+from ebbscope.models.detection.project import ALL_STORES, ProjectStore, project_at
 from ebbscope.models.formats.common.interface import Action, Format
 from ebbscope.models.formats.common.places import is_above_projects
 from ebbscope.models.local_data.marks import Marks
 
 from .members import Member
 from .store import Comparison
+
+_MAX_NAME_LENGTH = 60
 
 
 def _actions(formats: Sequence[Format]) -> Iterator[Action]:
@@ -51,10 +53,13 @@ def _format(formats: Sequence[Format]) -> Format:
     )
 
 
-def _short_name(title: str, root: Path) -> str:
-    """Makes "Claude Code" of "shop (Claude Code)", which fits a column."""
-    found = re.fullmatch(rf"{re.escape(root.name)}(?: \((.+)\)|[ /](.+))", title)
-    return found[1] or found[2] if found else title
+def _short_name(store: ProjectStore, title: str, root: Path) -> str:
+    """Such as "Claude Code" for the store with the title "shop (Claude Code)", so that it fits a column."""
+    if store.is_user_wide:
+        return title
+    if store.format.title_in_project:
+        return one_line(store.format.title_in_project(store.path), _MAX_NAME_LENGTH)
+    return one_line(store.path.name, _MAX_NAME_LENGTH) if store.path.parent == root else title
 
 
 def open_comparison(folder: Path, open_member: Callable[[str], StoreSession]) -> OpenedStore:
@@ -66,7 +71,7 @@ def open_comparison(folder: Path, open_member: Callable[[str], StoreSession]) ->
             try:
                 session = open_member(store.address)
                 unless_opened.callback(session.close)
-                members.append(Member(session, store.is_user_wide, _short_name(session.title, project.root)))
+                members.append(Member(session, store.is_user_wide, _short_name(store, session.title, project.root)))
             except EbbscopeError as error:
                 problems.append(f"{store.address} is left out. {error}")
         if not members:

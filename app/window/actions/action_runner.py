@@ -64,8 +64,7 @@ class ActionRunner(ForegroundTask):
     def _why_not_write(self) -> str:
         if self._live.error_text or self._live.journal_error:
             return self._live.error_text or self._live.journal_error
-        shows_cached_rows = self._view.result is not None and self._view.result.snapshot.is_cached
-        if self._live.snapshot is None or self._live.is_loading or shows_cached_rows:
+        if self._live.snapshot is None or self._live.is_loading or self._view.shows_cached_rows:
             return STILL_LOADING
         if self.doing:
             return f"{self.doing} is under way."

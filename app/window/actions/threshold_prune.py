@@ -66,7 +66,9 @@ class ThresholdPrune:
         store_format, result = self._session.format, self._view.result
         if not store_format.strength_name or store_format.action("prune") is None:
             return "This store's items " + ("cannot be pruned." if store_format.strength_name else "have no strength.")
-        return STILL_LOADING if result is None else self._session.why_read_only(result.snapshot)
+        if result is None or not result.snapshot.complete:
+            return STILL_LOADING
+        return self._session.why_read_only(result.snapshot)
 
     def turn(self, on: bool) -> None:
         self.is_on, self._found, self._wants_prune = on, None, False

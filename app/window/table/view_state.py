@@ -86,6 +86,10 @@ class ViewState:
             self.update()
 
     @property
+    def shows_cached_rows(self) -> bool:
+        return self.result is not None and self.result.snapshot.is_cached
+
+    @property
     def shown_panel(self) -> str:
         """The chosen panel. A store with a prompt and no plots shows its prompt budget when none is chosen."""
         return self.panel or (PROMPT_PANEL if self._format.has_prompt and not self._format.strength_name else "")

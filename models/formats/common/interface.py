@@ -244,6 +244,8 @@ class Format:
     # What few formats need.
 
     title: Callable[[Path], str] = lambda path: path.name
+    title_in_project: Callable[[Path], str] | None = None
+    """Its title without the project's name, for the comparison. By default the name of a store in the top folder."""
     project_of: Callable[[Path], PurePath | None] | None = None
     """The folder of the one project that a store belongs to, if any. It may be gone, or on another computer."""
     has_defaults: bool = False

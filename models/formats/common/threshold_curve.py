@@ -21,5 +21,5 @@ class ThresholdCurve(Curve):
     def upcoming(self, snapshot: Snapshot, state: StateAtTime, rows: Ints) -> Upcoming:
         start = np.full(len(rows), state.at)
         when = falls_below(self.prune_below, lambda times: self.strength(snapshot, rows, times), start)
-        what = Categories(np.zeros(len(rows), np.int8), ("prune",))
+        what = Categories.repeated("prune", len(rows))
         return Upcoming(what, np.where(snapshot.pruned[rows], NEVER, when))

@@ -45,7 +45,7 @@ class Notes:
         self.path.parent.mkdir()
         self.home.mkdir()
         self.data_folder = StoreDataFolder(folder / "data", "store")
-        self.engine = Engine({"files": FolderBackend(self.path.parent, {"home": self.home})}, self.data_folder)
+        self.engine = Engine({"files": FolderBackend(self.path.parent, reaches_outside=True)}, self.data_folder)
 
     def holding(self, content, **options):
         self.path.write_bytes(content)
@@ -157,7 +157,7 @@ def test_two_changes_of_one_record_are_not_applied_together(notes):
 
 
 def test_insertions_create_a_file_under_another_root_and_undo_removes_it(notes):
-    file = RecordFile("files", "rules/new/a.md", None, root="home")
+    file = RecordFile("files", "rules/new/a.md", None, root=str(notes.home))
     notes.apply(file.edit(0, 0, b"a"), file.edit(0, 0, b"b"))
     assert (notes.home / file.path).read_bytes() == b"a\nb\n"
     assert (notes.undo(), (notes.home / file.path).exists()) == ([], False)
@@ -197,9 +197,9 @@ def test_a_removed_file_comes_back_with_its_time(notes):
 
 
 def test_a_link_is_written_through_only_under_a_root_and_stays_a_link(notes, tmp_path):
-    notes.path.symlink_to(notes.home / "AGENTS.md")
+    notes.path.symlink_to(target := notes.path.with_name("AGENTS.md"))
     notes.apply(notes.holding(b"a\nb\n").edit(0, 1))
-    assert (notes.path.is_symlink(), (notes.home / "AGENTS.md").read_bytes()) == (True, b"b\n")
+    assert (notes.path.is_symlink(), target.read_bytes()) == (True, b"b\n")
     with pytest.raises(Conflict, match="is a symbolic link"):
         notes.apply(FileEdit("files", "MEMORY.md", b"b\n", None))
     notes.path.unlink()

@@ -35,6 +35,7 @@ FORMAT = Format(
     nearby=detect.nearby,
     usual_places=detect.usual_places,
     title=detect.title,
+    title_in_project=detect.title_in_project,
     project_of=lambda folder: locate(folder).project,
     may_be_emptied=detect.may_be_emptied,
     reader=deferred(__name__, "reader:ClaudeCodeReader"),

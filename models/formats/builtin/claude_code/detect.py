@@ -109,6 +109,12 @@ def usual_places() -> Iterator[Path]:
             yield from (place for place in _stores_in(project) if not is_in_projects(place))
 
 
+def title_in_project(folder: Path) -> str:
+    if subagent := locate(folder).subagent:
+        return f"Claude Code, {subagent}"
+    return ".claude/memory" if folder.parent.name == ".claude" else "Claude Code"
+
+
 def title(folder: Path) -> str:
     found = locate(folder)
     unnamed = found.sessions.name.lstrip("-") if found.sessions else folder.name

@@ -67,7 +67,7 @@ class Selection(Curve):
     def upcoming(self, snapshot: Snapshot, state: StateAtTime, rows: Ints) -> Upcoming:
         when = np.where(state.strength[rows] == 1, self.expires[rows], state.at)
         when = np.where(self.is_memory[rows] & ~snapshot.pruned[rows], when, NEVER)
-        return Upcoming(Categories(np.zeros(len(rows), np.int8), ("prune",)), when)
+        return Upcoming(Categories.repeated("prune", len(rows)), when)
 
     def risks(self, snapshot: Snapshot, at: int) -> tuple[Risk, ...]:
         is_waiting = (at < self.has_room_from) & (self.has_room_from < self.expires)

@@ -31,13 +31,9 @@ def _size(text: str) -> int:
     return len(text.encode())
 
 
-def _is_utf8(file: TextFile) -> bool:
-    return file.text.encode() == file.content
-
-
 def summary_in_prompt(file: TextFile, entries: Sequence[FileEntry], why_off: str) -> PromptFile:
     """Codex trims the text, and of one that is too long keeps the start and the end."""
-    why_off = why_off or ("" if _is_utf8(file) else "It is not saved as UTF-8, so Codex loads none of it.")
+    why_off = why_off or ("" if file.is_utf8 else "It is not saved as UTF-8, so Codex loads none of it.")
     lines, size = file.text.split("\n"), _size(file.text.strip())
     trimmed = _size(file.text) - _size(file.text.lstrip())
     starts = list(accumulate((_size(line) + 1 for line in lines), initial=-trimmed))

@@ -87,7 +87,7 @@ class Repair(Planner):
 
     def plan_item(self, item: Item) -> Change:
         memory: MemoryFile = item.data.data.memory
-        if not memory.is_utf8:
+        if not memory.file.is_utf8:
             raise Skip("Its file is not UTF-8. Save it as UTF-8 in a text editor.")
         is_sound = not (memory.has_byte_order_mark or memory.has_stray_spacing or memory.has_bare_returns)
         if is_sound or memory in self._planned:

@@ -50,7 +50,7 @@ class HermesChecks(Checks):
     @check("unreadable-file")
     def unreadable_file(self) -> Iterator[Finding]:
         for memory in self.snapshot.extra.files:
-            if not memory.is_utf8:
+            if not memory.file.is_utf8:
                 why = "Hermes then starts without any memory. Save the file as UTF-8."
                 yield Finding("", f"{memory.file.name} is not UTF-8", why, severity="danger", subject=memory.file.name)
 
@@ -59,7 +59,7 @@ class HermesChecks(Checks):
         for memory in self.snapshot.extra.files:
             name, keys = memory.file.name, self._first_key(memory)
             title = f"Hermes cannot replace or remove entries in {name}"
-            fix = Fix(f"Repair {name}", (Intent("repair", keys),)) if memory.is_utf8 and len(keys) else None
+            fix = Fix(f"Repair {name}", (Intent("repair", keys),)) if memory.file.is_utf8 and len(keys) else None
             if memory.has_stray_spacing:
                 why = "It has white space beside a §, or a § with no entry, so Hermes takes it for edited by hand."
                 yield Finding("", title, why, keys, fix=fix, subject=name)

@@ -99,10 +99,6 @@ class MemoryFile:
         return self.file.text.startswith(_BYTE_ORDER_MARK)
 
     @cached_property
-    def is_utf8(self) -> bool:
-        return self.file.text.encode() == self.file.content
-
-    @cached_property
     def has_bare_returns(self) -> bool:
         """Whether a separator's line ends in a carriage return alone, so that a record holds several entries."""
         return any(len(_entry_texts(record.decode(errors="replace"))) > 1 for record in self.records.lines.lines)

@@ -124,7 +124,7 @@ def _made_and_rejected(
 
 def _in_prompt(memory: MemoryFile, entries: Sequence[FileEntry], files: Sequence[MemoryFile]) -> PromptFile:
     why_off = "" if memory.is_enabled else f"{CONFIG_FILE} has {memory.target.switch_key}: false."
-    if broken := [other.file.name for other in files if not other.is_utf8]:
+    if broken := [other.file.name for other in files if not other.file.is_utf8]:
         why_off = f"{broken[0]} is not saved as UTF-8, so Hermes loads no memory at all."
     placed: list[PromptEntry] = []
     for found in entries:

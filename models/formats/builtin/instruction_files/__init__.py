@@ -5,7 +5,7 @@ from ebbscope.models.formats.common.interface import Format, deferred
 from ebbscope.models.formats.common.text_files.actions import EDIT_ACTION, PRUNE_ACTION, RESTORE_ACTION
 
 from .detect import detect, nearby, usual_places
-from .locations import first_own_file, history_of, project_of, title
+from .locations import first_own_file, history_of, project_of, title, title_in_project
 
 FORMAT = Format(
     name="instruction-files",
@@ -17,6 +17,7 @@ FORMAT = Format(
     nearby=nearby,
     usual_places=usual_places,
     title=title,
+    title_in_project=title_in_project,
     project_of=project_of,
     holds_rules=True,
     history_of=history_of,

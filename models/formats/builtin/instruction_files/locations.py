@@ -143,6 +143,12 @@ def history_of(location: Path) -> Path:
     return project_root(folder) if folder else location
 
 
+def title_in_project(location: Path) -> str:
+    if (folder := working_folder(location)) is None:
+        return location.name
+    return f"{'/'.join(folder.relative_to(project_root(folder)).parts)} instructions".lstrip()
+
+
 def title(location: Path) -> str:
     if (folder := working_folder(location)) is None:
         return f"{location.parent.name}/{location.name}"

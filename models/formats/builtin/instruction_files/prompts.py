@@ -31,11 +31,11 @@ def _prompt_file(start: AgentStart, loaded: LoadedFile, entries: Sequence[FileEn
         first_lost = content.count(b"\n", 0, content.index(lost, room)) + 1
         lost_lines = first_lost, first_lost + lost.count(b"\n")
     name = start.name_of(loaded.path)
-    if (target := start.name_of(loaded.file.path)) != name:
-        name += f" → {target}"
+    target = "" if (real_name := start.name_of(loaded.file.path)) == name else real_name
+    name = f"{name} → {target}" if target else name
     size_of_file = Size(len(content) if loaded.size is None else loaded.size, "bytes", room)
     load = "loaded" if loaded.load == "cut" and not lost_lines else loaded.load
-    return PromptFile(name, (size_of_file,), tuple(parts), loaded.file.path, load, lost_lines, loaded.note)
+    return PromptFile(name, (size_of_file,), tuple(parts), loaded.file.path, load, lost_lines, loaded.note, target)
 
 
 def prompt_of(start: AgentStart, loads: Loads, entries: Mapping[TextFile, Sequence[FileEntry]]) -> Prompt:

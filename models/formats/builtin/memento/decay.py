@@ -194,7 +194,7 @@ class MementoCurve(Curve):
         confidences = self.confidences[rows]
         when = confidences.low_from(self.threshold)
         when[confidences.critical | snapshot.pruned[rows] | snapshot.pinned[rows] | (when <= state.at)] = NEVER
-        what = Categories(np.zeros(len(rows), np.int8), ("prune",))
+        what = Categories.repeated("prune", len(rows))
         return Upcoming(what, np.where(state.due["prune"][rows], state.at, when))
 
     def what_if(self, values: Mapping[str, float]) -> "MementoCurve":

@@ -75,7 +75,7 @@ class NoteCurve(Curve):
 
     def upcoming(self, snapshot: Snapshot, state: StateAtTime, rows: Ints) -> Upcoming:
         """Without a new recall a score only falls, so what is not due now never will be."""
-        what = Categories(np.zeros(len(rows), np.int8), ("promote",))
+        what = Categories.repeated("promote", len(rows))
         return Upcoming(what, np.where(state.due["promote"][rows], state.at, NEVER))
 
     def risks(self, snapshot: Snapshot, at: int) -> tuple[Risk, ...]:

@@ -60,7 +60,7 @@ class Salience(Curve):
     def upcoming(self, snapshot: Snapshot, state: StateAtTime, rows: Ints) -> Upcoming:
         falls = self._falls(snapshot, rows)
         when = np.where((falls > state.at) & ~snapshot.pruned[rows], falls, NEVER).min(axis=0)
-        return Upcoming(Categories(np.zeros(len(rows), np.int8), ("falls",)), when)
+        return Upcoming(Categories.repeated("falls", len(rows)), when)
 
     def risks(self, snapshot: Snapshot, at: int) -> tuple[Risk, ...]:
         """Neither shodh nor Ebbscope prunes here."""

@@ -164,7 +164,7 @@ class WayneblackteaCurve(Curve):
     def upcoming(self, snapshot: Snapshot, state: StateAtTime, rows: Ints) -> Upcoming:
         when = self.decay[rows].due_from()
         when = np.where(state.due["prune"][rows], state.at, np.where(when > state.at, when, NEVER))
-        return Upcoming(Categories(np.zeros(len(when), np.int8), ("prune",)), when)
+        return Upcoming(Categories.repeated("prune", len(when)), when)
 
     def what_if(self, values: Mapping[str, float]) -> Curve:
         minimum_age = round(values["older-than"] * DAY)

@@ -48,6 +48,10 @@ class TextFile:
         return (self.content or b"").decode(errors="replace")
 
     @cached_property
+    def is_utf8(self) -> bool:
+        return self.text.encode() == self.content
+
+    @cached_property
     def has_bare_returns(self) -> bool:
         """Whether a line ends in a carriage return alone. Agents and git take that for no line end."""
         return re.search(r"\r[^\r\n]", self.text) is not None

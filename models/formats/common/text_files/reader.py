@@ -69,9 +69,8 @@ def _file_entries(file: TextFile, ids: Sequence[str], entries: Sequence[Entry]) 
 class Reading:
     """One read of the store: its files, and the ids of their entries."""
 
-    def __init__(self, reader: "TextFileReader", disk: Disk, now: int, progress: Progress) -> None:
+    def __init__(self, reader: "TextFileReader", disk: Disk, progress: Progress) -> None:
         self.disk = disk
-        self.now = now
         self.progress = progress
         self._reader = reader
         self.assigners: dict[TextFileReader, IdAssigner] = {}
@@ -169,7 +168,7 @@ class TextFileReader(RecordReader):
 
     def read(self, now: int, progress: Progress) -> list[Found]:
         disk = Disk(self.folder, self._disk)
-        reading = Reading(self, disk, now, progress)
+        reading = Reading(self, disk, progress)
         found = list(self.read_files(reading))
         self._disk, self._shared_files, self._read_count = disk, reading.shared_files, self._read_count + 1
         self._entries, self.results = reading.entries_by_file, reading.results
@@ -212,9 +211,9 @@ class TextFileReader(RecordReader):
                 lines[entry.start : entry.stop] = [""] * (entry.stop - entry.start)
             yield self._disk.shown_name(file.path), "\n".join(lines)
 
-    def read_planned(self, planned: Mapping[Path, bytes | None], now: int, progress: Progress) -> list[Found]:
+    def read_planned(self, planned: Mapping[Path, bytes | None], progress: Progress) -> list[Found]:
         """What `read_files` would give if those files had that content."""
-        reading = Reading(self, Disk(self.folder, self._disk, planned), now, progress)
+        reading = Reading(self, Disk(self.folder, self._disk, planned), progress)
         return list(self.read_files(reading))
 
     def prompts_after(self, snapshot: Snapshot, plan: Plan) -> PromptsWithTexts | None:
@@ -224,7 +223,7 @@ class TextFileReader(RecordReader):
             planned |= backend.contents_after([edit for edit in each.edits if edit.target == FILES] for each in part)
         if not planned:
             return None
-        found = self.read_planned(planned, plan.at, Progress())
+        found = self.read_planned(planned, Progress())
         texts = {(each.kind, each.id): each.title or each.text for each in found if isinstance(each, Record)}
         prompts = [each for each in found if isinstance(each, Prompt)]
         return PromptsWithTexts(prompts, lambda names: [texts.get(name, name[1]) for name in names])
