@@ -56,7 +56,7 @@ COMMANDS = {
     "prompt": CommandInfo("prompt", "show what each agent loads at its next start, and what is cut", ["my-project"]),
     "decay": CommandInfo("actions", "lower the stored strengths by the time that has passed", ["agent.db --apply"]),
     "relink": CommandInfo(
-        "actions", "in memcode, give items back the statuses that they lost with their ids", ["my-project --apply"]
+        "actions", "in memcode, move an item's status and rule file to its new id", ["my-project --apply"]
     ),
     "prune": CommandInfo(
         "actions",
@@ -67,7 +67,11 @@ COMMANDS = {
     "demote": CommandInfo(
         "actions", "weaken items, or stop the agent from using them as rules", ["agent.db 3f9a --apply"]
     ),
-    "move-up": CommandInfo("actions", "move items above the cut, so that the agent loads them", ["agent.db 3f9a"]),
+    "move-up": CommandInfo(
+        "actions",
+        "move items that do not fit into the prompt to where the agent loads them",
+        ["my-project --all-stores --query next_prompt:cut"],
+    ),
     "copy": CommandInfo(
         "across_stores",
         "add items to an instruction file, such as AGENTS.md",
@@ -94,7 +98,9 @@ COMMANDS = {
         "change an item's text, tags or importance",
         ['agent.db 3f9a --text "Deploys go out on Friday" --apply'],
     ),
-    "consolidate": CommandInfo("actions", "strengthen important memories and prune weak links", ["agent.db --apply"]),
+    "consolidate": CommandInfo(
+        "actions", "in Ebbscope's own store, strengthen important memories and prune weak links", ["agent.db --apply"]
+    ),
     "facts": CommandInfo(
         "facts",
         "list, get, set or delete the key-value facts of projects",

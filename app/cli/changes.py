@@ -97,7 +97,8 @@ def _period(arguments: Namespace, now: int) -> Period:
 def _require_known(numbers: Sequence[int], known: Container[int]) -> None:
     if missing := [number for number in numbers if number not in known]:
         raise EbbscopeError(
-            f"The activity of this store has no change {missing[0]}. List the changes again, without --read-only."
+            f"The activity of this store has no change {missing[0]}. Take the number from `ebbscope changes`, "
+            "run without --read-only."
         )
 
 

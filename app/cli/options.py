@@ -27,13 +27,14 @@ def _named_number(text: str) -> tuple[str, float]:
 def _option_help(option: Option, owner: str) -> str:
     has_default = not option.prefill_from and option.default not in ("", False)
     default = f"{option.default:g}" if isinstance(option.default, float) else option.default
-    return f"{owner}: {option.label[0].lower()}{option.label[1:]}" + (f" (default: {default})" if has_default else "")
+    about = option.label[0].lower() + option.label[1:] + (f" (default: {default})" if has_default else "")
+    return f"{owner}: {about}" if owner else about
 
 
 def add_options(parser: argparse.ArgumentParser, command: str) -> None:
     """Adds the options of every format, since the store is not known yet. The planner refuses one that it lacks."""
     actions = {known.name: action for known in FORMATS if (action := known.action(command))}
-    actions |= {"any store": OWN_ACTIONS[command]} if command in OWN_ACTIONS else {}
+    actions |= {"": OWN_ACTIONS[command]} if command in OWN_ACTIONS else {}
     owned = [(owner, option) for owner, action in actions.items() for option in action.options]
     for name, option in {option.name: option for _, option in owned}.items():
         about = "; ".join(

@@ -34,7 +34,7 @@ def require_outside(path: Path, sessions: Iterable["Session"]) -> None:
 
 
 def _already_there(path: Path) -> EbbscopeError:
-    return EbbscopeError(f"{path} is already there. Choose another name.")
+    return EbbscopeError(f"{path} is already there. Choose another name, or give --replace.")
 
 
 def _require_free(path: Path, replace: bool) -> None:

@@ -50,6 +50,8 @@ def plan_keep(store: Store, snapshot: Snapshot, marks: Marks, request: Request) 
     if until < request.at - instants.YEAR:
         raise EbbscopeError(f"{deadline(until)} is long past. Give a date ahead, or “now” to review the items again.")
     group = Group(f"Keep, and leave out of review and bulk actions until {deadline(until)}")
+    if until <= request.at:
+        group = Group("Stop keeping, and include in reviews and bulk actions again", action="stop-keeping")
     due = snapshot.state_at(request.at).due
     labels = zip(request.rows.tolist(), store.labels(snapshot, request.rows), strict=True)
     named = {(snapshot.kind[row], label.id): (row, label) for row, label in labels}
@@ -58,7 +60,7 @@ def plan_keep(store: Store, snapshot: Snapshot, marks: Marks, request: Request) 
         if not label.id:
             skipped.append(Skipped(label.id, label.text, "It has left the store."))
             continue
-        is_due = "prune" in due and due["prune"][row]
+        is_due = until > request.at and "prune" in due and due["prune"][row]
         reason = _STILL_DUE if is_due else CHOSEN
         old = instants.NO_TIME if snapshot.kept_until is None else int(snapshot.kept_until[row])
         before = {"next_review": "now" if old == instants.NO_TIME else utc_date(old)}

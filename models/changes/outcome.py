@@ -13,6 +13,7 @@ _IRREGULAR = {
     "pin": "pinned",
     "unpin": "unpinned",
     "keep": "kept",
+    "stop-keeping": "stopped keeping",
     "copy": "copied",
     "move-up": "moved up",
     "relink": "relinked",

@@ -164,6 +164,11 @@ def test_a_mark_follows_an_item_that_comes_back_under_a_new_number(numbered, cap
     assert len(taken("prune", numbered.path, "--query", "-tea")) == 2
 
 
+def test_keeping_until_now_says_that_it_ends_the_keeping(numbered, capsys):
+    assert "Kept 1 item." in run(capsys, "keep", numbered.path, "127", "--apply").out
+    assert "Stopped keeping 1 item." in run(capsys, "keep", numbered.path, "127", "--until", "now", "--apply").out
+
+
 def test_a_staged_choice_does_not_pass_to_a_new_row(numbered, drive, taken):
     app = drive(numbered)
     StagedChoices(app.session).update(app.snapshot(), {int(app.snapshot().keys[app.row("127")]): Choice("prune")})

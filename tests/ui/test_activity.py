@@ -1,3 +1,5 @@
+from PySide6.QtCore import Qt
+
 from support.user import commit_from_another_process
 from support.wayneblacktea import Wayneblacktea
 
@@ -20,6 +22,16 @@ def test_a_change_shows_live_and_leads_to_its_item(user, notes):
     commit_from_another_process(notes.path, "UPDATE knowledge_items SET content = 'new' WHERE title LIKE 'Fresh%'")
     user.wait_for(lambda: sorted(user.column()) == ["Fresh café note", "Middling note"])
     assert user.selected() == ["Middling note"]
+
+
+def test_opening_activity_leaves_the_selection_until_a_change_is_chosen(user, notes):
+    user.open(notes.path).select("Middling note")
+    rows, panel = user.column(), user.panel("Activity")
+    user.panel("Findings")
+    user.panel("Activity")
+    assert (user.selected(), user.column()) == (["Middling note"], rows)
+    user.press(Qt.Key.Key_Down)
+    assert user.selected() == [entries(panel)[panel.table.currentIndex().row()][1]]
 
 
 def test_a_change_that_was_seen_is_found_under_today_and_reverted(user, notes):

@@ -153,7 +153,7 @@ class ActivityPanel(Panel):
         self.revert.clicked.connect(lambda: tab.activity.revert(selected_rows(self.table)))
         for changed in (self.period.currentIndexChanged, self.first_day.dateChanged, self.last_day.dateChanged):
             changed.connect(self._choose_period)
-        self.table.selectionModel().currentRowChanged.connect(self._go_to)
+        self.table.selectionModel().selectionChanged.connect(lambda: self._go_to(self.table.currentIndex()))
         self.table.selectionModel().selectionChanged.connect(self._show_change)
         self.table.clicked.connect(self._go_to)
         tab.activity.changed.connect(self._show)
@@ -174,7 +174,8 @@ class ActivityPanel(Panel):
         self.tab.activity.choose(days if name == _RANGE else named_period(name, instants.now()) or Period())
 
     def _go_to(self, index: Index) -> None:
-        if index.isValid() and not self._is_redrawing:
+        """Qt makes the first row current as soon as the list gets the focus, so only a selected row counts."""
+        if self.table.selectionModel().isSelected(index) and not self._is_redrawing:
             self.tab.activity.go_to(index.row())
 
     def _show_change(self) -> None:

@@ -17,7 +17,12 @@ FORMAT = Format(
             unchosen="the whole store",
             options=(
                 Option("rerank", "Also write today's weights into the rule files, which re-ranks them", False),
-                Option("weights-only", "Leave out what relink does", False, always_on_in_window=True),
+                Option(
+                    "weights-only",
+                    "Write only the weights, and do not relink items whose ids have changed",
+                    False,
+                    always_on_in_window=True,
+                ),
             ),
             covers_pinned=True,
         ),

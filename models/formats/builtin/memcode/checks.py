@@ -105,7 +105,7 @@ class MemcodeChecks(Checks):
             cause = (
                 f"A signal with a new word changed its id to {successor.id}, which memcode treats as a new candidate."
             )
-            fix = self._fix("Re-link it", "relink", [successor])
+            fix = self._fix("Relink it", "relink", [successor])
         elif successor.own.files:
             cause = f"Its id changed to {successor.id}, which has a file too, so the agent may read the rule twice."
             if successor.text == successor.cluster.text and is_reworded(file, successor.cluster):
@@ -124,7 +124,7 @@ class MemcodeChecks(Checks):
             return old is not None and (old is rule.own or not old.files) and old.inherited_status != CANDIDATE
 
         why = "A new word changed the id, or its row is gone. memcode sees a new candidate, and can promote it at once."
-        return self._about_rules(is_lost, "memcode has lost a status", why, ("Re-link", "relink"))
+        return self._about_rules(is_lost, "memcode has lost a status", why, ("Relink", "relink"))
 
     @check("pin-unprotected")
     def unprotected_pins(self) -> Iterator[Finding]:

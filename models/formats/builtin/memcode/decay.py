@@ -46,7 +46,7 @@ class Decay(MemcodePlanner):
         return _RuleUpdate(draft, rule, weight).plan(self._is_moved(rule), bool(self.request.options.get("rerank")))
 
     def group_of(self, change: Change) -> Group:
-        return Group(f"{change.kind.capitalize()}s: {'re-link' if 'status' in change.after else 'update the weight'}")
+        return Group(f"{change.kind.capitalize()}s: {'relink' if 'status' in change.after else 'update the weight'}")
 
     def _drop(self, row: Row) -> Change:
         draft = self.new_draft()
@@ -134,7 +134,7 @@ class _RuleUpdate:
         shown = PRUNED if old.chosen_status == PRUNED and self._status == DEMOTED else self._status
         self._note("status", rule.status, shown)
         when = "until memcode lost its row" if old is rule.own else f"under its former id {old.id}"
-        self._reasons.append(f"Re-linked: it was {shown} {when}.")
+        self._reasons.append(f"Relinked: it was {shown} {when}.")
         if rule.family is PREFERENCE and self._status == CONFIRMED and rule.is_contested:
             self._reasons.append(demotion_warning(rule))
 

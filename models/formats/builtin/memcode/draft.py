@@ -120,7 +120,7 @@ class Draft:
         """Saves the user's choice, which memcode loses when an id changes."""
         key, old = (item.id, item.own.choice) if isinstance(item, Rule) else (item.file.path, item.choice)
         for stored in item.former if isinstance(item, Rule) else ():
-            if stored.choice:  # The new choice replaces it, so a later re-link must not bring it back.
+            if stored.choice:  # The new choice replaces it, so a later relink must not bring it back.
                 self.edits.append(mark_edit(CHOICE_MARK, stored.id, stored.choice, None))
         if old or choice:
             text = item.cluster.text if isinstance(item, Rule) else item.text

@@ -57,7 +57,7 @@ class Stored(NamedTuple):
 
     @property
     def inherited_status(self) -> str:
-        """The status that an item gets when it is re-linked to this id's decision."""
+        """The status that an item gets when it is relinked to this id's decision."""
         if self.row_status != CANDIDATE:
             return self.row_status
         if self.files:

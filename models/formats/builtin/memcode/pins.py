@@ -46,7 +46,7 @@ def protect(draft: Draft, item: MemcodeItem) -> PinEdits:
 
 
 def _unprotect_lesson(draft: Draft, rule: Rule, kept: Any) -> None:
-    """Covers its former ids too, or a later re-link would bring the protection back."""
+    """Covers its former ids too, or a later relink would bring the protection back."""
     slugged = rule_files.file_path(rule.cluster, rule.id).partition(rule.id)[2]
     kept = kept or {"ending": ".md" if rule.is_contested else slugged, "marker": None}
     for stored in (rule.own, *rule.former):
