@@ -11,7 +11,7 @@ from pathlib import Path
 
 _QUIET_SECONDS, _QUIET_CPU_SECONDS = 1.0, 0.04
 
-# Each prints the time of its window's first paint. Ebbscope then prints when `is_ready` holds, and has been painted.
+# Each prints the time of its window's first paint. Ebbscope then prints when `is_ready` has painted what it waits for.
 _BARE = """
 import os, time
 from PySide6.QtWidgets import QApplication, QMainWindow, QTableView
@@ -32,7 +32,6 @@ from ebbscope.ui.main.main_window import MainWindow, QTimer
 def look(window):
     page = hasattr(window, "tab_widget") and window.page
     if page and is_ready(page):
-        window.repaint()
         print(time.time(), flush=True)
         os._exit(0)
 def painted(window, event):
@@ -45,7 +44,9 @@ main()
 """
 _PLOTS = """
 def is_ready(page):
-    return page.strengths and page.tab.plots.curves and page.strengths.strengths
+    if page.strengths and page.tab.plots.curves and page.strengths.strengths:
+        page.window().repaint()
+        return True
 """
 # The whole store is in the table, the rows in sight have their text, and a click has selected one.
 _TABLE = """
@@ -61,6 +62,7 @@ def is_ready(page):
     place = table.visualRect(table.items.index(1, 1)).center()
     QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=place)
     assert view.current == result.order[1]
+    table.repaint()
     return True
 """
 

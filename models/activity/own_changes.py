@@ -14,7 +14,7 @@ from ebbscope.models.core.instants import MINUTE, NEVER, NO_TIME
 from ebbscope.models.core.plan import Change
 from ebbscope.models.core.secrets import MASK
 
-from .digest import Digest, StepCounts, Wording, name_of, tags_checksum
+from .digest import Digest, StepCounts, Wording, indexes_in, name_of, tags_checksum
 from .log import KeptItem, Log
 
 _KEEP_THE_ITEM = ("pin", "unpin", "decay", "promote", "demote")
@@ -98,7 +98,7 @@ class OwnChanges:
             has_moved = change.written in self._under_new_ids or (bool(change.written) and not self._texts)
             return not change.keeps_item or has_moved
 
-        return np.isin(names, [name for name, change in self._named.items() if may_remove(change)])
+        return _are_among(names, [name for name, change in self._named.items() if may_remove(change)])
 
     def as_left(self, name: int, kept: KeptItem) -> KeptItem:
         """The item as the steps left it, which is what a revert of the agent's later edit must put back."""
@@ -114,7 +114,7 @@ class OwnChanges:
             if sources := self._written_with(_words(self._texts.get(int(rows[place]), ""))):
                 is_own[place] = True
                 self._under_new_ids.update(sources)
-        for place in np.flatnonzero(np.isin(digest.names[rows], list(self._named))).tolist():
+        for place in np.flatnonzero(_are_among(digest.names[rows], list(self._named))).tolist():
             row, old = int(rows[place]), int(earlier_rows[place])
             name, was_seen = int(digest.names[row]), earlier.seen[old] if old >= 0 else NO_TIME
             change = self._named[name]
@@ -205,3 +205,7 @@ class OwnSteps:
         for item_id, change in (pair for by_id in self._known.values() for pair in by_id.items()):
             found[item_id] = found[item_id].followed_by(change) if item_id in found else change
         return found
+
+
+def _are_among(names: Ints, others: list[int]) -> Mask:
+    return indexes_in(names, np.array(others, np.int64)) >= 0  # `np.isin` has a slow import

@@ -15,7 +15,6 @@ from ebbscope.app.window.banner import banner_of
 from ebbscope.app.window.panels.conversation import ConversationPart
 from ebbscope.app.window.panels.excerpt import Excerpt
 from ebbscope.app.window.tab_controller import TabController
-from ebbscope.ui.dialogs.conversation import ConversationDialog
 from ebbscope.ui.dialogs.preview import PreviewDialog
 from ebbscope.ui.dialogs.step import StepDialog
 from ebbscope.ui.panels import PANELS
@@ -125,9 +124,10 @@ class StorePage(QWidget):
         tab.plot_worker.hold(True)
         for _ in range(_MAX_STEPS_FOR_ROWS):  # building would slow the worker that reads the rows
             had_rows = tab.view.result and tab.view.result.snapshot.complete and tab.labels.is_idle
-            yield  # a paint asks for their text, or shows it
+            yield  # a paint asks for their text
             if (had_rows and tab.labels.is_idle) or tab.live.error_text:
                 break
+        yield  # and another shows it
         tab.plot_worker.hold(False)
         if tab.session.format.strength_name:
             # These bring pyqtgraph, which the table should not wait for.
@@ -180,6 +180,8 @@ class StorePage(QWidget):
         self.preview.show_preview(preview)
 
     def _show_conversation(self, part: ConversationPart) -> None:
+        from ebbscope.ui.dialogs.conversation import ConversationDialog  # most tabs never need it
+
         dialog = ConversationDialog(self, self._theme, self.tab.inspector, part)
         dialog.open()
         dialog.show_place()
