@@ -76,9 +76,6 @@ class Engine:
                 yield history, writer
             finally:
                 writer.settle()
-            if writer.unwritten.is_saved and not self._journal.history().unfinished:
-                with suppress(EbbscopeError):  # The work is done, and the next write removes it too.
-                    writer.unwritten.forget()
 
     def apply(self, plan: Plan, progress: Progress) -> Outcome:
         """Applies all of the plan or none of it: on a conflict, an error or a cancel, finished batches are reversed."""
@@ -98,6 +95,7 @@ class Engine:
                     done += len(batch)
             except EbbscopeError as error:
                 raise type(error)(f"{error} {self._abandon(step, writer)}") from error
+            writer.unwritten.forget()
             self._journal.finish(step)
             warnings = self._read_back(step, writer) if plan.read_back else ()
         rename, warnings = writer.renumberer.renamed, (*warnings, *writer.renumberer.warnings())
@@ -213,6 +211,8 @@ class Engine:
             if writer.has_written:
                 raise type(error)(f"{error} The step is unfinished; undo takes it back.") from error
             self._journal.set_state(step.number, step.state, step.redo_rank)
+            if not step.is_unfinished:
+                writer.unwritten.forget()
             raise
 
     def _replay(
@@ -247,6 +247,7 @@ class Engine:
             writer.unwritten.drop_unflagged(number, bytes(updated))
             replay.add_written(number, [changes[place] for place in sorted(places) if place not in refused])
             replay.refused += [Skipped(changes[place].id, changes[place].text, why) for place, why in refused.items()]
+        writer.unwritten.forget()
         return replay
 
 

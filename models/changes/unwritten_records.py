@@ -15,9 +15,9 @@ from ebbscope.models.core.edits import Edit, RecordEdit
 from ebbscope.models.core.errors import EbbscopeError, cannot
 from ebbscope.models.core.plan import Change
 from ebbscope.models.core.record_lines import file_digest
+from ebbscope.models.local_data.data_folder import UNWRITTEN_FILE
 from ebbscope.models.local_data.own_file import OwnFile
 
-FILE_NAME = "unwritten-records.json"
 VERSION = 1
 
 _Part = tuple[int, int, str, str]
@@ -32,7 +32,7 @@ class UnwrittenRecords:
     """
 
     def __init__(self, folder: Path, is_recovering: bool) -> None:
-        self._file = OwnFile(folder / FILE_NAME, VERSION)
+        self._file = OwnFile(folder / UNWRITTEN_FILE, VERSION)
         self._parts: set[_Part] = set()
         self._batch: dict[int, tuple[RecordEdit, _Part]] = {}
         """By `id`, since equal edits can be different parts. Each is held here, so that its `id` is not used again."""
@@ -46,14 +46,10 @@ class UnwrittenRecords:
     def _save(self, **more: Any) -> None:
         self._file.write({"parts": list(self._parts), **more})
 
-    @property
-    def is_saved(self) -> bool:
-        return os.path.lexists(self._file.path)
-
     def forget(self) -> None:
-        """Call this while no step is unfinished."""
+        """Call this once the journal says truly which changes are in effect."""
         try:
-            if self.is_saved:
+            if os.path.lexists(self._file.path):
                 self._file.path.unlink()
         except OSError as error:
             raise cannot(f"remove {self._file.path}", error) from error

@@ -13,6 +13,8 @@ from ebbscope.models.core.errors import EbbscopeError, cannot, os_cause
 JOURNAL_FILE = "journal.db"
 MARKS_FILE = "marks.db"
 LOCATION_FILE = "location.txt"
+UNWRITTEN_FILE = "unwritten-records.json"
+"""It exists only while a step that edits records in files is under way, or was interrupted."""
 _CACHE_FOLDER = "cache"
 _CACHE_DAYS = 30
 

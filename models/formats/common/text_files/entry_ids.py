@@ -18,6 +18,7 @@ from ebbscope.models.backends.base import fingerprint
 from ebbscope.models.core.edits import RowEdit
 from ebbscope.models.formats.common.item_marks import PIN_MARK, marked_items
 from ebbscope.models.formats.common.records import TRASH
+from ebbscope.models.local_data.data_folder import UNWRITTEN_FILE
 from ebbscope.models.local_data.marks import Mark, Marks, mark_edit
 from ebbscope.models.local_data.own_file import OwnFile
 
@@ -112,6 +113,9 @@ class EntryIds:
         return IdAssigner(self._files, self._assigned, self.marks)
 
     def accept(self, assigner: "IdAssigner") -> None:
+        """Nothing is learned from a step that is half written, or a new entry could take the id of a pruned one."""
+        if fingerprint(self._file.path.with_name(UNWRITTEN_FILE)):
+            return
         self._files = {**self._files, **assigner.files}
         self._assigned = {**self._assigned, **assigner.assigned}
 
