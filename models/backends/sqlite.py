@@ -7,6 +7,7 @@ import copy
 import os
 import sqlite3
 import stat
+import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
@@ -286,6 +287,12 @@ class SqliteBackend(Database):
                 writer.execute("PRAGMA trusted_schema = ON")  # Agents update their full-text indexes by triggers.
                 if is_new:  # With a rollback journal, a crash would leave a file that no reader can open.
                     writer.execute("PRAGMA journal_mode = WAL").fetchall()
+                elif (
+                    sys.platform == "win32"
+                    and fingerprint(Path(f"{self.path}-journal"))
+                    and writer.execute("PRAGMA journal_mode").fetchall() == [("delete",)]
+                ):  # An agent that keeps its rollback journal holds it open, so Windows would not let us delete it.
+                    writer.execute("PRAGMA journal_mode = TRUNCATE").fetchall()
                 yield writer
         except sqlite3.Error as error:
             raise sqlite_problem(self.path, error) from error

@@ -49,7 +49,7 @@ def formats(sessions):
 
 
 def test_a_project_opens_every_store_that_applies_also_from_a_subfolder(shop):
-    shop.write(shop.user / ".hermes/memories/MEMORY.md", "Likes tea")
+    shop.write(shop.hermes_memory, "Likes tea")
     expected = ["comparison", "claude-code", "instruction-files", "hermes"]
     assert formats(open_working_folder(shop.write("src/app/main.py", "").parent, False)) == expected
     assert formats(open_sessions(str(shop.root), False)) == expected
@@ -115,13 +115,13 @@ def test_only_the_copy_that_no_agent_needs_is_pruned_and_the_step_is_its_stores(
 def test_a_memory_for_all_projects_is_no_copy_of_one_projects_rule(capsys):
     shop = AgentProject()
     shop.write("AGENTS.md", "- Run the linter first.\n")
-    shop.write(shop.user / ".hermes/memories/MEMORY.md", "Run the linter first.")
+    shop.write(shop.hermes_memory, "Run the linter first.")
     assert {code: found["mend"] for code, found in findings(capsys, shop).items()} == {"same-rule": None}
 
 
 @pytest.mark.parametrize("action", ["prune", "move"])
 def test_a_memory_for_all_projects_stays_out_of_one_projects_bulk_actions(capsys, shop, action):
-    memory = shop.write(shop.user / ".hermes/memories/MEMORY.md", "Likes tea.\n§\nLikes short docstrings.")
+    memory = shop.write(shop.hermes_memory, "Likes tea.\n§\nLikes short docstrings.")
     done = run(capsys, action, f"{shop.root}#all-stores", "--query", "docstrings", "--apply", "--json")
     assert (done.json["applied"], "docstrings" in shop.read(memory)) == (True, True)
     alone = run(capsys, action, f"{shop.root}#all-stores", id_of(capsys, shop, "tea"), "--apply", "--json").json

@@ -14,6 +14,7 @@ import pytest
 from ebbscope.app.api import EbbscopeError, MemoryStore, NotFound, ProjectFull, Settings, ValueTooLong
 from support.database import AgentDatabase
 from support.own import START, Clock, Own
+from support.platforms import IS_WINDOWS
 from support.postgres import ENCODED_PASSWORD, with_password
 from support.processes import WITHOUT_PRIVILEGES, needs_permission_bits
 
@@ -194,7 +195,7 @@ def test_a_clock_needs_a_time_zone():
 
 
 def test_a_file_keeps_its_memories_and_settings(tmp_path):
-    with closing(Own(tmp_path / "a?b #1.db", boost=0.5)) as own:
+    with closing(Own(tmp_path / ("a%b #1.db" if IS_WINDOWS else "a?b #1.db"), boost=0.5)) as own:
         memory = own.api.remember("a")
         own.api.configure(weak_link=0.2)
     with MemoryStore.open(own.path, create=True, clock=own.clock) as store:

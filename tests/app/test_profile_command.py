@@ -16,7 +16,8 @@ from ebbscope.models.profiles.guess.actions import offers
 from ebbscope.models.profiles.guess.best_mapping import guess
 from support.custom_database import CustomDatabase
 from support.environment import empty_computer
-from support.processes import needs_permission_bits, run
+from support.platforms import are_private
+from support.processes import run
 from support.schemas import build, jottings
 from support.shapes import SHAPES
 from support.wayneblacktea import Wayneblacktea
@@ -77,11 +78,10 @@ def test_a_known_store_is_named(tmp_path, capsys):
     assert "wayneblacktea, which is built in" in run(capsys, "profile", Wayneblacktea(tmp_path / "a.db").path).err
 
 
-@needs_permission_bits
 def test_saving_is_private_and_never_overwrites_unasked(tmp_path, capsys, home):
     path, file = jottings(tmp_path / "a.db"), home / "profiles" / "a.toml"
     assert run(capsys, "profile", path, "--save").out == f"{file}\n"
-    assert file.stat().st_mode & 0o777 == 0o600
+    assert are_private([file])
     file.write_text(edited := file.read_text("utf-8") + "# mine\n", "utf-8")
     refused = run(capsys, "profile", path, "--save")
     assert (refused.status, "--replace" in refused.err, file.read_text("utf-8")) == (1, True, edited)

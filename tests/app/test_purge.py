@@ -13,6 +13,7 @@ from support.database import AgentDatabase
 from support.keys import files_that_hold, noise, token
 from support.memcode import Memcode
 from support.own import Own
+from support.platforms import are_private
 from support.processes import run
 from support.wayneblacktea import Wayneblacktea
 
@@ -47,7 +48,7 @@ def test_the_bytes_go_and_only_that_item_loses_its_undo(capsys, notes, home):
     assert run(capsys, "purge", notes.path, "--apply", "--read-only").status == 1
     assert run(capsys, "purge", notes.path, "--apply", "--json").json["applied"]
     assert (holders(home, token()), notes.state()) == (set(), pruned)
-    assert {path.stat().st_mode & 0o077 for path in home.rglob("*.db")} == {0}
+    assert are_private(home.rglob("*.db"))
     assert run(capsys, "check", notes.path, "--json").json["findings"] == []
     assert [change["id"] for change in run(capsys, "undo", notes.path, "--json").json["changes"]] == [other]
 

@@ -8,6 +8,7 @@ from ebbscope.app.services.old_values import old_values
 from ebbscope.models.core import instants
 from support.claude_code import ClaudeHome
 from support.keys import noise
+from support.platforms import are_private
 from support.processes import run
 from support.samples import SAMPLES, WRITABLE_SAMPLES
 from support.wayneblacktea import Wayneblacktea
@@ -244,7 +245,7 @@ def test_a_secret_is_not_kept_and_a_purge_erases_what_may_be_one(team, changes, 
     assert possible.encode() not in kept(home)
     assert len(revert(team, found.values()).json["skipped"]) == 2
     assert [row["title"] for row in team.table("knowledge_items")] == ["c"]
-    assert {path.stat().st_mode & 0o777 for path in home.rglob("activity*")} == {0o600}
+    assert are_private(home.rglob("activity*"))
 
 
 def test_each_of_many_deleted_rows_comes_back_whole_except_one_with_a_secret_in_another_column(team, changes, revert):

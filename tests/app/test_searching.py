@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.platforms import are_private
 from support.processes import needs_permission_bits, run
 from support.wayneblacktea import Wayneblacktea
 
@@ -78,7 +79,7 @@ def test_what_cannot_be_saved(team, capsys):
 def test_the_file_is_private_and_one_that_cannot_be_read_is_left_alone(team, capsys, home, content, words):
     run(capsys, "views", team.path, "--save", "a", "--query", "tea")
     (file,) = home.rglob("views.json")
-    assert file.stat().st_mode & 0o777 == 0o600
+    assert are_private([file])
     file.write_text(content)
     result = run(capsys, "views", team.path, "--save", "b", "--query", "tea")
     assert (result.status, words in result.err, file.read_text()) == (1, True, content)

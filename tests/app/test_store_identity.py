@@ -15,6 +15,7 @@ from ebbscope.models.detection.place import file_id
 from support.custom_database import DELETING_PROFILE, CustomDatabase
 from support.memcode import Memcode
 from support.on_postgres import Facts
+from support.platforms import replaces_open_files
 from support.processes import run
 
 
@@ -237,6 +238,7 @@ def test_a_folder_store_is_followed_and_its_clone_is_not(tmp_path, ebbscope):
     assert [change["id"] for change in ebbscope("undo", moved, "--json").json["changes"]] == [rule]
 
 
+@replaces_open_files
 def test_a_plan_is_not_applied_to_a_file_that_has_taken_the_place_of_the_previewed_one(used, tmp_path, drive):
     app = drive(SimpleNamespace(path=used, now=1_750_000_000_000_000))
     plan = app.plan("prune", "3")

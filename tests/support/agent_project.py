@@ -5,6 +5,8 @@ from pathlib import Path
 
 from ebbscope.models.formats.builtin.claude_code.projects import name_of
 
+from .platforms import IS_WINDOWS
+
 
 class AgentProject:
     def __init__(self, name="shop"):
@@ -12,6 +14,7 @@ class AgentProject:
         self.root = self.user / "code" / name
         self.memory = self.user / ".claude" / "projects" / name_of(self.root) / "memory"
         self.index, self.own_file = self.memory / "MEMORY.md", self.user / ".claude" / "CLAUDE.md"
+        self.hermes_memory = self.user / ("AppData/Local/hermes" if IS_WINDOWS else ".hermes") / "memories/MEMORY.md"
         self.write(".git/HEAD", "ref: refs/heads/main\n")
 
     def write(self, name, text):

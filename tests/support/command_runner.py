@@ -43,6 +43,9 @@ def without_hanging():
     def give_up(*_):
         raise Hang
 
+    if not hasattr(signal, "alarm"):  # as on Windows, where a hang therefore stops the whole run
+        yield
+        return
     earlier = signal.signal(signal.SIGALRM, give_up)
     signal.alarm(_TIMEOUT_SECONDS)
     try:

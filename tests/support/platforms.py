@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import stat
 import sys
 from pathlib import Path
 
@@ -9,11 +10,14 @@ import pytest
 
 IS_WINDOWS = sys.platform == "win32"
 
+replaces_open_files = pytest.mark.skipif(IS_WINDOWS, reason="Windows cannot replace, move or delete an open database")
+
 
 def _with_defaults_in_tests(method, **defaults):
     def call(*arguments, **options):
         is_product = inspect.currentframe().f_back.f_globals["__name__"].startswith("ebbscope.")
-        return method(*arguments, **(options if is_product else defaults | options))
+        given = inspect.signature(method).bind(*arguments, **options).arguments
+        return method(**(given if is_product else defaults | given))
 
     return call
 
@@ -35,3 +39,9 @@ def skip_at_symbolic_links_if_missing(patch, folder):
         (folder / "link").readlink()
     except OSError:
         patch.setattr(os, "symlink", skip)
+
+
+def are_private(paths):
+    """Whether there are files, and only their owner may use them. Windows has no permission bits to look at."""
+    modes = {stat.S_IMODE(path.stat().st_mode) for path in paths}
+    return bool(modes) if IS_WINDOWS else modes == {0o600}

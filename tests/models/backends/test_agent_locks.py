@@ -20,13 +20,17 @@ from ebbscope.models.core.plan import Change, Group, Plan
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.record_file import RecordFile
 from ebbscope.models.local_data.data_folder import StoreDataFolder
+from support.platforms import IS_WINDOWS
 from support.processes import forked
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The second process uses flock and fork")
-
+TAKE_SYSTEM_LOCK = (
+    "import msvcrt; msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)"
+    if IS_WINDOWS
+    else "import fcntl; fcntl.flock(file, fcntl.LOCK_EX)"
+)
 CONTENT = b"a\nx\nx\nb\n"
 AGENT_LOCKS = {
-    "system": ("file = open('lock', 'a'); fcntl.flock(file, fcntl.LOCK_EX)", "file.close()"),
+    "system": (f"file = open('lock', 'a'); {TAKE_SYSTEM_LOCK}", "file.close()"),
     "pid file": ("json.dump({'pid': os.getpid()}, file := open('lock', 'x')); file.close()", "os.remove('lock')"),
     "row": (
         "db = sqlite3.connect('state.db', isolation_level=None); db.execute(\"INSERT INTO locks VALUES ('w', '{}')\")",
@@ -64,7 +68,7 @@ def prune(engine):
 def agent(kind, folder):
     """Takes its lock and reads the file. A moment after it is given a line, it writes the file and lets go."""
     take, release = AGENT_LOCKS[kind]
-    code = f"""import fcntl, json, os, pathlib, sqlite3, time
+    code = f"""import json, os, pathlib, sqlite3, time
 {take}
 path = pathlib.Path('MEMORY.md'); content = path.read_bytes()
 print(flush=True); input(); time.sleep(0.3)
@@ -100,6 +104,7 @@ def test_a_pid_file_names_its_process_and_one_of_a_dead_agent_is_left_alone(fold
         prune(engine)
 
 
+@pytest.mark.skipif(IS_WINDOWS, reason="Windows cannot fork")
 @pytest.mark.parametrize("kind", AGENT_LOCKS)
 def test_the_next_write_clears_the_lock_of_a_killed_ebbscope(kind, folder):
     def prune_and_die():

@@ -1,16 +1,14 @@
 """A database that another program changes, replaces or removes."""
 
 import sqlite3
-import sys
 from contextlib import closing
 
 import pytest
 
 from ebbscope.models.backends.sqlite import SqliteBackend
 from ebbscope.models.core.errors import EbbscopeError
+from support.platforms import replaces_open_files
 from support.wayneblacktea import Wayneblacktea
-
-replaces_open_files = pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot replace an open file")
 
 
 def titles(app):
