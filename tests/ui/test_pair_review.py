@@ -8,8 +8,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from ebbscope.app.services import sentence_model
 from ebbscope.models.core.secrets import MASK
+from ebbscope.models.findings.similar import pairs
 from support.custom_database import Notes
 from support.keys import files_that_hold, noise, token
 from support.model_hub import model_hub
@@ -240,7 +240,7 @@ def test_findings_do_not_wait_for_the_comparison_by_meaning(user, reworded, monk
     user.press(Key.Key_M, Qt.KeyboardModifier.AltModifier)
     user.wait_for(lambda: panel.badge == "1")
     may_compare = threading.Event()
-    monkeypatch.setattr(sentence_model, "find_pairs", lambda *_: [] if may_compare.wait(60) else None)
+    monkeypatch.setattr(pairs, "find_pairs", lambda *_: [] if may_compare.wait(60) else None)
     reworded.knowledge("asdf", age=1, content="")
     try:
         user.qtbot.waitUntil(lambda: panel.badge == "2", timeout=20_000)
