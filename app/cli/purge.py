@@ -20,7 +20,7 @@ from ebbscope.app.services.session import Session
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.wording import counted, with_rest_counted
-from ebbscope.models.findings.purge import Copy, split, summary
+from ebbscope.models.findings.purge import Copy, cost_of_erasing, erased_and_left
 
 from .command import add_apply, on_store
 from .store_access import warn_if_another_store
@@ -38,7 +38,7 @@ def run_purge(session: Session, arguments: Namespace, progress: Progress) -> Non
     warnings += filter(None, [caches_note(session)])
     if arguments.apply:
         erasure = purge(session, found, arguments.possible_keys, erasure, progress)
-    copies, left = split(found, arguments.possible_keys)
+    copies, left = erased_and_left(found, arguments.possible_keys)
     if arguments.json:
         print_json(
             {
@@ -100,13 +100,13 @@ def _print_copies(copies: list[Copy], left: list[Copy], is_applied: bool) -> Non
     if not copies:
         say(NO_COPIES)
     elif is_applied:
-        say(f"Erased {count}. That {summary(copies)}.")
+        say(f"Erased {count}. That {cost_of_erasing(copies)}.")
     else:
-        say(f"This is a preview. Add --apply to erase {count}, which {summary(copies)}.")
+        say(f"This is a preview. Add --apply to erase {count}, which {cost_of_erasing(copies)}.")
     lines = with_rest_counted([copy.name for copy in left[:_MAX_POSSIBLE_LISTED]], len(left))
     _print_list(
         f"Left alone: {counted(len(left), 'copy', 'copies')} with text that may be a key or only an id. "
-        f"--possible-keys erases these too, which {summary(left)}.",
+        f"--possible-keys erases these too, which {cost_of_erasing(left)}.",
         lines,
     )
 

@@ -79,6 +79,11 @@ def with_rest_counted(lines: list[str], total: int) -> list[str]:
     return [*lines, f"… and {total - len(lines):,} more."] if total > len(lines) else lines
 
 
+def with_capital(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the capitals in the rest of the text."""
+    return text[:1].upper() + text[1:]
+
+
 def number(value: float) -> str:
     """Formats a strength with two decimals, or more if it is small."""
     if math.isnan(value):
@@ -125,6 +130,13 @@ def date(instant: int) -> str:
         return "an unknown date"
     day = local_time(instant)
     return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
+
+
+def day_and_month(instant: int) -> str:
+    if not EARLIEST < instant <= LATEST:
+        return date(instant)
+    day = local_time(instant)
+    return f"{day.day} {MONTHS[day.month - 1]}"
 
 
 def date_and_time(instant: int) -> str:

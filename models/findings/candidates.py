@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ebbscope.models.core.arrays import NO_ROWS, Ints
 from ebbscope.models.core.progress import Progress
 
-from .corpus import Chunk, Hashes, NormalizedText, chunks, scrambled
+from .corpus import Chunk, Hashes, NormalizedText, chunks, scrambled, word_counts
 from .similarity import MAX_TYPOS, WORDS_PER_EXTRA, unaccented
 from .words import Vocabulary
 
@@ -85,7 +85,7 @@ def candidate_pairs(vocabulary: Vocabulary, texts: Sequence[NormalizedText], pro
     parts = [(signatures.keys(chunk), signatures.letters(chunk)) for chunk in chunks(texts, progress)]
     keys = np.hstack([part[0] for part in parts]) + scrambled(np.array([text.scope for text in texts]))
     letters = np.vstack([part[1] for part in parts])
-    lengths = np.array([len(text.words) // 4 for text in texts])
+    lengths = word_counts(texts)
     found = [NO_ROWS]
     for band, band_keys in enumerate(keys):
         finds_typos = band < _TYPO_BANDS

@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from ebbscope.models.backends.base import PAGE_ROWS
-from ebbscope.models.core.arrays import NO_ROWS, Ints, Mask, in_pages
+from ebbscope.models.core.arrays import NO_ROWS, Categories, Floats, Ints, Mask, in_pages
 from ebbscope.models.core.cells import WholeRow
 from ebbscope.models.core.finding import Finding, Fix
 from ebbscope.models.core.plan import Intent, OptionValue
@@ -36,6 +36,11 @@ def quoted(text: str) -> str:
 
 def quoted_label(label: Label) -> str:
     return quoted(label.line)
+
+
+def and_other_items(rows: Ints) -> str:
+    """What follows a quotation of the first of these rows."""
+    return f" and {counted(len(rows) - 1, 'other item')}" if len(rows) > 1 else ""
 
 
 def sentences(*parts: str) -> str:
@@ -154,6 +159,17 @@ class CheckContext:
         """The current items that the user has not demoted."""
         return self.current & ~self.snapshot.status.matching("demoted")
 
+    @cached_property
+    def comparable(self) -> Mask:
+        """The items in use that have words."""
+        return self.in_use & (self.corpus.text_number >= 0)
+
+    @cached_property
+    def importance(self) -> Floats | None:
+        """None unless the store has a number of that name."""
+        field = self.snapshot.fields.get("importance")
+        return None if field is None or isinstance(field.values, Categories) else field.values
+
     def whole_rows(self, rows: Ints) -> dict[int, WholeRow]:
         """Reads those items that are still in the store."""
         return dict(read_whole(self.store, self.snapshot, np.unique(rows), self.progress))
@@ -225,13 +241,13 @@ class CheckContext:
     def _kept(self) -> Mask:
         return self.snapshot.kept(self.at)
 
-    def prune_to_confirm(self, title: str, rows: Ints, why_alone: str, keeps: Ints = NO_ROWS) -> tuple[Fix | None, str]:
+    def prune_to_confirm(self, rows: Ints, why_alone: str, keeps: Ints = NO_ROWS) -> tuple[Fix | None, str]:
         """A fix that is applied only if its finding is chosen, or else why there is none.
 
         It may cover most of a large store, so it is not tried out first. Its preview lists what cannot be pruned.
         """
         free = NO_ROWS if self.snapshot.read_only or not self.format.action("prune") else rows[~self.protected[rows]]
-        fix = self.fix(title.format(counted(len(free), "item")), "prune", free, "", keeps, why_alone)
+        fix = self.fix(f"Prune {counted(len(free), 'item')}", "prune", free, "", keeps, why_alone)
         return fix, "" if fix else self.why_refused("prune", rows)
 
     def fix(

@@ -59,6 +59,10 @@ class NormalizedText(NamedTuple):
     words: bytes
 
 
+def word_counts(texts: Sequence[NormalizedText]) -> Ints:
+    return np.array([len(text.words) for text in texts], np.int64) // np.dtype(np.uint32).itemsize
+
+
 class Chunk(NamedTuple):
     """The words of many texts, end to end."""
 
@@ -75,12 +79,12 @@ class Chunk(NamedTuple):
 
 def chunks(texts: Sequence[NormalizedText], progress: Progress) -> Iterator[Chunk]:
     start = 0
-    while encoded := [text.words for text in texts[start : start + _TEXTS_IN_A_CHUNK]]:
+    while some := texts[start : start + _TEXTS_IN_A_CHUNK]:
         progress.check()
-        lengths = np.fromiter(map(len, encoded), np.int64) // 4
+        lengths = word_counts(some)
         starts = np.cumsum(lengths) - lengths
         starts = starts[starts < _WORDS_IN_A_CHUNK]
-        yield Chunk(np.frombuffer(b"".join(encoded[: len(starts)]), np.uint32), starts)
+        yield Chunk(np.frombuffer(b"".join(text.words for text in some[: len(starts)]), np.uint32), starts)
         start += len(starts)
 
 
@@ -144,7 +148,7 @@ class Corpus:
     @cached_property
     def lengths(self) -> Ints:
         """The number of words in each of `texts`."""
-        return np.array([len(text.words) // 4 for text in self.texts], np.int64)
+        return word_counts(self.texts)
 
     @cached_property
     def stems(self) -> Hashes:

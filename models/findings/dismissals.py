@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 
 def _items(store: Store, snapshot: Snapshot, rows: Ints) -> dict[int, tuple[Name, ItemStamp]]:
-    """Maps each item's key, which lasts only for this process, to its name, which can be saved."""
+    """Maps each item's key to its name, which is what a dismissal saves."""
     return {
         int(snapshot.keys[row]): (name, ItemStamp.of(snapshot, row, label))
         for row, name, label in labelled(store, snapshot, np.unique(rows))

@@ -52,14 +52,14 @@ class Copy(NamedTuple):
         return f"{self.name}. " + (f"Its {self.gives_up} is given up." if self.gives_up else "Undo still works.")
 
 
-def split(found: list[Copy], with_possible: bool) -> tuple[list[Copy], list[Copy]]:
+def erased_and_left(found: list[Copy], with_possible: bool) -> tuple[list[Copy], list[Copy]]:
     """Returns the copies that a purge erases, and those that it leaves."""
     if with_possible:
         return found, []
     return [copy for copy in found if copy.is_certain], [copy for copy in found if not copy.is_certain]
 
 
-def summary(copies: list[Copy]) -> str:
+def cost_of_erasing(copies: list[Copy]) -> str:
     lost = [(name, sum(copy.gives_up == name for copy in copies)) for name in ("undo", "redo", "restore", "revert")]
     costs = " and ".join(f"the {name} of {counted(count, 'item')}" for name, count in lost if count)
     return f"gives up {costs}, for good" if costs else "gives up no undo and no restore"
@@ -67,7 +67,7 @@ def summary(copies: list[Copy]) -> str:
 
 def _effects(found: list[Copy], with_possible: bool) -> list[tuple[str, int | None, str, str]]:
     """Leaves out the texts, whose masks depend on the ids that have been shown meanwhile."""
-    copies = (copy for copy in split(found, with_possible)[0] if copy.place != ACTIVITY)
+    copies = (copy for copy in erased_and_left(found, with_possible)[0] if copy.place != ACTIVITY)
     return [(copy.place, copy.step, copy.id, copy.gives_up) for copy in copies]
 
 

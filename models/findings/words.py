@@ -20,8 +20,8 @@ SHORT_TEXT = 500
 """No shorter text is compared as a whole."""
 
 _OPENING, _CLOSING = "\"'([{*`“„«¿¡", "\"')]}*`”“».,;:!?…।؟،"
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _HYPHENATED = re.compile(r"[^\W\d_]{2,}+(?:-[^\W\d_]{2,}+)++")
 _LEAD_IN = re.compile(
     r"(?:[-*•\s]*+(?:note|n\.?b\.?|fyi|reminder|remember|important|tip)\**:\**\s+)?"
@@ -67,7 +67,7 @@ def lexicon() -> Lexicon:
     table = load_toml("words.toml")
     lists = {name: frozenset(words.casefold().split()) for name, words in table.items() if isinstance(words, str)}
     listed = sorted(filter(_HAS_UNSPACED.match, chain(*lists.values())), key=len, reverse=True)
-    pattern = re.compile("|".join([*listed, f"[{_UNSPACED}]", f"[^{_UNSPACED}、。「」]+"]))
+    pattern = re.compile("|".join([*listed, f"[{UNSPACED}]", f"[^{UNSPACED}、。「」]+"]))
     table.update(lists)
     return Lexicon(**table, unspaced_word=pattern)
 

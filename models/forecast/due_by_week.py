@@ -120,6 +120,11 @@ class Comparison(NamedTuple):
         return (self.real, self.what_if) if self.what_if else (self.real,)
 
     @property
+    def side_suffixes(self) -> tuple[str, ...]:
+        """What a text about each of `sides` ends in."""
+        return (" (real)", " (what if)") if self.what_if else ("",)
+
+    @property
     def outcomes(self) -> list[str]:
         labels = dict.fromkeys(label for side in self.sides for label in side.what.labels)
         return [label for label in labels if any(label in side.counts for side in self.sides)]
@@ -135,7 +140,7 @@ class Comparison(NamedTuple):
         return [bar._replace(size=size) for bar in bars if (size := sum(self.parts(bar).values()))]
 
     def describe(self, bar: Bar) -> str:
-        side = (" (real)", " (what if)")[bar.side] if self.what_if else ""
+        side = self.side_suffixes[bar.side]
         counts = ", ".join(f"{count:,} to {outcome}" for outcome, count in self.parts(bar).items())
         return f"{counts} {self.real.period_name(bar.period)}{side}"
 

@@ -7,7 +7,7 @@ from typing import Any
 from ebbscope.models.core.detail import Evidence, EvidenceGroup, Line, Section
 from ebbscope.models.core.instants import NEVER, NO_TIME, iso_or_none
 from ebbscope.models.core.snapshot import Snapshot
-from ebbscope.models.core.wording import date, date_and_time, number
+from ebbscope.models.core.wording import date, date_and_time, number, with_capital
 from ebbscope.models.formats.common.edit_action import EDIT
 from ebbscope.models.formats.common.explainer import Explainer
 
@@ -145,7 +145,7 @@ class ProfileExplainer(Explainer):
         return "Ebbscope knows of nothing that is due to happen to it"
 
     def what_happens_next(self) -> Iterator[Line]:
-        return (Line(f"{clause[0].upper()}{clause[1:]}.") for clause in self._coming()[1:])
+        return (Line(f"{with_capital(clause)}.") for clause in self._coming()[1:])
 
     def more(self) -> Iterator[Section]:
         lines = []

@@ -113,7 +113,7 @@ def test_choices_that_cannot_be_read_are_left_alone(user, five, drive, content, 
 def test_dragging_the_threshold_selects_what_goes(user, five, drive):
     app = drive(five)
     strengths = {it["text"]: it["strength"] for it in app.listed()}
-    user.open(five.path).click(user.page.curves.cut)
+    user.open(five.path).click(user.page.curves.prune_below)
     bar, plot = user.page.threshold_bar, user.page.curves.plot
     x = sum(plot.viewRange()[0]) / 2
     user.qtbot.mouseMove(plot.viewport(), start := user.point(plot, x, bar.line.value()))
@@ -129,7 +129,7 @@ def test_dragging_the_threshold_selects_what_goes(user, five, drive):
 
 def test_a_prune_straight_after_a_move_takes_the_items_below_the_new_line(user, five, drive):
     strengths = {it["text"]: it["strength"] for it in drive(five).listed()}
-    user.open(five.path).click(user.page.curves.cut)
+    user.open(five.path).click(user.page.curves.prune_below)
     user.page.threshold_bar.value.setValue((strengths["a"] + strengths["b"]) / 2)
     user.qtbot.keyClick(user.page.threshold_bar.value, Key.Key_Return)
     user.settle()
@@ -137,7 +137,7 @@ def test_a_prune_straight_after_a_move_takes_the_items_below_the_new_line(user, 
 
 
 def test_a_prune_straight_after_coming_back_takes_what_is_below_the_line_now(user, five):
-    user.open(five.path).click(user.page.curves.cut)
+    user.open(five.path).click(user.page.curves.prune_below)
     user.page.threshold_bar.value.setValue(1)
     user.click(user.page.threshold_bar.leave)
     user.search("strength<0.1")
@@ -150,7 +150,7 @@ def test_a_prune_straight_after_coming_back_takes_what_is_below_the_line_now(use
 
 
 def test_a_prune_straight_after_going_back_to_now_spares_what_fades_later(user, five, monkeypatch):
-    user.open(five.path).click(user.page.curves.cut)
+    user.open(five.path).click(user.page.curves.prune_below)
     user.page.threshold_bar.value.setValue(0.1)
     user.settle()
     weak_now = user.selected()
@@ -191,7 +191,7 @@ def test_a_finished_review_goes_on_with_an_item_that_the_host_adds(user, five):
 
 @pytest.mark.parametrize("way_out", ["leave", "prune"])
 def test_the_threshold_bar_hands_the_keyboard_back_to_the_table(user, five, way_out):
-    user.open(five.path).click(user.page.curves.cut)
+    user.open(five.path).click(user.page.curves.prune_below)
     user.page.threshold_bar.value.setValue(0.3)
     user.settle()
     way = getattr(user.page.threshold_bar, way_out)
@@ -203,7 +203,7 @@ def test_the_threshold_bar_hands_the_keyboard_back_to_the_table(user, five, way_
 
 
 def test_tab_leads_from_the_threshold_bar_to_the_table(user, five):
-    user.open(five.path).click(user.page.curves.cut)
+    user.open(five.path).click(user.page.curves.prune_below)
     bar, stops = user.page.threshold_bar, []
     bar.value.setValue(0.3)
     user.settle()

@@ -16,7 +16,7 @@ from ebbscope.app.window.tab_controller import TabController
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.wording import counted, printable, with_rest_counted
-from ebbscope.models.findings.purge import Copy, split, summary
+from ebbscope.models.findings.purge import Copy, cost_of_erasing, erased_and_left
 from ebbscope.ui.widgets.builders import label
 from ebbscope.ui.widgets.text_dialog import TextDialog
 from ebbscope.ui.widgets.theme import Theme
@@ -39,7 +39,7 @@ class PurgeDialog(TextDialog):
         self._search: Progress | None = None
         self._error_text = ""
         self._is_open = True
-        snapshot, possible = tab.live.snapshot, split(found, with_possible=False)[1]
+        snapshot, possible = tab.live.snapshot, erased_and_left(found, with_possible=False)[1]
         why_not = STILL_LOADING if snapshot is None else why_not_erase(self._session, snapshot)
         self.possible = QCheckBox(f"Also erase {counted(len(possible), 'copy', 'copies')} with a &possible key")
         self.store = QCheckBox("Also erase deleted text from the &store's search index, free space and write-ahead log")
@@ -86,7 +86,7 @@ class PurgeDialog(TextDialog):
     def _show(self) -> None:
         if not self._is_open:
             return
-        copies, left = split(self._found, self.possible.isChecked())
+        copies, left = erased_and_left(self._found, self.possible.isChecked())
         own = _section("Ebbscope's own copies:", [copy.line for copy in copies]) or [NO_COPIES, ""]
         caches = caches_note(self._session)
         own += [caches, ""] if caches else []
@@ -100,7 +100,7 @@ class PurgeDialog(TextDialog):
         lines = self._store_lines() + own if with_store else own + self._store_lines()
         lines += _section(BEYOND_REACH, beyond_reach(self._session))
         self.text.setPlainText(printable("\n".join(lines).rstrip()))
-        self._cost.setText(f"A purge cannot be undone. This one {summary(copies)}.")
+        self._cost.setText(f"A purge cannot be undone. This one {cost_of_erasing(copies)}.")
         parts = [counted(len(copies), "copy", "copies")] if copies else []
         if caches:
             parts.append("the caches")

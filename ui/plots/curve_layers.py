@@ -33,10 +33,10 @@ def _set_lines(item: Any, times: Ints, values: Floats) -> None:
 class Lines:
     """Draws curves solid up to now, and dashed after it."""
 
-    def __init__(self, plot: Any, depth: int, is_cached: bool = False) -> None:
+    def __init__(self, plot: Any, depth: int, caches_pixels: bool = False) -> None:
         self.past, self.future = (add(plot, pg.PlotCurveItem(), depth) for _ in range(2))
         self._trace: Trace | None = None
-        for item in (self.past, self.future) if is_cached else ():
+        for item in (self.past, self.future) if caches_pixels else ():
             item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
 
     def style(self, color: Any, width: float) -> None:

@@ -43,7 +43,7 @@ class CurvePane(Pane):
         self._theme = theme
         self.plot = plot
         self.plot.setLabel("left", tab.session.format.strength_name)
-        self._faint = Lines(self.plot, 10, is_cached=True)
+        self._faint = Lines(self.plot, 10, caches_pixels=True)
         self.second = Lines(self.plot, 20)
         self.band = PercentileBand(self.plot)
         self.stack = SignalStack(self.plot)
@@ -57,13 +57,13 @@ class CurvePane(Pane):
         self.stacked = QCheckBox("Stack signals")
         self.stacked.setToolTip("Show what each signal adds to the selected item's curve.")
         self.reset_zoom = button("Reset zoom", "link")
-        self.cut = button("Prune below…", "link")
-        self.cut.setToolTip("Drag a threshold on this plot to see which items would be pruned.")
-        self.cut.clicked.connect(commands["cutoff"].trigger)
+        self.prune_below = button("Prune below…", "link")
+        self.prune_below.setToolTip("Drag a threshold on this plot to see which items would be pruned.")
+        self.prune_below.clicked.connect(commands["cutoff"].trigger)
         has_decay = tab.session.format.strength_name != ESTIMATE_NAME
         self._title = title = label("Forgetting curves" if has_decay else "Age and use (estimate)", "title")
         title.setMinimumHeight(self.fontMetrics().height() + 6)
-        head = row(title, None, self.reset_zoom, self.stacked, self.cut, margins=(12, 6, 8, 0))
+        head = row(title, None, self.reset_zoom, self.stacked, self.prune_below, margins=(12, 6, 8, 0))
         self.setLayout(column(head, self.legend, self.plot))
         self.reset_zoom.hide()
         self.stacked.hide()
@@ -91,7 +91,8 @@ class CurvePane(Pane):
         tab.view.event_marked.connect(self._draw)
 
     def _update_prune_button(self) -> None:
-        self.cut.setVisible(not self._tab.threshold_prune.is_on and not self._tab.threshold_prune.why_not_start())
+        threshold = self._tab.threshold_prune
+        self.prune_below.setVisible(not threshold.is_on and not threshold.why_not_start())
 
     def _restyle(self) -> None:
         colors = self._theme.colors

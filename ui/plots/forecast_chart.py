@@ -9,12 +9,12 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from ebbscope.models.core.instants import DAY
-from ebbscope.models.core.wording import MONTHS, date, local_time
+from ebbscope.models.core.wording import MONTHS, date, day_and_month, local_time
 from ebbscope.models.forecast.due_by_week import NOW, WEEK, Bar, Comparison, Forecast
 from ebbscope.ui.widgets.theme import Theme, blended
 
 from .legend import Entry
-from .parts import CENTRED, round_top, short_count
+from .parts import CENTRED, paint_count_axis, round_top, short_count
 
 REAL_BAR_OPACITY = 0.38
 _MARKS = {"prune": ("■", 0), "promote": ("▲", 2), "demote": ("▼", 1)}
@@ -72,9 +72,9 @@ class ForecastChart(QWidget):
         """Returns an entry for each colour that is drawn."""
         if (comparison := self.comparison) is None:
             return []
-        entries, suffixes = [], (" (real)", " (what if)") if comparison.what_if else ("",)
+        entries = []
         for outcome in comparison.outcomes:
-            for side, suffix in enumerate(suffixes):
+            for side, suffix in enumerate(comparison.side_suffixes):
                 if comparison.sides[side].total(outcome):
                     sign, color = self._mark(comparison, outcome, side)
                     entries.append((sign, color.name(), f"to {outcome}{suffix}"))
@@ -136,14 +136,7 @@ class ForecastChart(QWidget):
         def x_of(at: int) -> float:
             return area.left() + area.width() * (at - real.start) / (real.weeks * WEEK)
 
-        for count in (0, layout.top // 2, layout.top):
-            y = round(area.bottom() - area.height() * count / layout.top) + 0.5
-            painter.setPen(QColor(colors.border if count else colors.faint))
-            painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
-            painter.setPen(QColor(colors.muted))
-            painter.drawText(
-                QRectF(0, y - line / 2, area.left() - 4, line), Qt.AlignmentFlag.AlignRight, short_count(count)
-            )
+        paint_count_axis(painter, area, layout.top, colors)
         now = _OFF_SCALE if any(bar.size > layout.top for bar in self.bars) else "now"
         painter.drawText(QPointF(12, area.bottom() + 3 + self.fontMetrics().ascent()), now)
         painter.drawText(QPointF(area.left() + 2, line - 2), "items per week")
@@ -157,7 +150,7 @@ class ForecastChart(QWidget):
     def _ticks(self, real: Forecast, width: float) -> Iterator[tuple[int, str]]:
         """Names the start of each week in a short period, and otherwise as many months as fit."""
         if real.weeks <= _MAX_WEEKS_DATED:
-            yield from ((at, date(at).rpartition(" ")[0]) for at in range(real.start + WEEK, real.end, WEEK))
+            yield from ((at, day_and_month(at)) for at in range(real.start + WEEK, real.end, WEEK))
             return
         month_width = width * 30 * DAY / (real.end - real.start)
         every = math.ceil((self.fontMetrics().horizontalAdvance("2028") + 4) / max(month_width, 1))

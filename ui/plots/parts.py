@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QGuiApplication, QPainter
 from PySide6.QtWidgets import QWidget
 
 from ebbscope.models.core.instants import DAY, SECOND
-from ebbscope.models.core.wording import date, local_time
+from ebbscope.models.core.wording import day_and_month, local_time
 from ebbscope.models.formats.common.interface import Threshold
 from ebbscope.ui.widgets.theme import Colors, translucent
 
@@ -47,7 +47,7 @@ class DateAxis(pg.DateAxisItem):  # type: ignore[misc]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self._names_days:
-            return [date(int(value * SECOND)).rpartition(" ")[0] for value in values]
+            return [day_and_month(int(value * SECOND)) for value in values]
         return list(super().tickStrings(values, scale, spacing))
 
 
@@ -59,6 +59,18 @@ def round_top(count: int) -> int:
 
 def short_count(count: int) -> str:
     return f"{count / 1e6:.1f}M" if count >= 999_500 else f"{count / 1000:.0f}k" if count >= 1000 else str(count)
+
+
+def paint_count_axis(painter: QPainter, area: QRectF, top: int, colors: Colors) -> None:
+    """Paints three lines across the area, with their counts to its left. It leaves the pen set for further labels."""
+    line = painter.fontMetrics().height()
+    for count in (0, top // 2, top):
+        y = round(area.bottom() - area.height() * count / top) + 0.5  # in the middle of a pixel, so that it is sharp
+        painter.setPen(QColor(colors.border if count else colors.faint))
+        painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
+        painter.setPen(QColor(colors.muted))
+        place = QRectF(0, y - line / 2, area.left() - 4, line)
+        painter.drawText(place, Qt.AlignmentFlag.AlignRight, short_count(count))
 
 
 def make_plot(name: str, parent: QWidget | None = None, **options: Any) -> Any:

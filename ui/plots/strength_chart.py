@@ -11,7 +11,7 @@ from ebbscope.models.core.wording import counted
 from ebbscope.ui.widgets.theme import Colors, Theme, blended, translucent
 
 from .legend import Entry
-from .parts import CENTRED, round_top, short_count
+from .parts import CENTRED, paint_count_axis, round_top, short_count
 
 _REACH_PIXELS = 6
 _MIN_BAR_PIXELS = 3
@@ -21,13 +21,17 @@ def _plain_color(colors: Colors) -> QColor:
     return blended(colors.accent, colors.surface, 0.55)
 
 
+def _near_color(colors: Colors) -> QColor:
+    return blended(colors.warn, colors.surface, 0.14)
+
+
 class StrengthChart(QWidget):
     """Counts the items by strength. A click, a drag or the arrow keys choose a range of bars."""
 
     chosen = Signal(int, int, bool)
     """The first and the last bar, and whether to add them to the selection."""
     pointed = Signal()
-    cut_dragged = Signal(float)
+    prune_line_dragged = Signal(float)
 
     def __init__(self, theme: Theme, axis_title: str) -> None:
         super().__init__()
@@ -35,12 +39,12 @@ class StrengthChart(QWidget):
         self.strengths: Strengths | None = None
         self.selected: Ints = NO_ROWS
         """How many of each bar's items are selected."""
-        self.cut: float | None = None
+        self.prune_line: float | None = None
         """The line of a prune by threshold, while that is on."""
         self.hovered: int | None = None
         self.current: int | None = None
         self._anchor, self._top = 0, 2
-        self._is_dragging = self._drags_cut = False
+        self._is_dragging = self._drags_prune_line = False
         self.setAccessibleName("Spread of strength")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -75,7 +79,7 @@ class StrengthChart(QWidget):
             entries.append(("□", colors.text, "selected"))
         if strengths.today is not None:
             entries.append(("━", colors.muted, "today"))
-        shade = blended(colors.warn, colors.surface, 0.14).name()
+        shade = _near_color(colors).name()
         for threshold, past, near, (low, high) in strengths.nearness:
             side = "above" if threshold.is_high else "below"
             entries.append(("╎", colors.warn, f"{threshold.label} {threshold.value:g}: {past:,} {side} it"))
@@ -124,7 +128,7 @@ class StrengthChart(QWidget):
 
         with QPainter(self) as painter:
             for nearness in strengths.nearness:
-                painter.fillRect(strip(*map(self.x_of, nearness.span)), blended(colors.warn, colors.surface, 0.14))
+                painter.fillRect(strip(*map(self.x_of, nearness.span)), _near_color(colors))
             if self._is_dragging or (self.hasFocus() and self.current is not None):
                 first, last = self._range()
                 painter.fillRect(strip(xs[first], xs[last + 1]), translucent(colors.accent, 0.15))
@@ -142,21 +146,15 @@ class StrengthChart(QWidget):
             painter.setPen(QPen(QColor(colors.warn), thick, Qt.PenStyle.DashLine))
             for x in (self.x_of(nearness.threshold.value) for nearness in strengths.nearness):
                 painter.drawLine(QPointF(x, area.top() - 2 * thick), QPointF(x, area.bottom()))
-            if self.cut is not None:
-                x = self.x_of(self.cut)
+            if self.prune_line is not None:
+                x = self.x_of(self.prune_line)
                 painter.fillRect(strip(area.left(), x), translucent(colors.bad, 0.12))
                 painter.fillRect(strip(x - 1.5, x + 1.5), QColor(colors.bad))
 
     def _paint_axes(self, painter: QPainter, strengths: Strengths, area: QRectF) -> None:
         colors, metrics = self._theme.colors, self.fontMetrics()
         line, end = metrics.height(), float(strengths.edges[-1])
-        for count in (0, self._top // 2, self._top):
-            y = round(area.bottom() - area.height() * count / self._top)
-            painter.setPen(QColor(colors.border if count else colors.faint))
-            painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
-            painter.setPen(QColor(colors.muted))
-            place = QRectF(0, y - line / 2, area.left() - 5, line)
-            painter.drawText(place, Qt.AlignmentFlag.AlignRight, short_count(count))
+        paint_count_axis(painter, area, self._top, colors)
         painter.drawText(QPointF(12, metrics.ascent() + 2), "Items")
         room = metrics.horizontalAdvance(f"{end + strengths.step:g}") + line / 2
         steps = [strengths.step * every for every in (2, 5, 10)]
@@ -173,8 +171,8 @@ class StrengthChart(QWidget):
         self.chosen.emit(*self._range(), bool(modifiers & Qt.KeyboardModifier.ControlModifier))
         self.update()
 
-    def _is_on_cut(self, x: float) -> bool:
-        return self.cut is not None and abs(x - self.x_of(self.cut)) <= _REACH_PIXELS
+    def _is_on_prune_line(self, x: float) -> bool:
+        return self.prune_line is not None and abs(x - self.x_of(self.prune_line)) <= _REACH_PIXELS
 
     def _point_at(self, bar: int | None) -> None:
         if bar != self.hovered:
@@ -183,8 +181,8 @@ class StrengthChart(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.strengths and event.button() == Qt.MouseButton.LeftButton:
-            self._drags_cut = self._is_on_cut(event.position().x())
-            if not self._drags_cut:
+            self._drags_prune_line = self._is_on_prune_line(event.position().x())
+            if not self._drags_prune_line:
                 self._is_dragging = True
                 self._anchor = self.current = self._bar_at(event.position().x())
 
@@ -192,17 +190,19 @@ class StrengthChart(QWidget):
         if self.strengths is None:
             return
         x = event.position().x()
-        if self._drags_cut:
-            self.cut_dragged.emit(self._strength_at(x))
+        if self._drags_prune_line:
+            self.prune_line_dragged.emit(self._strength_at(x))
         elif self._is_dragging:
             self.current = self._bar_at(x)
             self.update()
         else:
-            self.setCursor(Qt.CursorShape.SizeHorCursor if self._is_on_cut(x) else Qt.CursorShape.PointingHandCursor)
+            self.setCursor(
+                Qt.CursorShape.SizeHorCursor if self._is_on_prune_line(x) else Qt.CursorShape.PointingHandCursor
+            )
         self._point_at(self._bar_at(x))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        was_dragging, self._is_dragging, self._drags_cut = self._is_dragging, False, False
+        was_dragging, self._is_dragging, self._drags_prune_line = self._is_dragging, False, False
         if was_dragging:
             self._choose(event.modifiers())
 

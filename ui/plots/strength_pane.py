@@ -26,12 +26,12 @@ class StrengthPane(Pane):
         self.setLayout(column(row(self._title_holder, margins=(12, 6, 8, 0)), self.legend, self.chart))
         self.chart.chosen.connect(self._select)
         self.chart.pointed.connect(self._show_text)
-        self.chart.cut_dragged.connect(self._move_cut)
+        self.chart.prune_line_dragged.connect(self._move_prune_line)
         theme.changed.connect(self._show_text)
         tab.plots.strengths_ready.connect(self._take)
         tab.view.selected.connect(self._show_selection)
-        tab.threshold_prune.changed.connect(self._show_cut)
-        self._show_cut()
+        tab.threshold_prune.changed.connect(self._show_prune_line)
+        self._show_prune_line()
         if tab.plots.strengths:
             self._take(tab.plots.strengths)
 
@@ -65,12 +65,12 @@ class StrengthPane(Pane):
         if strengths := self._current():
             self._tab.view.select(strengths.rows_in(first, last), add=add)
 
-    def _show_cut(self) -> None:
+    def _show_prune_line(self) -> None:
         threshold = self._tab.threshold_prune
-        self.chart.cut = threshold.value if threshold.is_on else None
+        self.chart.prune_line = threshold.value if threshold.is_on else None
         self.chart.update()
 
-    def _move_cut(self, value: float) -> None:
+    def _move_prune_line(self, value: float) -> None:
         threshold = self._tab.threshold_prune
         threshold.move(round(value, 3), threshold.min_age_days)
 

@@ -12,7 +12,7 @@ from ebbscope.app.window.tab_controller import TabController
 from ebbscope.app.window.table.view_result import ViewResult
 from ebbscope.app.window.table.views import ALL
 from ebbscope.models.changes.steps import History
-from ebbscope.models.core.wording import NOTHING, date, local_and_utc, one_line
+from ebbscope.models.core.wording import NOTHING, day_and_month, local_and_utc, one_line, with_capital
 from ebbscope.ui.panels.panel import Panel
 from ebbscope.ui.widgets.builders import LEFT, RIGHT, column, tooltip
 from ebbscope.ui.widgets.row_model import Index
@@ -166,8 +166,8 @@ class Sidebar(QWidget):
         self.history.clear()
         self.history.addItem(_entry("HISTORY"))
         for step in history.steps[:_MAX_STEPS]:
-            caption = f"{step.outcome} · {date(step.at).rpartition(' ')[0]}"
-            title = step.title[0].upper() + step.title[1:]
+            caption = f"{step.outcome} · {day_and_month(step.at)}"
+            title = with_capital(step.title)
             item = _entry(title, f"{step.number} {step.owner}", caption)
             item.setToolTip(tooltip(f"{title}: {step.outcome}\n{local_and_utc(step.at)}"))
             self.history.addItem(item)

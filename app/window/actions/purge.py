@@ -19,7 +19,7 @@ from ebbscope.app.window.background.workers import Worker
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.progress import Progress
 from ebbscope.models.core.wording import counted
-from ebbscope.models.findings.purge import Copy, split, summary
+from ebbscope.models.findings.purge import Copy, cost_of_erasing, erased_and_left
 
 from .action_runner import ActionRunner
 
@@ -43,13 +43,15 @@ class PurgeRunner:
 
     def apply(self, found: list[Copy], with_possible: bool, erasure: StoreErasure | None) -> None:
         def finish(done: StoreErasure | None) -> None:
-            self._actions.noticed.fire(self._notice(split(found, with_possible)[0], done))
+            self._actions.noticed.fire(self._notice(erased_and_left(found, with_possible)[0], done))
             self.finished.fire()
 
         self._actions.run_writing("Purging", partial(purge, self._session, found, with_possible, erasure), finish)
 
     def _notice(self, copies: list[Copy], done: StoreErasure | None) -> Notice:
-        sentences = [f"Erased {counted(len(copies), 'copy', 'copies')}. That {summary(copies)}."] if copies else []
+        sentences = (
+            [f"Erased {counted(len(copies), 'copy', 'copies')}. That {cost_of_erasing(copies)}."] if copies else []
+        )
         beyond = ("", BEYOND_REACH, *beyond_reach(self._session))
         if done is None:
             return Notice(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ebbscope.models.core.arrays import Categories, Ints
+from ebbscope.models.core.arrays import Ints
 from ebbscope.models.core.finding import Finding
 from ebbscope.models.core.wording import date
 from ebbscope.models.findings.context import Check, CheckContext, rows_in, sentences
@@ -38,9 +38,8 @@ class _ReturnFinder:
         if "status" in choice.after:
             return True
         was = lowered(choice.before, choice.after)
-        importance = context.snapshot.fields.get("importance")
-        if "importance" in was and importance and not isinstance(importance.values, Categories):
-            return bool(importance.values[row] >= was["importance"])
+        if "importance" in was and context.importance is not None:
+            return bool(context.importance[row] >= was["importance"])
         return "strength" in was and bool(context.state.strength[row] >= was["strength"])
 
     def _under_new_ids(self) -> Iterator[tuple[Choice, Ints]]:

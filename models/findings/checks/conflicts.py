@@ -116,7 +116,7 @@ def _pairs(context: CheckContext, corpus: Corpus, rows: Ints, terms: list[str]) 
 
 def _find(context: CheckContext) -> Iterator[Finding]:
     corpus = context.corpus
-    if len(rows := np.flatnonzero(context.in_use & (corpus.text_number >= 0))):
+    if len(rows := np.flatnonzero(context.comparable)):
         terms = _terms(corpus)
         pairs = [*_pairs(context, corpus, rows, terms), *rejected_pairs(context, corpus, rows, terms)]
         owners = context.owners(rows_in(side for pair in pairs for side in pair))

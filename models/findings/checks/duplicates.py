@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from ebbscope.models.core.arrays import Categories, Ints, Mask
+from ebbscope.models.core.arrays import Ints, Mask
 from ebbscope.models.core.coded_text import Code, CodedText
 from ebbscope.models.core.finding import Finding
 from ebbscope.models.core.wording import counted
@@ -36,10 +36,8 @@ _MAX_KEEPERS_TRIED = 8
 
 
 def _best_first(context: CheckContext, rows: Ints, unwanted: Mask) -> Ints:
-    snapshot, importance = context.snapshot, context.snapshot.fields.get("importance")
-    numbers = [context.state.strength]
-    if importance and not isinstance(importance.values, Categories):
-        numbers.insert(0, importance.values)
+    snapshot = context.snapshot
+    numbers = [values for values in (context.importance, context.state.strength) if values is not None]
     ranking = [snapshot.seen[rows], *(np.nan_to_num(values[rows], nan=-np.inf) for values in numbers)]
     is_demoted = snapshot.status.matching("demoted")[rows]
     return rows[np.lexsort((-rows, *ranking, ~unwanted[rows], context.protected[rows], ~is_demoted))[::-1]]

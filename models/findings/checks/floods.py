@@ -24,7 +24,7 @@ _ONLY_ALONE = "Only you can tell whether each item of a flood is a fact of its o
 def groups(context: CheckContext) -> list[Ints]:
     """The rows of each flood, the newest first."""
     corpus = context.corpus
-    rows = np.flatnonzero(context.in_use & (corpus.text_number >= 0))
+    rows = np.flatnonzero(context.comparable)
     shapes = ["0" if _PART_OF_A_TIME.fullmatch(word) else _COUNTER.sub("0", word) for word in corpus.vocabulary.words]
     keys = corpus.hashes(hashes_of(shapes), context.progress)
     found = (rows[places] for places in runs(keys[corpus.text_number[rows]], MIN_TEXTS))
@@ -39,7 +39,7 @@ def _find(context: CheckContext) -> Iterator[Finding]:
     floods = groups(context)
     quotes = context.quotes(rows_in(rows[:1] for rows in floods))
     for rows in floods:
-        fix, why_no_fix = context.prune_to_confirm("Prune {}", rows[1:], _ONLY_ALONE, keeps=rows[:1])
+        fix, why_no_fix = context.prune_to_confirm(rows[1:], _ONLY_ALONE, keeps=rows[:1])
         yield Finding(
             CODE,
             f"{quotes[int(rows[0])]} and {len(rows) - 1:,} more differ only in a number or a time",

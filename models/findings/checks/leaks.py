@@ -12,9 +12,9 @@ from ebbscope.models.core.finding import Finding, Fix
 from ebbscope.models.core.page_size import in_batches
 from ebbscope.models.core.plan import Intent, describe_counts
 from ebbscope.models.core.snapshot import Snapshot
-from ebbscope.models.core.wording import counted, one_line
+from ebbscope.models.core.wording import counted, one_line, with_capital
 from ebbscope.models.findings.cell_secrets import Match, in_rows, may_hold_secrets
-from ebbscope.models.findings.context import Check, CheckContext, quoted_label, rows_in, sentences
+from ebbscope.models.findings.context import Check, CheckContext, and_other_items, quoted_label, rows_in, sentences
 from ebbscope.models.findings.rewrites import POSSIBLE_KEY, REDACT, REDACTED, digest_of
 from ebbscope.models.formats.common.interface import Format, Label
 from ebbscope.models.formats.common.store import Store
@@ -116,7 +116,6 @@ def _redact_options(leak: Leak) -> dict[str, str]:
 
 def _finding(context: CheckContext, leak: Leak, can_redact: Mask, can_prune: Mask, label: Label) -> Finding:
     name, rows = leak.name, leak.rows
-    others = f" and {counted(len(rows) - 1, 'other item')}" if len(rows) > 1 else ""
     field = leak.fields[int(rows[0])]
     place = f"It is in {_named(field)}." if field else ""
     to_redact, rest = rows[can_redact[rows]], rows[~can_redact[rows]]
@@ -131,7 +130,7 @@ def _finding(context: CheckContext, leak: Leak, can_redact: Mask, can_prune: Mas
     fix = _fix(context, leak, to_redact, to_prune, doubt)
     return Finding(
         CODE,
-        f"{name[0].upper()}{name[1:]} in {quoted_label(label)}{others}",
+        f"{with_capital(name)} in {quoted_label(label)}{and_other_items(rows)}",
         sentences(_EXPOSED, place, doubt, _REVOKE, _KEEPS_THE_REST if len(to_redact) else "", refused),
         context.snapshot.keys[rows],
         "danger" if leak.is_certain else "warn",
@@ -174,7 +173,7 @@ def _outside_items(context: CheckContext) -> Iterator[Finding]:
             line = text.count("\n", 0, secret.start) + 1
             yield Finding(
                 CODE,
-                f"{secret.name[0].upper()}{secret.name[1:]} in line {line} of {one_line(file, 120)}",
+                f"{with_capital(secret.name)} in line {line} of {one_line(file, 120)}",
                 sentences(_EXPOSED, _REVOKE, why_no_fix),
                 severity="danger",
                 subject=f"{file} {digest_of(value)}",

@@ -113,7 +113,7 @@ def _find(context: CheckContext) -> Iterator[Finding]:
                 by_path[path].append(row)
     for path in _missing(project, list(by_path), context.progress):
         rows = np.array(by_path[path])
-        fix, why_no_fix = context.prune_to_confirm("Prune {}", rows, _ONLY_ALONE)
+        fix, why_no_fix = context.prune_to_confirm(rows, _ONLY_ALONE)
         title = f"{counted(len(rows), 'rule names', 'rules name')} {quoted(path)}, which is not in the project"
         keys = context.snapshot.keys[rows]
         yield Finding(CODE, title, sentences(_WHY, why_no_fix), keys, "warn", fix, quoted(path), why_no_fix)

@@ -9,8 +9,7 @@ import numpy as np
 
 from ebbscope.models.core.finding import Finding
 from ebbscope.models.core.instants import DAY, NO_TIME
-from ebbscope.models.core.wording import counted
-from ebbscope.models.findings.context import Check, CheckContext, sentences
+from ebbscope.models.findings.context import Check, CheckContext, and_other_items, sentences
 from ebbscope.models.findings.words import lexicon
 
 CODE = "stale-date"
@@ -73,9 +72,8 @@ def _find(context: CheckContext) -> Iterator[Finding]:
     quotes = context.quotes(np.array([found[0] for found in by_date.values()], np.int64))
     for words, found in by_date.items():
         rows = np.array(found)
-        fix, why_no_fix = context.prune_to_confirm("Prune {}", rows, _ONLY_ALONE)
-        others = f" and {counted(len(rows) - 1, 'other item')}" if len(rows) > 1 else ""
-        title = f"“{words.capitalize()}” has passed in {quotes[found[0]]}{others}"
+        fix, why_no_fix = context.prune_to_confirm(rows, _ONLY_ALONE)
+        title = f"“{words.capitalize()}” has passed in {quotes[found[0]]}{and_other_items(rows)}"
         yield Finding(
             CODE, title, sentences(_WHY, why_no_fix), context.snapshot.keys[rows], "info", fix, words, why_no_fix
         )

@@ -43,7 +43,7 @@ def _pairs(context: CheckContext, corpus: Corpus, rows: Ints) -> Iterator[Pair]:
 
 def _find(context: CheckContext) -> Iterator[Finding]:
     corpus = context.corpus
-    wanted = context.in_use & (corpus.text_number >= 0)
+    wanted = context.comparable.copy()
     wanted[rows_in(floods.groups(context))] = False
     rows = np.flatnonzero(wanted)
     lengths = corpus.lengths[corpus.text_number[rows]]

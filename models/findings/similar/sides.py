@@ -7,6 +7,7 @@ from rapidfuzz.distance import Indel
 
 from ebbscope.models.core.finding import Finding
 from ebbscope.models.findings.checks import conflicts, duplicates, values
+from ebbscope.models.findings.words import UNSPACED
 
 from . import CODE
 
@@ -14,8 +15,7 @@ OPPOSING_CODES = frozenset({conflicts.CODE, values.CONFLICT, values.ONE_WORD})
 """These findings have two sides, but more than two items where a side has copies."""
 _CODES = OPPOSING_CODES | {duplicates.POSSIBLE, CODE}
 # A character of a script without spaces, a word, or any other character. Each takes the space that follows it.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(rf"(?:[^\W{_UNSPACED}]+|\S)\s*|\s+")
+_TOKEN = re.compile(rf"(?:[^\W{UNSPACED}]+|\S)\s*|\s+")
 
 
 class Stretch(NamedTuple):

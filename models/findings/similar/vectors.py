@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ebbscope.models.backends.base import fingerprint
+from ebbscope.models.backends.sqlite import sqlite_uri
 from ebbscope.models.core.arrays import Ints
 from ebbscope.models.core.errors import EbbscopeError, cannot
 from ebbscope.models.core.progress import Progress
@@ -85,7 +86,7 @@ class VectorCache:
     def _connect(self) -> sqlite3.Connection:
         path = self._data_folder.folder / FILE
         if not self._may_write and path.exists():
-            return sqlite3.connect(f"{path.as_uri()}?mode=ro", _TIMEOUT_SECONDS, uri=True)
+            return sqlite3.connect(sqlite_uri(path, "mode=ro"), _TIMEOUT_SECONDS, uri=True)
         target = self._data_folder.private_file(FILE) if self._may_write else ":memory:"
         return sqlite3.connect(target, _TIMEOUT_SECONDS)
 
