@@ -25,7 +25,7 @@ from support.watched_stores import (
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs pipes, links and alarms")
 
 _SHARE = short_or_long(0.12, 1.0)
-_HAS_NOTHING_TO_DO_WITH_DAMAGE = ("has no project facts", "does not decide", "no actions", "only reads shodh")
+_HAS_NOTHING_TO_DO_WITH_DAMAGE = ("has no project facts", "does not decide", "no actions", "Ebbscope only reads")
 
 
 def seeds(count):

@@ -59,6 +59,7 @@ class FaultTrial:
         with self._open() as app:
             self.before, self._earlier_step = self._state(app), app.session.history().to_undo
             self._changes = list(plan := self._plan(app))
+            self._is_spread = plan.is_spread  # After an interrupted apply, redo refuses such a plan.
             assert app.apply(plan).count > 0
             self.after = self._state(app)
         self._starts["undo"] = SavedState(sample, home)
@@ -122,7 +123,7 @@ class FaultTrial:
         with self._open() as app:
             assert (self._take_back(app), app.session.history().to_undo) == (set(), self._earlier_step)
             assert self._state(app) == self.before
-            if goes_on and app.session.history().to_redo and self.action != "move":
+            if goes_on and app.session.history().to_redo and not self._is_spread:
                 assert (list(app.redo().skipped), self._state(app)) == ([], self.after)
             elif goes_on:
                 assert app.apply(self._plan(app)).count == len(self._changes)
