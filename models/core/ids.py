@@ -30,7 +30,7 @@ def ends_in_hash(item_id: str) -> bool:
 
 def is_number(item_id: str) -> bool:
     """SQLite gives the number of a deleted last row to the next new one, so such an id may pass to another item."""
-    return _NUMBER.fullmatch(item_id) is not None
+    return len(item_id.removeprefix("-")) <= len(str(2**63)) and _NUMBER.fullmatch(item_id) is not None
 
 
 def shortest_prefix(item_id: str) -> str:

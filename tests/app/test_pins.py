@@ -15,6 +15,13 @@ def team(tmp_path):
     return store
 
 
+def test_an_id_of_more_digits_than_any_number_can_be_kept(team, drive):
+    team.sql("UPDATE memory_atoms SET id = ? WHERE id = ?", digits := "9" * 5000, team.old)
+    app = drive(team)
+    app.do("keep", digits)
+    assert app.snapshot().protected(app.at)[app.row(digits)]
+
+
 def test_a_pin_keeps_an_item_out_of_every_bulk_action(team, capsys):
     assert run(capsys, "pin", team.path, team.old, "--apply").out.endswith(
         "Pinned 1 item. `ebbscope undo` takes it back.\n"

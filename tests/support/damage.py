@@ -249,7 +249,7 @@ def wrong_file_types(store, random):
         for end in ("-wal", "-journal", "-shm")
     ]
     opened = Path(str(store.path).partition("#")[0])
-    near = [entry for entry in dict.fromkeys(paths) if entry not in (opened, *opened.parents)]
+    near = [entry for entry in dict.fromkeys(paths) if entry not in (opened, *opened.parents)] or [opened]
     done = []
     for number, path in enumerate(sorted(random.sample(near, math.ceil(len(near) / 4)), reverse=True)):
         away = store.outside / f"moved-{number}"
