@@ -80,7 +80,10 @@ class Demote(_WorkspacePlanner):
             self.warn_once(
                 f"Ebbscope finds no note that still holds “{one_line(memory.text, 60)}”, so only undo brings it back."
             )
-        return item.change(CHOSEN, {"status": "promoted"}, {"status": "demoted"}, self.removal_edits(memory))
+        # Its id leaves the file with it, or a similar entry that the agent adds next could be taken for its rewording.
+        leaving = self.reader.entry_ids.keeping(item.id, f"demoted {item.id}", memory.entry.text, self.request.at)
+        edits = [*self.removal_edits(memory), leaving]
+        return item.change(CHOSEN, {"status": "promoted"}, {"status": "demoted"}, edits)
 
 
 class Promote(_WorkspacePlanner):

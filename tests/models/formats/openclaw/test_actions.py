@@ -172,6 +172,16 @@ def test_an_item_of_an_untrusted_note_is_promoted_only_with_a_warning(claw, driv
     assert not (claw.path / "MEMORY.md").exists()
 
 
+def test_a_similar_entry_does_not_take_the_id_of_a_demoted_copy(claw, note, drive):
+    claw.append("MEMORY.md", f"<!-- openclaw-memory-promotion:{claw.recall(note, 11)} -->\n- The copy of May\n")
+    app = drive(claw)
+    app.do("demote", demoted := named(app, "The copy"))
+    claw.append("MEMORY.md", "- The copy of June\n")
+    assert named(app, "of June") != demoted
+    app.undo()
+    assert named(app, "of May") == demoted
+
+
 def test_a_demoted_copy_stays_out(claw, note, drive):
     key = claw.recall(note, 11)
     claw.append("MEMORY.md", f"<!-- openclaw-memory-promotion:{key} -->\n- The copy\n")
