@@ -22,7 +22,7 @@ from ebbscope.models.findings.results import CheckResults
 from .actions import apply_and_print
 from .command import add_apply, add_time, on_store
 from .store_access import read_with_warnings, time_of
-from .terminal import print_json, print_note, print_warning, say, say_fitted
+from .terminal import is_closed_pipe, print_json, print_note, print_warning, say, say_fitted
 
 _MAX_LISTED = 10
 _MAX_IDS = 4
@@ -115,8 +115,8 @@ def run_check(session: Session, arguments: Namespace, progress: Progress) -> Non
     failing = failing_findings(session, results, arguments.fail_on or ())
     try:
         _report(session, results, arguments, at)
-    except BrokenPipeError:  # `check --fail-on … | head` must still fail
-        if not failing:
+    except OSError as error:  # `check --fail-on … | head` must still fail
+        if not (failing and is_closed_pipe(error)):
             raise
     if failing:
         codes = ", ".join(dict.fromkeys(finding.code for finding in failing))

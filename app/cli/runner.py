@@ -12,7 +12,7 @@ from ebbscope.models.core.wording import in_utc
 
 from .arguments import command_named, parse
 from .command import ShowWindow
-from .terminal import print_note, warn
+from .terminal import is_closed_pipe, print_note, warn
 
 
 def run(words: Sequence[str], show_window: ShowWindow, error_prefix: str = "ebbscope: ") -> int:
@@ -34,9 +34,10 @@ def run(words: Sequence[str], show_window: ShowWindow, error_prefix: str = "ebbs
     except KeyboardInterrupt:
         warn(f"{error_prefix}Stopped.")
         return 1
-    except BrokenPipeError:  # as in `ebbscope list | head`
-        _drop_output()
     except OSError as error:  # such as a full disk under the output, or a working folder that is gone
+        if is_closed_pipe(error):
+            _drop_output()
+            return 0
         _flush_output()
         warn(f"{error_prefix}{error.filename or 'Stopped'}: {os_cause(error)}.")
         return 1

@@ -1,5 +1,6 @@
 """Writes lines to the terminal, where text from a store stays text."""
 
+import errno
 import shutil
 import sys
 import unicodedata
@@ -12,6 +13,13 @@ from ebbscope.models.core.wording import one_line, printable
 
 def say(text: str = "") -> None:
     print(printable(text))
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Whether the reader of the output has gone, as in `ebbscope list | head`. Windows calls that a bad argument."""
+    return isinstance(error, BrokenPipeError) or (
+        sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+    )
 
 
 def warn(text: str) -> None:

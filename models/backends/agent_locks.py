@@ -53,11 +53,21 @@ def _is_abandoned(content: str | bytes) -> bool:
 
 
 def _has_ended(process_id: int) -> bool:
-    if sys.platform != "win32":  # There, signal 0 would interrupt the process.
+    if sys.platform == "win32":  # There, signal 0 would interrupt the process.
+        import _winapi
+
         try:
-            os.kill(process_id, 0)
-        except (OSError, OverflowError) as error:
-            return isinstance(error, ProcessLookupError)
+            process = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, process_id)
+        except OSError as error:
+            return not isinstance(error, PermissionError)
+        try:
+            return _winapi.WaitForSingleObject(process, 0) == _winapi.WAIT_OBJECT_0
+        finally:
+            _winapi.CloseHandle(process)
+    try:
+        os.kill(process_id, 0)
+    except (OSError, OverflowError) as error:
+        return isinstance(error, ProcessLookupError)
     return False
 
 

@@ -5,6 +5,7 @@ import json
 from collections import Counter
 
 from .database import AgentDatabase
+from .platforms import IS_WINDOWS
 from .sample import Sample
 from .times import DAY, spelled, whole_second_now
 
@@ -35,7 +36,7 @@ class OpenClaw:
         (self.state_folder / "state").mkdir(exist_ok=True)
         self.database = AgentDatabase(self.state_folder / "state" / "openclaw.sqlite")
         self.database.script(SCHEMA)
-        self.key = sha256(self.path.as_posix())
+        self.key = sha256(self.path.as_posix().lower() if IS_WINDOWS else self.path.as_posix())
 
     def settings(self, text):
         (self.state_folder / "openclaw.json").write_text(text if isinstance(text, str) else json.dumps(text))

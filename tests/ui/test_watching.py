@@ -5,6 +5,7 @@ from contextlib import closing
 
 from ebbscope.app.window.background import watcher
 from ebbscope.models.backends import sqlite
+from support.platforms import replaces_open_files
 from support.processes import run_in_subprocess
 from support.user import commit_from_another_process
 from support.wayneblacktea import Wayneblacktea
@@ -77,6 +78,7 @@ def test_a_changed_rule_file_shows(user, project):
     user.wait_for(lambda: user.views()["Never loaded"] == "1")
 
 
+@replaces_open_files
 def test_a_replaced_database_shows_and_the_selection_follows_the_id(user, notes, tmp_path):
     other = Wayneblacktea(tmp_path / "other.db")
     other.knowledge("Only here", id="first")
@@ -87,6 +89,7 @@ def test_a_replaced_database_shows_and_the_selection_follows_the_id(user, notes,
     assert user.selected() == ["Same item"]
 
 
+@replaces_open_files
 def test_a_store_that_vanishes_says_so_and_comes_back(user, notes, project, tmp_path):
     for path, text in ((notes.path, "Middling note"), (project.path, "keep commits small")):
         user.open(path).select(text)
@@ -100,6 +103,7 @@ def test_a_store_that_vanishes_says_so_and_comes_back(user, notes, project, tmp_
         assert user.tool("prune").isEnabled()
 
 
+@replaces_open_files
 def test_a_store_that_is_gone_says_what_is_shown_and_what_happens_next(user, notes, tmp_path):
     user.open(notes.path)
     notes.path.rename(tmp_path / "elsewhere.db")

@@ -70,7 +70,8 @@ def test_a_damaged_store_of_a_bundled_profile_is_not_guessed_at(tmp_path, home):
 
 def test_places(tmp_path, home, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "[data]"))
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
     monkeypatch.delenv("APPDATA", raising=False)
     files = [tmp_path / "[data]" / "Anki2" / "User 1" / "collection.anki2", tmp_path / "openmemory.db"]
     files[0].parent.mkdir(parents=True)

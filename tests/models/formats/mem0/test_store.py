@@ -15,6 +15,7 @@ from ebbscope.models.formats.builtin.mem0 import layout, reader
 from ebbscope.models.formats.builtin.mem0.inert_pickle import load
 from ebbscope.models.formats.builtin.mem0.point import decode
 from support.keys import files_that_hold, token
+from support.platforms import replaces_open_files
 from support.processes import run
 from support.vector_stores import History, Qdrant, memory_id, payload, pickled_point
 
@@ -180,6 +181,7 @@ def test_one_id_in_two_collections_names_two_memories_also_after_a_prune(store, 
     assert store.rows() == before
 
 
+@replaces_open_files
 def test_undo_refuses_a_memory_whose_collection_is_gone(store, drive):
     store.add("Has a dog")
     tea, app = store.add("Likes tea", collection="other"), drive(store)

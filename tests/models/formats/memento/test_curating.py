@@ -116,7 +116,8 @@ def test_what_if_follows_each_parameter(store, app):
 
 
 def test_the_usual_places_follow_the_environment_and_the_settings(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
     monkeypatch.setenv("MEMENTO_DB_PATH", "~/named.db")
     monkeypatch.delenv("MEMENTO_SQLITE_PATH", raising=False)
     (tmp_path / ".mcp-memento").mkdir()

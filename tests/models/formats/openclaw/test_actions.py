@@ -77,7 +77,7 @@ def test_trust_outlives_a_crash_between_the_file_and_the_database(claw, note, dr
 @pytest.mark.parametrize("kind", ["file", "row"])
 def test_the_agents_lock_is_respected_and_that_of_a_killed_ebbscope_is_cleared(claw, note, drive, monkeypatch, kind):
     monkeypatch.setattr(agent_locks, "TIMEOUT_SECONDS", 0.1)
-    lock = claw.state_folder / "locks" / f"memory-promotion-{claw.key}.lock"
+    lock = claw.state_folder / "locks" / f"memory-promotion-{sha256(str(claw.path))}.lock"
     lock.parent.mkdir()
 
     def hold(value):

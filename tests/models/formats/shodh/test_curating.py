@@ -27,7 +27,8 @@ def test_what_if_moves_the_steps(store, drive):
 def test_the_usual_places_are_the_stores_under_the_root(store, monkeypatch):
     store.add(1)
     monkeypatch.setenv("SHODH_MEMORY_PATH", str(store.path.parent))
-    monkeypatch.setenv("HOME", str(store.path))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(store.path))
     monkeypatch.delenv("XDG_DATA_HOME", raising=False)
     named, usual = FORMAT.usual_places()
     assert (named, usual.name, usual.is_relative_to(store.path)) == (store.path, "shodh-memory", True)
