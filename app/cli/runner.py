@@ -16,9 +16,11 @@ from .terminal import is_closed_pipe, print_note, warn
 
 
 def run(words: Sequence[str], show_window: ShowWindow, error_prefix: str = "ebbscope: ") -> int:
+    # Windows would write to a file or a pipe in its code page, which turns most of the world's letters into "?".
+    encoding = "utf-8" if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ else None
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding=encoding, errors="replace")
     try:
         arguments = parse(words)
         masking = secrets.Masking(is_revealed=getattr(arguments, "reveal", False))

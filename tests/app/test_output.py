@@ -3,6 +3,7 @@
 import csv
 import io
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -66,12 +67,16 @@ def test_a_terminal_without_unicode_is_no_error(team, monkeypatch):
     assert "??? note" in run_in_subprocess("list", team.path).out
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
-def test_a_closed_pipe_is_quiet_and_a_full_disk_is_named(team):
+def test_a_closed_pipe_is_quiet(team):
     team.knowledge()
     with subprocess.Popen(command("list", team.path), stdout=subprocess.PIPE, stderr=subprocess.PIPE) as closed:
         closed.stdout.close()
         assert (closed.stderr.read(), closed.wait()) == (b"", 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a device that is always full")
+def test_a_full_disk_is_named(team):
+    team.knowledge()
     with Path("/dev/full").open("w") as full:
         done = subprocess.run(command("list", team.path), stdout=full, stderr=subprocess.PIPE, check=False)
     assert (done.returncode, done.stderr) == (1, b"ebbscope: Stopped: no space left on device.\n")

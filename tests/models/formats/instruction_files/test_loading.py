@@ -1,6 +1,7 @@
 """Which files each agent loads. tests/programs compares Codex and Gemini CLI with the real programs."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -129,7 +130,7 @@ def test_gemini_cli_loads_only_the_users_files_in_a_folder_that_it_does_not_trus
     root = str(Path.home().resolve() / "code" / "shop")
     files = {
         "~/.gemini/trustedFolders.json": json.dumps({str(Path.home()): "TRUST_FOLDER", root: "DO_NOT_TRUST"}),
-        "~/.gemini/projects.json": json.dumps({"projects": {root: "shop"}}),
+        "~/.gemini/projects.json": json.dumps({"projects": {os.path.normcase(root): "shop"}}),
         "~/.gemini/tmp/shop/memory/MEMORY.md": "private",
         "GEMINI.md": "root",
     }

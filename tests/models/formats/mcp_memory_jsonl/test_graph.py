@@ -9,6 +9,7 @@ from ebbscope.models.core.errors import Conflict, EbbscopeError
 from ebbscope.models.formats.builtin.mcp_memory_jsonl import FORMAT
 from support.environment import empty_computer
 from support.mcp_memory import entity, read_graph, relation, write_graph
+from support.platforms import IS_WINDOWS
 from support.processes import run
 from support.times import whole_second_now
 
@@ -178,7 +179,8 @@ def test_the_last_item_stays_in_a_file_that_would_not_open_without_it(tmp_path, 
 
 def test_it_is_found_through_the_settings_and_the_cache_of_npx(path, tmp_path, monkeypatch, capsys):
     (project := empty_computer(tmp_path, monkeypatch) / "shop").mkdir()
-    (package := tmp_path / ".npm/_npx/1a/node_modules/@modelcontextprotocol/server-memory/dist").mkdir(parents=True)
+    cache = tmp_path / ("AppData/Local/npm-cache" if IS_WINDOWS else ".npm")
+    (package := cache / "_npx/1a/node_modules/@modelcontextprotocol/server-memory/dist").mkdir(parents=True)
     for name in ("memory.jsonl", "shop.jsonl"):
         write_graph(package / name, entity("Dana", "a"))
     assert FORMAT.nearby(project) is None and list(FORMAT.usual_places()) == [package / "memory.jsonl"]
