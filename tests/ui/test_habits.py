@@ -125,8 +125,9 @@ def test_an_empty_preview_says_why(user, notes):
 def test_tabs_come_back_as_they_were_without_a_store_that_is_gone(launch, notes, tagged, tmp_path):
     gone = Wayneblacktea(tmp_path / "gone.db")
     first = launch(load_stores=lambda: [Session(str(notes.path), read_only=True)], reveal=True)
-    first.open(gone.path).open(tagged.path).window.close()
-    first.window.open_stores.tabs[1].session.close()  # as the end of the process would; Windows deletes no open file
+    session = first.open(gone.path).tab.session
+    first.open(tagged.path).window.close()
+    session.close()  # as the end of the process would; Windows deletes no open file
     gone.path.unlink()
     second = launch(reopens_tabs=True)
     assert addresses(second) == [str(notes.path), str(tagged.path)]
