@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.instruction_files import Project
+from support.platforms import IS_WINDOWS
 
 
 @pytest.fixture
@@ -118,7 +119,8 @@ def test_gemini_cli_sorts_by_path_and_imports_only_from_the_project(answers):
         "~/.gemini/settings.json": '{"context": {"fileName": "AGENTS.md"} // and a comment\n}',
         "~/.gemini/GEMINI.md": "user",
         "~/code/outside.md": "outside",
-        "GEMINI.md": "root\n\n<!-- @a.md @b.md. @../outside.md `@b.md` -->",
+        # Windows ignores a dot at the end of a file's name.
+        "GEMINI.md": f"root\n\n<!-- @a.md @b.md{',' if IS_WINDOWS else '.'} @../outside.md `@b.md` -->",
         "a.md": "imported",
         "b.md": "never",
         "API/AGENTS.md": "api",
