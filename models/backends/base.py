@@ -2,15 +2,16 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
-from ebbscope.models.core.arrays import Cells
 from ebbscope.models.core.edits import Edit, Row, Value
 from ebbscope.models.core.page_size import PageSize
+
+from .joined_columns import JoinedColumns, Numbers
 
 PAGE_ROWS = 5000
 PAUSE_SECONDS = 0.15
@@ -67,9 +68,9 @@ class Database(Backend, ABC):
 
     @abstractmethod
     def joined_columns(
-        self, columns: Sequence[str], reals: Collection[str], rest: str, parameters: Sequence[Value]
-    ) -> list[Cells] | None:
-        """The columns of `SELECT columns rest ORDER BY 1`, or None. See `joined_columns.py`."""
+        self, columns: Sequence[str], numbers: Numbers, rest: str, parameters: Sequence[Value]
+    ) -> JoinedColumns:
+        """The columns of `SELECT columns rest ORDER BY 1`, the first of which is a key. See `joined_columns.py`."""
 
     def rows(self, sql: str, parameters: Sequence[Value] = ()) -> list[Any]:
         return self._run(sql, parameters)[1]

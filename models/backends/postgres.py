@@ -9,7 +9,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache
 from typing import Any, Self
@@ -19,14 +19,13 @@ from psycopg.abc import RV, Buffer, PQGen
 from psycopg.adapt import Loader
 from psycopg.types.string import TextLoader
 
-from ebbscope.models.core.arrays import Cells
 from ebbscope.models.core.edits import Value
 from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.wording import one_line
 
 from .addresses import Server, make_url
 from .base import Database, quoted
-from .joined_columns import on_postgres
+from .joined_columns import JoinedColumns, Numbers, on_postgres
 from .sql_edits import SqlTransaction
 
 CONNECT_TIMEOUT_SECONDS = 4
@@ -152,11 +151,12 @@ class PostgresBackend(Database):
         return type(self)(self.server)
 
     def joined_columns(
-        self, columns: Sequence[str], reals: Collection[str], rest: str, parameters: Sequence[Value]
-    ) -> list[Cells] | None:
+        self, columns: Sequence[str], numbers: Numbers, rest: str, parameters: Sequence[Value]
+    ) -> JoinedColumns:
         names = [f"c{place}" for place in range(len(columns))]
         rows = f"(SELECT {', '.join(columns)} {rest} ORDER BY 1) AS page({', '.join(names)})"
-        return on_postgres(lambda what: self.rows(f"SELECT {what} FROM {rows}", parameters)[0], names)
+        are_integers = [sql in numbers.integers for sql in columns]
+        return on_postgres(lambda what: self.rows(f"SELECT {what} FROM {rows}", parameters)[0], names, are_integers)
 
     def tables(self) -> set[str]:
         own = "relnamespace <> 'pg_catalog'::regnamespace AND pg_table_is_visible(oid)"

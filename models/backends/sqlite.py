@@ -10,20 +10,19 @@ import stat
 import sys
 import threading
 import time
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 from xxhash import xxh3_64_hexdigest
 
-from ebbscope.models.core.arrays import Cells
 from ebbscope.models.core.edits import Value
 from ebbscope.models.core.errors import EbbscopeError, cannot
 from ebbscope.models.core.progress import Progress
 
 from .base import Database, Fingerprint, fingerprint
-from .joined_columns import on_sqlite
+from .joined_columns import JoinedColumns, Numbers, on_sqlite
 from .sqlite_copy import copy_database
 from .sqlite_edits import SqliteTransaction, bound, decode_leniently, take_write_lock
 
@@ -218,17 +217,14 @@ class SqliteBackend(Database):
         return other
 
     def joined_columns(
-        self, columns: Sequence[str], reals: Collection[str], rest: str, parameters: Sequence[Value]
-    ) -> list[Cells] | None:
-        """SQLite nearly always takes the rows in the order of the key. Asking it to would cost a fifth more."""
+        self, columns: Sequence[str], numbers: Numbers, rest: str, parameters: Sequence[Value]
+    ) -> JoinedColumns:
         try:
-            found = on_sqlite(lambda what: self.rows(f"SELECT {what} {rest}", parameters)[0], columns, reals)
+            return on_sqlite(lambda what: self.rows(f"SELECT {what} {rest}", parameters)[0], columns, numbers)
         except EbbscopeError as error:  # JSON cannot hold a blob, and the whole may be too long
             if is_lock(error):
                 raise
-            return None
-        keys = list(found[0]) if found else []
-        return found if set(map(type, keys)) == {int} and keys == sorted(keys) else None
+            return lambda: None
 
     def tables(self) -> set[str]:
         return {name for (name,) in self.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}

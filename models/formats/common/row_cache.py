@@ -7,15 +7,17 @@ import json
 import marshal
 import time
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, pairwise, starmap
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from xxhash import xxh3_64_intdigest
 
 from ebbscope.models.backends.base import PAGE_ROWS, Database, quoted
-from ebbscope.models.backends.parallel_reads import ParallelReads
+from ebbscope.models.backends.joined_columns import JoinedColumns, Numbers
+from ebbscope.models.backends.parallel_reads import read_ahead
 from ebbscope.models.backends.sqlite import is_lock
 from ebbscope.models.core.arrays import columns_of
 from ebbscope.models.core.edits import Value
@@ -46,8 +48,8 @@ class Source(NamedTuple):
     """Spans and checksums go by all rows, so that the sources of one table can share them."""
     depends_on: Hashable = None
     """Whatever else goes into its pages. When it changes, all of them are read again."""
-    reals: tuple[str, ...] | None = None
-    """See `Query.reals`."""
+    joined: Numbers | None = None
+    """See `Query.joined`."""
 
 
 class Span(NamedTuple):
@@ -60,7 +62,7 @@ class Span(NamedTuple):
 Page = TypeVar("Page")
 """What a reader makes of a span of rows. It must compare by value."""
 ReadPage = Callable[[Source, Span], Page]
-Checksums = Callable[[Span], Any]
+Checksums = Callable[[Database, Span], Any]
 
 
 def checksum_sql(columns: Iterable[str], reals: Iterable[str] = ()) -> str:
@@ -92,11 +94,11 @@ class RowCache(Generic[Page]):
 
     def __init__(self, database: Database, tables: Sequence[str]) -> None:
         self._database = database
-        self._readers = ParallelReads(database)
         self._tables = tables
         self._token: Hashable = _NEVER
         self._corrections = 0
         self._page_rows = PAGE_ROWS
+        self._fetched: dict[tuple[Source, Span], JoinedColumns] = {}
         self.pages: list[CachedRows[Page]] = []
 
     def token(self) -> Hashable:
@@ -116,36 +118,30 @@ class RowCache(Generic[Page]):
 
     def columns(self, source: Source, span: Span) -> Sequence[Any]:
         """The same as `rows`, by column."""
-        wanted = (quoted(source.key), *source.columns)
-        if source.reals is not None:
-            distinct = list(dict.fromkeys(wanted))
-            if found := self._readers.database.joined_columns(distinct, source.reals, *_from_where(source, span)):
-                return [found[distinct.index(sql)] for sql in wanted]
+        wanted = _key_and_columns(source)
+        if source.joined is not None:
+            fetched = self._fetched.pop((source, span), None) or _joined_columns(self._database, source, span)
+            if found := fetched():
+                by_sql = dict(zip(dict.fromkeys(wanted), found, strict=True))
+                return [by_sql[sql] for sql in wanted]
         rows = self.rows(source, span)
         return columns_of(rows) if rows else [[] for _ in wanted]
 
-    def _checksum(self, source: Source, span: Span) -> object:
-        """A page's last row shows when rows have been renumbered, or the file is another."""
-        rest, bounds = _from_where(source, span)
-        last_row = f"SELECT {', '.join([source.key, *source.columns])} {rest} ORDER BY 1 DESC LIMIT 1"
-        sql = f"SELECT * FROM (SELECT {source.checksum} {rest}) LEFT JOIN ({last_row})"
-        try:
-            # Version 2 of marshal writes equal values alike. Unlike `hash`, this is the same in every process.
-            return xxh3_64_intdigest(marshal.dumps(self._readers.database.rows(sql, [*bounds, *bounds]), 2))
-        except EbbscopeError as error:
-            if is_lock(error):
-                raise
-            return _NEVER_EQUAL  # Its values may be too long to be joined. The page is then read every time.
-
     def _checksums(self, source: Source, spans: Sequence[Span]) -> Checksums:
         """Returns a function that gives the checksum of any of those adjoining spans."""
-        if source.checksum:
-            return cache(partial(self._checksum, source))
-        # In one scan: a table on a server does not lie in the order of its key.
-        starts = json.dumps([span.start for span in spans[1:]], ensure_ascii=False)[1:-1]
-        what, whole = f"width_bucket({source.key}, ?), {_ROW_VERSIONS}", Span(spans[0].start, spans[-1].end)
-        buckets = self._select(source, what, whole, "GROUP BY 1", f"{{{starts}}}")
-        return {spans[bucket]: checksum for bucket, *checksum in buckets}.get
+        known: dict[Span, Any] = {}
+        if not source.checksum:  # In one scan: a table on a server does not lie in the order of its key.
+            starts = json.dumps([span.start for span in spans[1:]], ensure_ascii=False)[1:-1]
+            what, whole = f"width_bucket({source.key}, ?), {_ROW_VERSIONS}", Span(spans[0].start, spans[-1].end)
+            buckets = self._select(source, what, whole, "GROUP BY 1", f"{{{starts}}}")
+            known = {spans[bucket]: checksum for bucket, *checksum in buckets}
+
+        def checksum_of(database: Database, span: Span) -> Any:
+            if source.checksum and span not in known:
+                known[span] = _checksum(database, source, span)
+            return known.get(span)
+
+        return checksum_of
 
     def read(
         self, sources: Sequence[Source], read_page: ReadPage[Page], quickly: bool, size: int = 0
@@ -160,15 +156,14 @@ class RowCache(Generic[Page]):
 
         checksums = cache(self._checksums)
 
-        def read_span(source: Source, checksum_of: Checksums | None, span: Span) -> CachedRows[Page]:
-            checksum = checksum_of(span) if checksum_of else None  # first, so that a commit in between shows
-            return CachedRows(source, span, checksum, read_page(source, span), token, token, time.monotonic())
-
         def read_afresh(source: Source, whole: Span) -> Iterator[CachedRows[Page]]:
             pieces = self._split(_unfiltered(source), whole, self._rows_per_page(source, whole))
             for spans in map(tuple, (islice(pieces, 1), pieces)):  # the first rows do not wait for the rest to be split
-                read = partial(read_span, source, checksums(_unfiltered(source), spans) if quickly and spans else None)
-                yield from map(read, spans) if source.reals is None else self._readers.map(read, spans)
+                checksum_of = checksums(_unfiltered(source), spans) if quickly and spans else None
+                with closing(self._fetch(source, spans, checksum_of)) as fetched:
+                    for span, checksum in fetched:
+                        content = read_page(source, span)
+                        yield CachedRows(source, span, checksum, content, token, token, time.monotonic())
 
         for source in sources:
             known = [page for page in self.pages if quickly and page.source == source]
@@ -176,10 +171,25 @@ class RowCache(Generic[Page]):
                 yield from read_afresh(source, Span(None, None))
             checksums_of_known = cache(partial(checksums, _unfiltered(source), tuple(page.span for page in known)))
             for page in known:
-                if _is_unchanged(page, checksums_of_known, token):
+                if _is_unchanged(page, self._database, checksums_of_known, token):
                     yield page
                 else:
                     yield from read_afresh(source, page.span)
+
+    def _fetch(
+        self, source: Source, spans: Sequence[Span], checksum_of: Checksums | None
+    ) -> Generator[tuple[Span, Any], None, None]:
+        """Yields each span with its checksum. Joined columns are fetched ahead, and kept for `columns`."""
+
+        def fetch(database: Database, span: Span) -> tuple[Span, Any, JoinedColumns | None]:
+            checksum = checksum_of(database, span) if checksum_of else None  # first, so that a commit in between shows
+            return span, checksum, None if source.joined is None else _joined_columns(database, source, span)
+
+        in_turn = (fetch(self._database, span) for span in spans)
+        with closing(in_turn if source.joined is None else read_ahead(self._database, fetch, spans)) as results:
+            for span, checksum, joined in results:
+                self._fetched = {(source, span): joined} if joined else {}
+                yield span, checksum
 
     def _rows_per_page(self, source: Source, span: Span) -> int:
         """Fewer than usual if the first rows hold long texts."""
@@ -189,12 +199,23 @@ class RowCache(Generic[Page]):
         return min(self._page_rows, len(sample) * _MAX_PAGE_CHARACTERS // length + 1) if length else self._page_rows
 
     def _split(self, source: Source, rest: Span, size: int) -> Iterator[Span]:
+        """Counting off the rows reads the whole table. Rowids with few gaps need only be divided."""
+        is_whole = rest == Span(None, None)
         while found := self._select(source, source.key, rest, f"ORDER BY 1 LIMIT 1 OFFSET {size}"):
             if found[0][0] in (None, rest.start):  # the key is not unique after all
                 break
             yield Span(rest.start, found[0][0])
             rest = Span(found[0][0], rest.end)
+            if is_whole and source.key == "rowid" and (starts := self._even_starts(source, found[0][0], size)):
+                yield from starmap(Span, pairwise([*starts, None]))
+                return
+            is_whole = False
         yield rest
+
+    def _even_starts(self, source: Source, first: int, size: int) -> range | None:
+        table = quoted(source.table)
+        ((last, count),) = self._database.rows(f"SELECT max(rowid), (SELECT count(*) FROM {table}) FROM {table}")
+        return range(first, last + 1, size) if count and last - first < 2 * count else None
 
     @property
     def is_in_doubt(self) -> bool:
@@ -229,14 +250,39 @@ def _from_where(source: Source, span: Span) -> tuple[str, list[Value]]:
     return f"FROM {quoted(source.table)} WHERE {' AND '.join([f'({source.where})', *bounds])}", list(bounds.values())
 
 
+def _key_and_columns(source: Source) -> tuple[str, ...]:
+    return quoted(source.key), *source.columns
+
+
+def _joined_columns(database: Database, source: Source, span: Span) -> JoinedColumns:
+    distinct = list(dict.fromkeys(_key_and_columns(source)))
+    return database.joined_columns(distinct, source.joined or Numbers(), *_from_where(source, span))
+
+
+def _checksum(database: Database, source: Source, span: Span) -> object:
+    """A page's last row shows when rows have been renumbered, or the file is another."""
+    rest, bounds = _from_where(source, span)
+    last_row = f"SELECT {', '.join([source.key, *source.columns])} {rest} ORDER BY 1 DESC LIMIT 1"
+    sql = f"SELECT * FROM (SELECT {source.checksum} {rest}) LEFT JOIN ({last_row})"
+    try:
+        # Version 2 of marshal writes equal values alike. Unlike `hash`, this is the same in every process.
+        return xxh3_64_intdigest(marshal.dumps(database.rows(sql, [*bounds, *bounds]), 2))
+    except EbbscopeError as error:
+        if is_lock(error):
+            raise
+        return _NEVER_EQUAL  # Its values may be too long to be joined. The page is then read every time.
+
+
 def _unfiltered(source: Source) -> Source:
     return source._replace(where="TRUE")
 
 
-def _is_unchanged(page: CachedRows[Any], checksums: Callable[[], Checksums], token: Hashable) -> bool:
+def _is_unchanged(
+    page: CachedRows[Any], database: Database, checksums: Callable[[], Checksums], token: Hashable
+) -> bool:
     """The last page of a table is always read: new rows go there, and so do rowids that are used again."""
     if page.summed_at != token:
-        if page.span.end is None or checksums()(page.span) != page.checksum:
+        if page.span.end is None or checksums()(database, page.span) != page.checksum:
             return False
         page.summed_at = token
         page.read_at = page.read_at if page.source.checksum else token

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ebbscope.models.backends.base import PAGE_ROWS, Database, quoted
+from ebbscope.models.backends.joined_columns import Numbers
 from ebbscope.models.backends.sqlite import SqliteBackend
 from ebbscope.models.core.arrays import NO_ROWS, Categories, Ints
 from ebbscope.models.core.edits import Row, Value, as_text
@@ -66,11 +67,8 @@ class Query(NamedTuple):
     """SQL for each column that `to_columns` gets."""
     checksum: str = "count(*)"
     """SQL aggregates that change with the agent's usual writes. On SQLite they pick the pages to read again first."""
-    reals: tuple[str, ...] | None = None
-    """Set it to read short values on two threads, through `Database.joined_columns`. These columns usually hold floats.
-
-    `to_columns` must then be safe on any thread, and may get those columns as arrays.
-    """
+    joined: Numbers | None = None
+    """Set it if the values are short, to read them ahead through `Database.joined_columns`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,7 +188,7 @@ class TableLoader(Store):
         if with_tags and table.tags in columns:
             selected, checksum = (*selected, text_sql(table.tags)), f"{checksum}, group_concat({quoted(table.tags)})"
         checksum = "" if self.on_server else checksum
-        source = Source(table.name, self._key_column(table), selected, checksum, table.where, reals=query.reals)
+        source = Source(table.name, self._key_column(table), selected, checksum, table.where, joined=query.joined)
         self._queries[source] = table, query
         return source
 
@@ -210,8 +208,9 @@ class TableLoader(Store):
         columns, problems = self.to_columns(table, ids, values, now)
         if (kept := columns.pop(KEPT, None)) is not None and not kept.all():
             locators, ids, tags = (list(compress(column, kept)) for column in (locators, ids, tags))
-        keys = row_keys(table, ids, locators)
-        if set(map(type, ids)) - {str}:
+        are_all_text = set(map(type, ids)) <= {str}
+        keys = item_keys(table.kind, ids) if are_all_text else row_keys(table, ids, locators)
+        if not are_all_text:
             nameless = [not isinstance(item_id, str) for item_id in ids]
             places = [f"rowid {locator}" for locator in compress(locators, nameless)]
             message = f"{{count}} of {table.name} with no id in text, so Ebbscope cannot change it"

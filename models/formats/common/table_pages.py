@@ -24,7 +24,7 @@ _EMPTY_WORD = Categories(NO_ROWS, ("",))
 def numbers(values: Cells) -> Floats:
     """A page's column of numbers, with NaN for whatever is not one."""
     if isinstance(values, np.ndarray):
-        return values
+        return values.astype(np.float64, copy=False)
     try:
         return np.array(array("d", values))  # unlike NumPy, it refuses "1.5"
     except TypeError:
@@ -60,7 +60,7 @@ class TablePage:
     def of(
         cls, kind: int, keys: Ints, locators: Sequence[Any], columns: Columns, problems: Iterable[Problem], tags: Tags
     ) -> "TablePage":
-        is_text = bool(locators) and isinstance(locators[0], str)
+        is_text = len(locators) > 0 and isinstance(locators[0], str)
         found = np.array(list(map(str.encode, locators)), np.bytes_) if is_text else np.array(locators, np.int64)
         return cls(kind, {KEYS: keys, LOCATORS: found, **columns}, list(problems), tags)
 

@@ -4,12 +4,14 @@ import sqlite3
 import threading
 from contextlib import closing
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ebbscope.models.backends.addresses import Server
-from ebbscope.models.backends.parallel_reads import ParallelReads
+from ebbscope.models.backends.joined_columns import Numbers
+from ebbscope.models.backends.parallel_reads import read_ahead
 from ebbscope.models.backends.postgres import PostgresBackend
 from ebbscope.models.backends.sqlite import SqliteBackend
 from ebbscope.models.core.errors import EbbscopeError
@@ -28,9 +30,10 @@ def written(path, rows, declared=""):
 
 
 def both_ways(database, columns=("rowid", "cell", "number"), rest="FROM t"):
-    joined = database.joined_columns(columns, ["number"], rest, [])
+    joined = database.joined_columns(columns, Numbers(("number",), ("cell",)), rest, [])()
     ordinary = database.rows(f"SELECT {', '.join(columns)} {rest} ORDER BY 1")
-    return joined and list(zip(*joined, strict=True)), ordinary
+    lists = (column.tolist() if isinstance(column, np.ndarray) else column for column in joined or ())
+    return joined and list(zip(*lists, strict=True)), ordinary
 
 
 @seeded(60)
@@ -94,15 +97,15 @@ def test_on_postgres_each_type_comes_back_exactly_or_is_refused(postgres):
 
 def test_parallel_reads_keep_their_order_and_leave_no_thread_after_an_error(tmp_path):
     with written(tmp_path / "t.db", [("text", 0.5)]) as database:
-        readers, found = ParallelReads(database), []
+        found = []
 
-        def read(number):
-            assert readers.database is not database
-            return readers.database.rows("SELECT ? FROM t" if number < 30 else "SELECT ? FROM gone", [number])[0][0]
+        def read(reader, number):
+            assert reader is not database
+            return reader.rows("SELECT ? FROM t" if number < 30 else "SELECT ? FROM gone", [number])[0][0]
 
         with pytest.raises(EbbscopeError, match="no such table: gone"):
-            found.extend(readers.map(read, range(50)))
-        assert (found, readers.database) == (list(range(30)), database)
+            found.extend(read_ahead(database, read, range(50)))
+        assert found == list(range(30))
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("ebbscope-read")]
 
 
@@ -111,6 +114,5 @@ def test_a_server_that_allows_one_connection_is_read_through_that_one(postgres):
     with closing(PostgresBackend(Server.parse(url))) as database:
         (name,) = database.rows("SELECT current_database()")[0]
         Postgres.sql(postgres.new_database(), f'ALTER DATABASE "{name}" ALLOW_CONNECTIONS false')
-        readers = ParallelReads(database)
-        found = readers.map(lambda number: readers.database.rows("SELECT ?::int", [number])[0][0], range(20))
+        found = read_ahead(database, lambda reader, number: reader.rows("SELECT ?::int", [number])[0][0], range(20))
         assert list(found) == list(range(20))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ebbscope.models.backends.joined_columns import Numbers
 from ebbscope.models.core.arrays import Categories, Ints, Mask
 from ebbscope.models.core.cells import Dependent
 from ebbscope.models.core.edits import Row, Value
@@ -73,13 +74,14 @@ class WayneblackteaReader(TableReader):
         # wayneblacktea never rewrites these two, so the checksum leaves them out and stays quick.
         selected = ["workspace_id" if "workspace_id" in columns else "CAST(NULL AS TEXT)", "created_at"]
         if not has_curve(table, columns):
-            return Query(selected, reals=())
+            return Query(selected, joined=Numbers())
         has_json_tags = "tags" in columns and not self.on_server
-        selected += [*DECAY_COLUMNS, "NOT json_valid(ifnull(tags, '[]'))" if has_json_tags else "FALSE"]
+        has_bad_tags = "NOT json_valid(ifnull(tags, '[]'))" if has_json_tags else "0"
+        selected += [*DECAY_COLUMNS, has_bad_tags]
         # The factors differ, so that a step in one number does not make up for a step in another.
         numbers = "importance + base_lambda * 3.14159 + recall_count * 0.27183"
         checksum = f"total({numbers}), group_concat(last_recalled_at), count(archived_at), count(*)"
-        return Query(selected, checksum, reals=("importance", "base_lambda"))
+        return Query(selected, checksum, Numbers(("importance", "base_lambda"), ("recall_count", has_bad_tags)))
 
     def to_columns(
         self, table: Table, ids: Sequence[Value], values: list[list[Any]], now: int
@@ -90,9 +92,10 @@ class WayneblackteaReader(TableReader):
             decay = DecayColumns.of_curves(created, is_sqlite=not self.on_server, **by_name)
         else:
             decay = DecayColumns.of_dates(created, not self.on_server, expires=table is ATOM)
+        names = ids
         if set(map(type, ids)) - {str}:
             decay.old_from[[not isinstance(item_id, str) for item_id in ids]] = NEVER
-        names = ids if set(map(type, ids)) <= {str} else [name if isinstance(name, str) else "" for name in ids]
+            names = [name if isinstance(name, str) else "" for name in ids]
         faults = [("a created_at that wayneblacktea cannot read", decay.created == NO_TIME, False)]
         faults += _curve_faults(decay, np.array(curve_values[-1], np.bool_), names, now) if curve_values else ()
         stops_job, problems = np.zeros(len(ids), np.bool_), []

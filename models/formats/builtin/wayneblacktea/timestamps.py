@@ -4,6 +4,7 @@ import bisect
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
@@ -53,6 +54,8 @@ def _search_cutoffs(text: str) -> int:
 
 
 def are_present(values: Sequence[Value]) -> Mask:
+    if not any(values) and values.count(None) == len(values):
+        return np.zeros(len(values), np.bool_)
     return np.frombuffer(bytearray([value is not None for value in values]), np.bool_)
 
 
@@ -95,12 +98,13 @@ def _read_usual(values: Sequence[Value]) -> tuple[Ints, Ints, Mask]:
 
 
 def read_times(values: Sequence[Value]) -> Ints:
-    present = [value for value in values if value is not None]
+    is_present = are_present(values)
+    present = list(compress(values, is_present.tobytes()))
     found, _, usual = _read_usual(present)
     for place in np.flatnonzero(~usual).tolist():
         found[place] = read_time(present[place])
     instants = np.full(len(values), NO_TIME)
-    instants[are_present(values)] = found
+    instants[is_present] = found
     return instants
 
 

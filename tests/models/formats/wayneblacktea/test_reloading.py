@@ -204,3 +204,12 @@ def test_after_any_writes_the_quick_snapshot_is_right_or_is_corrected(tmp_path, 
         assert all_of(app.session.reread(Progress())) == truth
         assert not app.session.store.is_in_doubt
     assert missed, "the writes should include some that the sums miss"
+
+
+@pytest.mark.parametrize("rowids", [[-3, *range(1, 9), *range(20, 40)], [*range(6), 2**40, 2**62, 2**63 - 1]], ids=len)
+def test_every_row_is_read_once_whatever_gaps_its_rowids_have(team, watch, rowids):
+    with team.transaction():
+        ids = [team.knowledge(f"Note {rowid}", 10, rowid=rowid) for rowid in rowids]
+    app = watch(team)
+    assert app.snapshot().stored.locators.tolist() == rowids
+    assert list(app.items()) == ids
