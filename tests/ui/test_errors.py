@@ -1,5 +1,6 @@
 import threading
 
+import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QPushButton
 
@@ -7,6 +8,7 @@ from ebbscope.app.main import main_without_console
 from ebbscope.models.backends import mounts
 from ebbscope.ui.main.error_reports import reporting_errors
 from ebbscope.ui.widgets.text_dialog import TextDialog
+from support.platforms import IS_WINDOWS
 from support.processes import run
 
 
@@ -33,6 +35,7 @@ def test_an_unexpected_error_gives_one_report_and_the_window_goes_on(user, notes
     assert user.inspector().startswith("Middling note")
 
 
+@pytest.mark.skipif(IS_WINDOWS, reason="Windows has no table of mounts")
 def test_a_store_on_a_network_mount_is_read_only_until_the_user_trusts_it(user, notes, tmp_path, monkeypatch, capsys):
     lines = [
         "/dev/a / ext4 rw",
