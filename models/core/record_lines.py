@@ -32,6 +32,11 @@ def file_digest(content: bytes | None) -> int:
     return NO_FILE if content is None else _digest(content)
 
 
+def _ended(text: bytes, line_end: bytes) -> bytes:
+    """A carriage return at the end of the text must not become a part of the line end, or it would leave with that."""
+    return text + b"\r" + line_end if text.endswith(b"\r") and line_end.startswith(b"\n") else text + line_end
+
+
 _BLANK = _digest(b"")
 _PARAGRAPH = re.compile(rb"[\r\n]*(?![-*+] |\d+[.)] )\S")
 
@@ -112,12 +117,12 @@ class Lines:
             if is_at_end and ends_open and text:
                 added[-1] = text + last_ending
             elif not self.is_separated(added[-1]):
-                added[-1] = text + line_end
+                added[-1] = _ended(text, line_end)
         if is_at_end and ends_open and start and (previous := self.text_of(lines[start - 1])):
             if not added:
                 lines[start - 1] = previous + last_ending
             elif not count:
-                lines[start - 1] = previous + line_end
+                lines[start - 1] = _ended(previous, line_end)
         lines[start : start + count] = added
         result = copy.copy(self)
         result.lines, result._exists = lines, True

@@ -75,6 +75,7 @@ def notes(tmp_path, monkeypatch):
     ("before", "edits", "after"),
     [
         (b"a\nb\nc\n", [(1, 2)], b"a\nc\n"),
+        (b"a\rb\r", [(1, 1, b"c")], b"a\rb\r\r\nc"),
         (b"a\r\nb\r\nc", [(1, 2, b"x\ny"), (3, 3, b"z")], b"a\r\nx\r\ny\r\nc\r\nz"),
         (BOM + b"a\nb", [(0, 1)], BOM + b"b"),
         (b"a\nb\r\nc", [(2, 3)], b"a\nb"),
