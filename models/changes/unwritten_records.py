@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ebbscope.models.backends.files import content_of_file
-from ebbscope.models.core.edits import Edit, RecordEdit
+from ebbscope.models.core.edits import Edit, JsonEdit, RecordEdit
 from ebbscope.models.core.errors import EbbscopeError, cannot
 from ebbscope.models.core.plan import Change
 from ebbscope.models.core.record_lines import file_digest
@@ -34,7 +34,7 @@ class UnwrittenRecords:
     def __init__(self, folder: Path, is_recovering: bool) -> None:
         self._file = OwnFile(folder / UNWRITTEN_FILE, VERSION)
         self._parts: set[_Part] = set()
-        self._batch: dict[int, tuple[RecordEdit, _Part]] = {}
+        self._batch: dict[int, tuple[Edit, _Part]] = {}
         """By `id`, since equal edits can be different parts. Each is held here, so that its `id` is not used again."""
         self._is_undo = False
         if not is_recovering:
@@ -61,7 +61,7 @@ class UnwrittenRecords:
             id(edit): (edit, (number, place, edit.root, edit.path))
             for place, change in changes.items()
             for edit in change.edits
-            if isinstance(edit, RecordEdit)
+            if isinstance(edit, RecordEdit | JsonEdit)
         }
         if self._batch and not is_undo:
             self._parts.update(part for _, part in self._batch.values())

@@ -82,9 +82,10 @@ def test_the_store_and_its_items_are_still_known_after_a_kill_late_in_an_undo(tr
         trial.check_undo()
 
 
-@pytest.mark.parametrize(("name", "action"), [("hermes", "prune")])
+@pytest.mark.parametrize(("name", "action"), [("hermes", "prune"), ("mcp-memory-jsonl", "review")])
 def test_what_the_agent_adds_after_a_kill_does_not_take_the_id_of_a_pruned_entry(trial):
-    """The kill comes after the last entry has left its file, and before its copy is saved."""
+    """One of these kills comes after an entry has left its file, and before its copy is saved."""
     commits = [number for number, (call, _) in enumerate(trial.calls("apply")) if call == "commit"]
-    assert trial.run("apply", faults.kill, commits[-2]) == "killed"
-    trial.check_undo_keeps(trial.add_as_the_agent())
+    for call in commits[-4:-1]:
+        assert trial.run("apply", faults.kill, call) == "killed"
+        trial.check_undo_keeps(trial.add_as_the_agent())
