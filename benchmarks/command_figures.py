@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -39,12 +40,13 @@ class Run(NamedTuple):
     """What a process took, and what it wrote to stderr."""
 
     seconds: float
+    wall_seconds: float
     stderr: str
 
 
 def run_python(*arguments) -> Run:
     with tempfile.TemporaryDirectory() as home:
-        before = os.times()
+        before, started = os.times(), time.perf_counter()
         done = subprocess.run(
             [sys.executable, *arguments],
             stdout=subprocess.DEVNULL,
@@ -53,8 +55,8 @@ def run_python(*arguments) -> Run:
             text=True,
             check=True,
         )
-        after = os.times()
-    return Run(sum(after[2:4]) - sum(before[2:4]), done.stderr)
+        after, waited = os.times(), time.perf_counter() - started
+    return Run(sum(after[2:4]) - sum(before[2:4]), waited, done.stderr)
 
 
 def list_figure(folder, size) -> Figure:
@@ -67,18 +69,20 @@ def list_figure(folder, size) -> Figure:
     return Figure(name, size, *map(min, zip(*turns, strict=True)), 1.5)
 
 
-def preview_figure(folder, size) -> Figure:
+def preview_figures(folder, size) -> Iterator[Figure]:
+    """The load has the database work on other threads, so the wait is shorter than the CPU time."""
     store, tiny = stores.wayneblacktea(folder, size), stores.wayneblacktea(folder, 100)
     turns = [
         (
-            run_python(*EBBSCOPE, "prune", store).seconds,
-            run_python(*EBBSCOPE, "prune", tiny).seconds,
+            *run_python(*EBBSCOPE, "prune", store)[:2],
+            *run_python(*EBBSCOPE, "prune", tiny)[:2],
             cpu_seconds(lambda: fetch_all(store)),
         )
         for _ in range(RUNS)
     ]
-    preview, start_up, baseline = map(min, zip(*turns, strict=True))
-    return Figure("A `prune` preview less start-up, against `fetchall`", size, preview - start_up, baseline, 0.7)
+    cpu, wall, start_up_cpu, start_up_wall, baseline = map(min, zip(*turns, strict=True))
+    yield Figure("A `prune` preview less start-up, against `fetchall`", size, cpu - start_up_cpu, baseline, 0.7)
+    yield Figure("The wait for it (wall), against the same", size, wall - start_up_wall, baseline, 0.7)
 
 
 def peak_megabytes(command, store, *flags) -> float:
@@ -104,7 +108,7 @@ def memory_figures(folder, size) -> Iterator[Figure]:
 
 def _figures(folder, size) -> Iterator[Figure]:
     yield list_figure(folder, size // 10)
-    yield preview_figure(folder, size * 3 // 10)
+    yield from preview_figures(folder, size * 3 // 10)
     if sys.platform == "linux":
         yield from memory_figures(folder, size // 250)
 

@@ -56,9 +56,6 @@ def _wayneblacktea(variables, folder, size, scatter):
     yield figure("Scrub frame in a replay, against the same", timings["backward"], scatter)
     for name, (_, longest) in timings["steps"].items():
         yield figure(f"Longest stall in {name}, against a threaded `fetchall`", longest, stall, 1 / 15)
-    yield figure(
-        "Search until painted, against the window's full load", *(timings["steps"][x][0] for x in ("search", "load"))
-    )
     name = "The agent's update of one row, until its tags are read too, against the window's full load"
     yield figure(name, timings["update"], timings["steps"]["load"][0], 0.15)
     yield figure("CPU of an idle window, against one core", 100 * timings["idle"], 100, 0.01, "%")
