@@ -133,7 +133,7 @@ class ActivityTracker:
     def _steps(self) -> list[Step]:
         """With a step that another Ebbscope is still writing, which the history leaves out."""
         journal, steps = self._session.journal, self._session.history().steps
-        under_way = journal.engine.history().unfinished if journal.token() else None
+        under_way = journal.reader.history().unfinished
         return [under_way, *steps] if under_way and under_way not in steps else list(steps)
 
     def _remember_ids(self, snapshot: Snapshot) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ebbscope.models.backends.sqlite import WRITE_TIMEOUT_SECONDS
+from ebbscope.models.changes.journal_reader import JournalReader
 from ebbscope.models.changes.steps import Step
 from ebbscope.models.core.arrays import Ints
 from ebbscope.models.core.errors import Conflict, EbbscopeError
@@ -78,8 +79,7 @@ class ClearPlan:
 
 
 def plan_clearing(data_folder: StoreDataFolder, marks: Marks) -> ClearPlan:
-    journal = open_journal(data_folder)
-    steps = journal.history().steps if journal else ()
+    steps = JournalReader(data_folder).history().steps
     if step := next((step for step in steps if step.is_unfinished), None):
         raise EbbscopeError(f"Step {step.number} ({step.title}) is unfinished. Undo it before clearing the history.")
     copy_times = np.array([at for _, _, at in marks.copies()], np.int64)

@@ -175,7 +175,7 @@ class Session:
 
     def in_effect(self, step: Step) -> bytes:
         """A flag for each of `changes_of`."""
-        return self.session_at(step.owner).journal.engine.in_effect(step.number)
+        return b"".join(self.session_at(step.owner).journal.reader.in_effect(step.number))
 
     def is_current(self, snapshot: Snapshot) -> bool:
         """Whether the store is still as that snapshot shows it."""

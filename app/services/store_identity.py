@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ebbscope.models.changes.journal_reader import JournalReader
 from ebbscope.models.changes.outcome import Outcome
 from ebbscope.models.changes.steps import Step
 from ebbscope.models.core import ids, instants
@@ -276,12 +277,10 @@ def _is_mostly_gone(comparison: Comparison) -> bool:
 
 
 def _ids_in_unfinished_step(folder: HistoryFolder) -> set[str]:
-    from ebbscope.models.findings.journal_summary import open_journal
-
+    journal = JournalReader(folder.data_folder)
     with suppress(EbbscopeError):
-        if (journal := open_journal(folder.data_folder)) and (step := journal.history().unfinished):
-            batches = range(len(journal.in_effect(step.number)))
-            return {change.id for number in batches for change in journal.changes(step.number, number)}
+        if step := journal.history().unfinished:
+            return {change.id for change in journal.changes_of(step.number)}
     return set()
 
 
@@ -291,12 +290,10 @@ def _may_reword(change: Change) -> bool:
 
 def _latest_steps(folder: HistoryFolder) -> Iterator[tuple[Step, list[Change]]]:
     """The steps of a history, newest first, each with its first changes. One that cannot be read has none."""
-    from ebbscope.models.findings.journal_summary import open_journal
-
+    journal = JournalReader(folder.data_folder)
     with suppress(EbbscopeError):
-        if journal := open_journal(folder.data_folder):
-            for step in journal.history().steps[:SAMPLE_SIZE]:
-                yield step, list(islice(journal.changes(step.number, 0), SAMPLE_SIZE))
+        for step in journal.history().steps[:SAMPLE_SIZE]:
+            yield step, list(islice(journal.changes(step.number, 0), SAMPLE_SIZE))
 
 
 def _has_older_items(snapshot: Snapshot, known: Identity) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING
 
 from ebbscope.models.backends.base import fingerprint
+from ebbscope.models.changes.journal_reader import JournalReader
 from ebbscope.models.changes.outcome import Direction
 from ebbscope.models.changes.steps import History
 from ebbscope.models.core.edits import MARKS_TARGET
@@ -22,6 +23,7 @@ class StoreJournal:
     def __init__(self, opened: OpenedStore) -> None:
         self._opened = opened
         self.path = opened.data_folder.folder / JOURNAL_FILE
+        self.reader = JournalReader(opened.data_folder)
         self._engine: tuple[int | None, Engine] | None = None
 
     def token(self) -> Hashable:
@@ -43,16 +45,14 @@ class StoreJournal:
         return self._engine[1]
 
     def changes_of(self, step: int) -> Iterator[Change]:
-        return self.engine.changes_of(step)
+        return self.reader.changes_of(step)
 
     def history(self) -> History:
-        if self.token() is None:
-            return History()
-        history = self.engine.history()
+        history = self.reader.history()
         if history.unfinished:
             try:
                 with self._opened.data_folder.lock(0):
-                    return self.engine.history()
+                    return self.reader.history()
             except StoreBusy:  # not interrupted: another process is still at it
                 return History(tuple(step for step in history.steps if not step.is_unfinished))
         return history

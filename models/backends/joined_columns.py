@@ -19,8 +19,9 @@ JoinedColumns = Callable[[], list[Cells] | None]
 """The answer to such a query. Calling it splits the columns, which can be left to another thread."""
 
 # SQLite rounds a float in text. So it writes two whole numbers, which hold a float in this range exactly.
-_HIGH, _LOW = 2.0**31, 2**62
-_EXACT = f"BETWEEN {2.0**-40} AND {_HIGH}"
+# The second is nearly always 0, which is quick to write and to read.
+_HIGH, _LOW = 2**61, 2**62
+_EXACT = f"BETWEEN {2.0**-70} AND 3.9"
 
 _POSTGRES_TIME = "timestamp with time zone"
 _POSTGRES_FLOATS = ("real", "double precision")
@@ -28,7 +29,7 @@ _POSTGRES_SAME_IN_JSON = ("smallint", "integer", "bigint", "boolean", "text", "c
 
 
 class Numbers(NamedTuple):
-    """The SQL of those columns that usually hold numbers. They may come as arrays."""
+    """The SQL of those columns that usually hold floats between 0 and 1, or integers. They may come as arrays."""
 
     reals: tuple[str, ...] = ()
     integers: tuple[str, ...] = ()
@@ -67,7 +68,7 @@ def _from_sqlite(columns: Sequence[str], numbers: Numbers, answer: Sequence[Any]
     texts = iter(joined)
     try:
         found = [
-            (_whole_numbers(next(texts)) + _whole_numbers(next(texts)) / _LOW) / _HIGH
+            (_whole_numbers(next(texts)) + _whole_numbers(next(texts)) / float(_LOW)) / float(_HIGH)
             if sql in numbers.reals
             else _from_json(next(texts), sql == columns[0] or sql in numbers.integers)
             for sql in columns

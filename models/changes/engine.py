@@ -61,8 +61,7 @@ class Engine:
         return self._journal.history()
 
     def changes_of(self, step: int) -> Iterator[Change]:
-        for number in range(len(self._journal.in_effect(step))):
-            yield from self._journal.changes(step, number)
+        return self._journal.changes_of(step)
 
     @contextmanager
     def _locked(self) -> Iterator[tuple[History, BatchWriter]]:

@@ -1,28 +1,23 @@
-"""Ebbscope's record of applied plans. Every call is on disk before it returns."""
+"""Writes Ebbscope's record of applied plans. Every call is on disk before it returns."""
 
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from sqlalchemy import URL, NullPool
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session, col, create_engine, delete, func, select, update
 
 from ebbscope.models.backends.sqlite import sqlite_problem
-from ebbscope.models.core.coded_text import Code, CodedText, code_of
-from ebbscope.models.core.edits import dump_exactly, edit_from_list, edit_to_list, load_exactly
-from ebbscope.models.core.errors import Conflict, EbbscopeError
+from ebbscope.models.core.coded_text import code_of
+from ebbscope.models.core.edits import dump_exactly, edit_to_list
+from ebbscope.models.core.errors import EbbscopeError
 from ebbscope.models.core.plan import Change
 from ebbscope.models.local_data.data_folder import JOURNAL_FILE, StoreDataFolder, require_known_version
 from ebbscope.models.local_data.tables import BatchRow, StepRow
 
-from .steps import History, State, Step
-
-VERSION = 2
-"""Version 2 only adds to what version 1 could hold, so a version 1 journal is read as it is."""
-_CLEARED = "cleared"
-"""The state of an empty step that stays behind when the history is cleared, so that no number is used twice."""
+from .journal_reader import CLEARED, VERSION, JournalReader
+from .steps import State
 
 
 def _packed(changes: Sequence[Change]) -> bytes:
@@ -32,19 +27,12 @@ def _packed(changes: Sequence[Change]) -> bytes:
     return zlib.compress(dump_exactly(saved).encode(), 1)
 
 
-def _unpacked(saved: list[Any]) -> Change:
-    item_id, kind, text, reason, before, after, edits, *rest = saved
-    # Version 1 stored no code. The words that it wrote for a copy can no longer change, so they stand in for one.
-    code = rest[0] if rest else Code.COPY if reason.startswith("A copy of “") else ""
-    reason = CodedText(reason, code) if code else reason
-    return Change(item_id, kind, text, reason, before, after, [edit_from_list(edit) for edit in edits])
-
-
-class Journal:
+class Journal(JournalReader):
     """The steps of one store in journal.db, each as batches of changes with a flag for those that are in effect."""
 
     def __init__(self, data_folder: StoreDataFolder) -> None:
-        self._path = data_folder.private_file(JOURNAL_FILE)
+        super().__init__(data_folder)
+        data_folder.private_file(JOURNAL_FILE)
         self._engine = create_engine(URL.create("sqlite", database=str(self._path)), poolclass=NullPool)
         with self._session() as session:
             connection = session.connection()
@@ -68,19 +56,6 @@ class Journal:
                 session.commit()
         except DBAPIError as error:
             raise EbbscopeError(f"The journal {sqlite_problem(self._path, error.orig or error)}") from error
-
-    def history(self) -> History:
-        sums = select(BatchRow.step_id, func.sum(BatchRow.size), func.sum(BatchRow.in_effect_count))
-        with self._session() as session:
-            sizes = {step: (size, live) for step, size, live in session.exec(sums.group_by(col(BatchRow.step_id)))}
-            rows = session.exec(select(StepRow).where(StepRow.state != _CLEARED).order_by(col(StepRow.id).desc()))
-            return History(
-                tuple(
-                    Step(row.id, row.action, row.at, State(row.state), *sizes.get(row.id, (0, 0)), row.redo_rank)
-                    for row in rows
-                    if row.id is not None
-                )
-            )
 
     def begin(self, action: str, at: int) -> int:
         with self._session() as session:
@@ -109,9 +84,9 @@ class Journal:
         with self._session() as session:
             for step in steps:
                 session.exec(delete(BatchRow).where(col(BatchRow.step_id) == step))
-                session.exec(update(StepRow).where(col(StepRow.id) == step).values(state=_CLEARED, redo_rank=None))
+                session.exec(update(StepRow).where(col(StepRow.id) == step).values(state=CLEARED, redo_rank=None))
             last = session.exec(select(func.max(StepRow.id))).one()
-            session.exec(delete(StepRow).where(col(StepRow.state) == _CLEARED, col(StepRow.id) != last))
+            session.exec(delete(StepRow).where(col(StepRow.state) == CLEARED, col(StepRow.id) != last))
 
     def add_batch(self, step: int, number: int, changes: Sequence[Change]) -> None:
         packed, size = _packed(changes), len(changes)
@@ -129,31 +104,7 @@ class Journal:
         with self._session() as session:
             session.exec(batch.values(changes=_packed(changes), in_effect=flags, **counts))
 
-    def lengths(self) -> dict[int, int]:
-        """The bytes that each step takes, which only a purge changes."""
-        query = select(BatchRow.step_id, func.sum(func.length(BatchRow.changes))).group_by(col(BatchRow.step_id))
-        with self._session() as session:
-            return dict(session.exec(query).all())
-
-    def in_effect(self, step: int) -> list[bytes]:
-        """For each batch of a step, one flag per change."""
-        query = select(BatchRow.in_effect).where(BatchRow.step_id == step).order_by(col(BatchRow.number))
-        with self._session() as session:
-            return list(session.exec(query))
-
     def set_in_effect(self, step: int, number: int, flags: bytes) -> None:
         batch = update(BatchRow).where(col(BatchRow.step_id) == step, col(BatchRow.number) == number)
         with self._session() as session:
             session.exec(batch.values(in_effect=flags, in_effect_count=sum(flags)))
-
-    def changes(self, step: int, number: int) -> list[Change]:
-        with self._session() as session:
-            batch = session.get(BatchRow, (step, number))
-            if batch is None:  # A reader holds no lock, so the step may be gone by now.
-                raise Conflict(f"Step {step} has just been removed from the history.")
-            packed = batch.changes
-        try:
-            saved = load_exactly(zlib.decompress(packed).decode())
-        except (zlib.error, ValueError) as error:
-            raise EbbscopeError(f"The journal {self._path} is damaged: step {step} cannot be read.") from error
-        return list(map(_unpacked, saved))

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ebbscope.models.backends.base import fingerprint
+from ebbscope.models.changes.journal_reader import JournalReader
 from ebbscope.models.changes.steps import State, Step
 from ebbscope.models.core import secrets
 from ebbscope.models.core.cells import WholeRow, blob_text
@@ -133,7 +134,7 @@ def _action(step: Step, change: Change) -> str | None:
 
 
 def open_journal(data_folder: StoreDataFolder) -> "Journal | None":
-    """Returns None if there is no journal, so that looking never creates one."""
+    """Opens it for writing. Returns None if there is none, and creates none."""
     if fingerprint(data_folder.folder / JOURNAL_FILE) is None:
         return None
     from ebbscope.models.changes.journal import Journal  # brings SQLModel, which takes a second to import
@@ -157,12 +158,12 @@ class JournalScanner:
 
     def read(self, progress: Progress) -> JournalSummary:
         current: dict[Hashable, JournalSummary] = {}
-        if journal := open_journal(self._data_folder):
-            lengths = journal.lengths()
-            for step in reversed(journal.history().steps):
-                key = step.number, step.at, step.state, step.in_effect, lengths.get(step.number)
-                if not step.is_unfinished:
-                    current[key] = self._steps[key] = self._steps.get(key) or _read_step(journal, step, progress)
+        journal = JournalReader(self._data_folder)
+        lengths = journal.lengths()
+        for step in reversed(journal.history().steps):
+            key = step.number, step.at, step.state, step.in_effect, lengths.get(step.number)
+            if not step.is_unfinished:
+                current[key] = self._steps[key] = self._steps.get(key) or _read_step(journal, step, progress)
         self._steps = current
         return JournalSummary(
             [choice for part in current.values() for choice in part.choices],
@@ -171,7 +172,7 @@ class JournalScanner:
         )
 
 
-def _read_step(journal: "Journal", step: Step, progress: Progress) -> JournalSummary:
+def _read_step(journal: JournalReader, step: Step, progress: Progress) -> JournalSummary:
     choices, changes_with_secrets = [], 0
     for number, flags in enumerate(journal.in_effect(step.number)):
         progress.check()

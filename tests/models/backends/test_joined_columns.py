@@ -18,7 +18,7 @@ from ebbscope.models.core.errors import EbbscopeError
 from support.postgres import Postgres
 from support.seeded import seeded
 
-USUAL_FLOATS = st.floats(1e-12, 2e9) | st.sampled_from([0.0, 1e-9, 0.1, 1 / 3, 1.0, 2.0**31, 2.0**-39])
+USUAL_FLOATS = st.floats(1e-20, 3.9) | st.sampled_from([0.0, 1e-9, 0.1, 1 / 3, 1.0, 3.9, 1e-20])
 USUAL_CELLS = st.none() | st.text() | st.integers(-(2**63), 2**63 - 1) | st.sampled_from(["[]", "null", '"', "\0"])
 
 
@@ -37,7 +37,7 @@ def both_ways(database, columns=("rowid", "cell", "number"), rest="FROM t"):
 
 
 @seeded(60)
-@given(st.lists(st.tuples(USUAL_CELLS, USUAL_FLOATS | st.integers(0, 1000)), min_size=1, max_size=20))
+@given(st.lists(st.tuples(USUAL_CELLS, USUAL_FLOATS | st.integers(0, 3)), min_size=1, max_size=20))
 def test_usual_values_come_back_exactly(tmp_path, rows):
     with written(tmp_path / "t.db", rows) as database:
         joined, ordinary = both_ways(database)
@@ -49,7 +49,7 @@ def test_usual_values_come_back_exactly(tmp_path, rows):
     "odd",
     [
         *((cell, 0.5) for cell in (b"\0", b"text", 0.1 + 0.2, float("inf"))),
-        *(("text", number) for number in (None, "0.5", b"1", -0.5, 1e-30, 1e12, float("inf"))),
+        *(("text", number) for number in (None, "0.5", b"1", -0.5, 1e-30, 4, float("inf"))),
     ],
     ids=repr,
 )
