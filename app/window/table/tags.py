@@ -44,8 +44,9 @@ class TagIndex:
         """The same tags on the rows of another snapshot, to show until its own have been read."""
         if self.keys is snapshot.keys or not len(self.rows):
             return self
-        is_in_place = np.array_equal(snapshot.keys[: len(self.keys)], self.keys)
-        rows = self.rows if is_in_place else snapshot.rows_of(self.keys)[self.rows]
+        if np.array_equal(snapshot.keys[: len(self.keys)], self.keys):
+            return TagIndex(snapshot.keys, self.rows, self.codes, self.labels)
+        rows = snapshot.rows_of(self.keys)[self.rows]
         order = np.argsort(rows, kind="stable")[np.count_nonzero(rows < 0) :]
         return TagIndex(snapshot.keys, rows[order], self.codes[order], self.labels)
 
