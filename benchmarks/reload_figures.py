@@ -202,8 +202,8 @@ def figures(folder, size) -> Iterator[Figure]:
 
 
 def _figures(folder, size, names) -> Iterator[Figure]:
-    with own_home_and_no_gc():
-        for name in names:
+    for name in names:
+        with own_home_and_no_gc():  # a home for each, or one store would be taken for a moved copy of another
             if name == "idle":
                 yield from _idle(folder, size // 20)
             elif name in SERVER_WRITES:

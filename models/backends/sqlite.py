@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -237,10 +237,15 @@ class SqliteBackend(Database):
 
     def token(self, tables: Sequence[str] = ()) -> Hashable:
         """Changes with every commit of another connection, and when the file is replaced or written over."""
-        with self._mutex:
+        with self._mutex, ExitStack() as afterwards:
             was, now = self._file_when_opened, fingerprint(self.path)
             if was and now and was != now and was.inode == now.inode and self._unlocked_state is None:
-                self.close()  # A backup may have been copied over the file, which an open connection does not notice.
+                # A backup may have been copied over the file, which an open connection does not notice.
+                if self._reader and (wal := fingerprint(self._wal)) and wal.size:
+                    # With no connection open, SQLite forgets how much of the log it has copied, and the log only grows.
+                    afterwards.callback(self._reader.close)
+                    self._reader = None
+                self.close()
             version = self.rows("PRAGMA data_version")
             return (self._openings, version[0]) if version else None
 

@@ -159,3 +159,19 @@ def test_an_agent_that_starts_during_an_unlocked_query_is_noticed(team, as_on_ap
         with pytest.raises(EbbscopeError, match="no such function"):
             database.rows("SELECT agent_writes()")
         assert database.rows("SELECT title FROM knowledge_items") == [("New",)]
+
+
+def test_watching_a_store_does_not_keep_its_log_from_starting_over(tmp_path):
+    path, sizes = tmp_path / "agent.db", []
+
+    def commit(sql):
+        with closing(sqlite3.connect(path, isolation_level=None)) as agent:
+            agent.executescript(f"PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 1; {sql}")
+
+    commit("CREATE TABLE t (cell)")
+    with closing(SqliteBackend(path)) as database:
+        for _ in range(12):
+            database.token()
+            commit("INSERT INTO t VALUES (zeroblob(20000))")
+            sizes.append((tmp_path / "agent.db-wal").stat().st_size)
+    assert max(sizes) < 2 * sizes[0]
