@@ -217,7 +217,7 @@ def postgres(size) -> Iterator[Figure]:
         with closing(Session(url)) as session:
             session.checks_quickly = True
             seconds = wall_seconds(lambda: ready(session))
-            yield Figure("PostgreSQL: load (wall), against `fetchall`", size, seconds, baseline)
+            yield Figure("PostgreSQL: load (wall), against `fetchall`", size, seconds, baseline, 1)
 
             def commit():
                 Postgres.sql(url, recall, first)
