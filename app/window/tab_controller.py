@@ -35,7 +35,8 @@ class TabController:
         # Separate threads, so that neither a long reload nor a long search holds up the text of the visible rows.
         self._workers = [Worker(name, post) for name in ("store", "table", "lookups", "plots", "checks", "tags")]
         store_worker, table_worker, lookup_worker, plot_worker, check_worker, tag_worker = self._workers
-        self.lookup_worker, self.plot_worker, self.check_worker = lookup_worker, plot_worker, check_worker
+        self.store_worker, self.lookup_worker = store_worker, lookup_worker
+        self.plot_worker, self.check_worker = plot_worker, check_worker
         self.view = ViewState(session, table_worker, tag_worker, at)
         self.labels = Labels(partial(label_texts, session.store), "(no text)", lookup_worker)
         self.bodies = Labels(session.store.bodies, NOTHING, lookup_worker)

@@ -118,6 +118,7 @@ class StorePage(QWidget):
         if next(self._build_steps, True):
             self.building.stop()
             self.tab.check_worker.hold(False)
+            self.tab.store_worker.hold(False)
 
     def _build_the_rest(self, commands: Mapping[str, QAction]) -> Iterator[None]:
         tab, theme = self.tab, self._theme
@@ -129,6 +130,7 @@ class StorePage(QWidget):
                 break
         yield  # and another shows it
         tab.plot_worker.hold(False)
+        tab.store_worker.hold(tab.live.is_loading)  # beside a long load, each step would take three times as long
         if tab.session.format.strength_name:
             # These bring pyqtgraph, which the table should not wait for.
             from ebbscope.ui.plots.curve_pane import CurvePane, curve_plot

@@ -34,7 +34,7 @@ class Worker:
         return not self._jobs
 
     def hold(self, is_held: bool) -> None:
-        """Pauses or resumes the queue. A job that is already running goes on."""
+        """Pauses or resumes the queue. A running job pauses only if it has `advanced`, when it next reports."""
         (self._may_work.clear if is_held else self._may_work.set)()
 
     def deliver(self, call: Callable[[], object]) -> None:
@@ -55,7 +55,13 @@ class Worker:
         advanced: Callable[[int, int], object] | None = None,
     ) -> Progress:
         """Queues a job. Exactly one of `done` and `failed` is then called on the GUI thread, even after a cancel."""
-        progress = Progress(advanced and (lambda count, total: self.deliver(lambda: advanced(count, total))))
+
+        def report(count: int, total: int) -> None:
+            if advanced:
+                self.deliver(lambda: advanced(count, total))
+                self._may_work.wait()
+
+        progress = Progress(report)
 
         def finish(result: Result | None, error: Exception | None) -> None:
             self._jobs.discard(progress)

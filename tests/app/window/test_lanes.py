@@ -32,6 +32,29 @@ def test_work_runs_on_the_lane_and_its_result_comes_back_by_post(worker, posted)
     assert [thread is threading.main_thread() for thread in results] == [False, True]
 
 
+def test_a_held_job_pauses_when_it_reports_and_then_goes_on(worker, posted):
+    reports, results, has_started, is_held = [], [], threading.Event(), threading.Event()
+
+    def work(progress):
+        has_started.set()
+        is_held.wait(20)
+        for done in range(3):
+            progress.report(done, 3)
+        return "all"
+
+    worker.run(work, results.append, None, lambda done, _: reports.append(done))
+    has_started.wait(20)
+    worker.hold(True)
+    is_held.set()
+    posted.get(timeout=20)()
+    with pytest.raises(queue.Empty):
+        posted.get(timeout=0.1)
+    assert (reports, results) == ([0], [])
+    worker.hold(False)
+    drain(worker, posted)
+    assert (reports, results) == ([0, 1, 2], ["all"])
+
+
 def test_a_bug_fails_the_job_and_keeps_its_traceback(worker, posted):
     failures = []
     worker.run(lambda _: 1 / 0, None, failures.append)
