@@ -185,8 +185,10 @@ class TableLoader(Store):
     def _source(self, table: Table, columns: set[str], with_tags: bool) -> Source:
         query = self.query(table, columns)
         selected, checksum = (quoted(table.id), *query.columns), query.checksum
-        if with_tags and table.tags in columns:
-            selected, checksum = (*selected, text_sql(table.tags)), f"{checksum}, group_concat({quoted(table.tags)})"
+        # All the kinds in one table read its tags. They then share its checksums, which a reload takes only once.
+        tags = max(other.tags for other in self.tables if other.name == table.name)
+        if with_tags and tags in columns:
+            selected, checksum = (*selected, text_sql(tags)), f"{checksum}, group_concat({quoted(tags)})"
         checksum = "" if self.on_server else checksum
         source = Source(table.name, self._key_column(table), selected, checksum, table.where, joined=query.joined)
         self._queries[source] = table, query

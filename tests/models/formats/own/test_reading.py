@@ -211,3 +211,24 @@ def test_blobs_and_stray_bytes_hide_nothing(own, drive):
     assert (app.detail(memory.id).facts["tags"], own.api.history(memory.id)[0].note) == (["t"], "n")
     assert [(it.text, it.tags) for it in own.api.search("a")] == [("a\ufffd", ("t",))]
     assert [(it.value, it.created.year, it.updated) for it in own.api.facts.list()] == [("v", 1, START)]
+
+
+@on_a_file
+def test_a_reload_takes_each_checksum_once_for_memories_and_links(own, drive, monkeypatch):
+    monkeypatch.setattr(row_cache, "PAGE_ROWS", 4)
+    memories = [own.api.remember(f"Memory {number}", tags=["kept"]) for number in range(10)]
+    own.api.link(memories[0].id, memories[1].id, relation="needs")
+    app = drive(own)
+    app.session.checks_quickly = True
+    app.snapshot()
+    summed, checksum = [], row_cache._checksum
+
+    def watched(database, source, span):
+        summed.append((source.table, span))
+        return checksum(database, source, span)
+
+    monkeypatch.setattr(row_cache, "_checksum", watched)
+    own.api.remember("One more")
+    snapshot = app.snapshot()
+    assert len(summed) == len(set(summed)) > 2
+    assert app.session.store.tag_arrays(snapshot, Progress()).rows.tolist() == list(range(10))
