@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QSlider, QSplitter
 
+from ebbscope.app.api import MemoryStore
 from ebbscope.ui.commands import COMMANDS
 from support.user import CTRL, LEFT, PLAIN
 
@@ -121,6 +122,25 @@ def test_the_window_fits_a_small_screen(user, project):
     least = user.window.centralWidget().widget().minimumSizeHint()
     assert least.width() <= 1024 and least.height() <= 500
     assert not user.page.table.horizontalScrollBar().isVisible()
+
+
+def test_the_search_box_stays_in_sight_at_every_width(user, notes):
+    bars = user.open(notes.path).window.bars
+    for width in range(900, 1281, 20):
+        user.window.resize(width, 720)
+        user.settle()
+        assert bars.search.isVisible(), width
+    assert bars.toolButtonStyle() == Qt.ToolButtonStyle.ToolButtonTextBesideIcon
+
+
+def test_the_search_box_stays_in_sight_when_a_store_has_more_buttons(user, notes, tmp_path):
+    bars = user.open(notes.path).window.bars
+    user.window.resize(bars.sizeHint().width(), 720)
+    user.settle()
+    assert bars.toolButtonStyle() == Qt.ToolButtonStyle.ToolButtonTextBesideIcon
+    MemoryStore.create(tmp_path / "own.db").close()
+    user.open(tmp_path / "own.db")
+    assert bars.named["consolidate"].isVisible() and bars.search.isVisible()
 
 
 def test_no_two_commands_share_a_shortcut():

@@ -13,8 +13,6 @@ from ebbscope.ui.widgets.builders import menu_text, tooltip
 
 from .search_box import SearchBox
 
-_MIN_WIDTH_FOR_NAMES = 1000
-
 
 class CommandBars(QToolBar):
     """The toolbar, which also fills the menu bar. `named` has the QAction of each command."""
@@ -73,10 +71,14 @@ class CommandBars(QToolBar):
         self.addWidget(self.search)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """In a narrow window the buttons lose their names, so that the search box stays in sight."""
-        styles, has_room = Qt.ToolButtonStyle, self.width() >= _MIN_WIDTH_FOR_NAMES
-        self.setToolButtonStyle(styles.ToolButtonTextBesideIcon if has_room else styles.ToolButtonIconOnly)
+        self._fit_buttons()
         super().resizeEvent(event)
+
+    def _fit_buttons(self) -> None:
+        """Where the buttons would push the search box out of sight, they lose their names."""
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        if self.sizeHint().width() > self.width():
+            self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
 
     def _list_recent(self) -> None:
         self._recent.clear()
@@ -94,6 +96,7 @@ class CommandBars(QToolBar):
 
     def refresh(self, commands: Sequence[Command] = COMMANDS) -> None:
         """Updates which commands are shown, enabled and checked. A disabled command says why in its tooltip."""
+        shown = [action.isVisible() for action in self.actions()]
         for command in commands:
             action, reason = self.named[command.name], command.why_not(self._window)
             about, is_shown = "" if reason else command.about(self._window), command.is_shown(self._window)
@@ -105,3 +108,5 @@ class CommandBars(QToolBar):
                 action.setToolTip(tooltip(reason or (f"{about} ({keys})" if about and keys else about)))
             if command.is_checked:
                 action.setChecked(command.is_checked(self._window))
+        if shown != [action.isVisible() for action in self.actions()]:
+            self._fit_buttons()
